@@ -13,7 +13,7 @@ use super::placing::{self, Bound};
 use super::prepare::Prepared;
 use super::shard::Part;
 use super::timings::Timings;
-use super::{Placed, Progress, Status, Study, StudyError, measure};
+use super::{Placed, Progress, Status, Study, StudyError, simulate};
 use crate::engine::Settings;
 use crate::model::{Instance, Placement};
 use crate::placers::Problem;
@@ -282,7 +282,7 @@ impl Execution<'_> {
         let unfit = || String::from("the journal's placement does not fit; run again with --fresh");
         let measured = start.placement.as_ref().ok_or_else(unfit).and_then(|placement| {
             let planner = (&*planner.name, self.prepared.placer(planner));
-            measure::run(
+            simulate::run(
                 &task.instance,
                 placement,
                 &settings,

@@ -1,48 +1,17 @@
-//! Simulates one run, and boils the engine's measurements down to its record.
+//! Boils the engine's measurements down to the record of a run.
 
-use super::control::Control;
-use super::placing::{guarded, named};
+use super::placing::named;
 use super::{
     Drift, IntervalRecord, Latency, MarkRecord, Measured, PathRecord, PhaseRecord,
     ReconfigurationRecord, ResourceRecord, SinkRecord, Split, Totals,
 };
 use crate::engine::{
-    self, Histogram, Interval, Mark, MarkKind, Measurements, Resource, ResourceKind, Settings, Span,
+    Histogram, Interval, Mark, MarkKind, Measurements, Resource, ResourceKind, Span,
 };
 use crate::estimate::{Estimator, LatencySplit};
 use crate::model::{Instance, Placement};
-use crate::placers::Placer;
-use crate::scenario::Reconfigure;
 
-/// A planner by name; `none` has no placer.
-pub type Planner<'a> = (&'a str, Option<&'a dyn Placer>);
-
-/// The run's record, or why it failed.
-pub fn run(
-    instance: &Instance,
-    placement: &Placement,
-    settings: &Settings,
-    reconfigure: Option<&Reconfigure>,
-    (name, planner): Planner<'_>,
-) -> Result<Measured, String> {
-    guarded("the run", || {
-        let Some(reconfigure) = reconfigure else {
-            let found = engine::simulate(instance, placement, settings);
-            return Ok(record(instance, placement, found, instance.is_dynamic()));
-        };
-        let seed = instance.seed.named("planner").named(name);
-        let seed = seed.numbered("replication", settings.replication);
-        let mut control = Control::new(planner, reconfigure, seed);
-        // `none` gets the triggers too, so that its run is as long and as finely recorded.
-        let triggers = &reconfigure.triggers;
-        let found =
-            engine::simulate_with(instance, placement, settings, Some((triggers, &mut control)));
-        let planning = control.finish()?.map(Box::new);
-        Ok(Measured { planning, ..record(instance, placement, found, true) })
-    })?
-}
-
-fn record(
+pub fn record(
     instance: &Instance,
     placement: &Placement,
     found: Measurements,

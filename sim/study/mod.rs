@@ -23,6 +23,7 @@ mod replications;
 mod results;
 mod runner;
 mod shard;
+mod simulate;
 pub(crate) mod slurm;
 mod statistics;
 mod summary;
