@@ -39,6 +39,9 @@
 mod cli;
 mod engine;
 mod estimate;
+mod export;
+mod import;
+mod input;
 mod model;
 mod placers;
 mod report;
@@ -48,10 +51,11 @@ mod study;
 pub use cli::command_line;
 pub use engine::{Histogram, Measurements, Scheduler, Settings, simulate};
 pub use estimate::{Bottleneck, Estimate, Estimator};
+pub use input::Diagnostic;
 pub use model::{
     Application, Bytes, CpuSpeed, Flow, Instance, Node, NodeId, Objective, Placement, Rate,
     Seconds, Stream, StreamId, Tier, Topology, VertexId, Watts,
 };
 pub use placers::{PlaceError, Placer, Problem, Proposal, Registry};
-pub use scenario::{Diagnostic, Scenario};
+pub use scenario::Scenario;
 pub use study::{Results, Study, StudyError};

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, output};
+use crate::import::{self, ImportOptions, Target};
+use crate::input::text;
 use crate::scenario::Diagnostic;
-use crate::scenario::import::{self, ImportOptions, Target, text};
 
 const EXAMPLES: &str = "\
 Reads GraphML, GML, node-link JSON, BRITE, YAFS and iFogSim topologies, and Graphviz DOT

@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use super::flags::{self, ScenarioFlags};
 use super::progress::Meter;
 use super::{Failure, interrupt, output, results};
+use crate::export::dot;
 use crate::placers::Registry;
 use crate::report::tables;
-use crate::scenario::import::dot;
 use crate::study::{Placements, Study};
 
 #[derive(Debug, clap::Args)]

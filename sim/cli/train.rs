@@ -8,11 +8,11 @@ use clap::ValueEnum;
 use clap::builder::RangedU64ValueParser;
 
 use super::{Failure, flags, output};
+use crate::input::text;
 use crate::model::{Arrivals, Scheduling, Service};
 use crate::placers::lpp::{Kind, MAX_CHAINS, MAX_OPERATORS, Predictor};
 use crate::report::training as report;
 use crate::scenario::Diagnostic;
-use crate::scenario::import::text;
 use crate::study::Folder;
 use crate::study::training::{Accuracy, Data, Design};
 

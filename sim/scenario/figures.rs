@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::read::settings::Placers;
 use super::tree::Value;
-use super::{Diagnostic, FIGURES, NO_PLANNER};
+use super::{FIGURES, NO_PLANNER};
+use crate::input::Diagnostic;
 
 /// Which figures to draw, and how. What is `None` is left to the report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::quantity::Dimension;
 use super::read::settings::Placers;
 use super::recipe::Recipe;
 use super::tree::format::SCENARIO;
 use super::tree::{self, Data, Document, Edit, Home, Value, check, selects_file, slot};
-use super::{Diagnostic, FigureSettings, MAX_MESSAGES, Point, bundled};
+use super::{FigureSettings, MAX_MESSAGES, Point, bundled};
+use crate::input::Diagnostic;
+use crate::input::quantity::Dimension;
 use crate::model::Instance;
 use crate::placers::Registry;
 

@@ -4,17 +4,18 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Map;
 
-use super::Diagnostic;
 use super::fingerprint::fingerprint;
-use super::limits::{MAX_MESSAGES, SHARE_IN_FLIGHT, at_most};
 use super::read::events::{self, Stage};
 use super::read::settings::{self, Placers};
 use super::read::topology::{self, Network};
 use super::read::{application, pricing};
 use super::tree::Value;
 use crate::engine::{Settings, Triggers};
+use crate::input::Diagnostic;
+use crate::input::limits::{MAX_MESSAGES, SHARE_IN_FLIGHT};
 use crate::model::{Instance, Objective, Pricing, Seed};
 use crate::placers::{OptionError, Options, Registry};
+use crate::scenario::tree::at_most;
 
 /// The planner that never moves anything, as its name and its kind. No registry has it.
 pub const NO_PLANNER: &str = "none";

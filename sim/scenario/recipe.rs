@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Diagnostic;
-use super::limits::FORMAT;
 use super::sweep::{Sweep, Swept};
 use super::tree::{Data, Edit, Files, PARTS, Value, inline, selects_file, slot, to_toml};
+use crate::input::Diagnostic;
+use crate::input::limits::FORMAT;
 use crate::placers::Registry;
 
 /// Many more steps of traces would make a resolved scenario too large to load.

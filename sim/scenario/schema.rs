@@ -96,7 +96,7 @@ fn number(bounds: &Bounds) -> Json {
         Kind::Whole => json!({ "type": "integer", "minimum": min as u64, "maximum": max as u64 }),
         Kind::Real => json!({ "type": "number", "minimum": min, "maximum": max }),
         Kind::Quantity(dimension) => {
-            let example = super::quantity::join("10", dimension.usual_units()[0]);
+            let example = crate::input::quantity::join("10", dimension.usual_units()[0]);
             json!({ "type": "string", "pattern": "[0-9].*[^0-9 .,]", "examples": [example] })
         }
     }

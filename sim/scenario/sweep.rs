@@ -1,11 +1,12 @@
 //! The `[sweep]` table: a grid whose points are computed on demand.
 
-use super::Diagnostic;
-use super::limits::{MAX_POINTS, at_most};
-use super::quantity::{join, tidy};
 use super::tree::format::{ABOUT, RANGE, SECTIONS};
 use super::tree::{Data, Edit, Value, check, flatten, split_path};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_POINTS;
+use crate::input::quantity::{join, tidy};
 use crate::placers::Registry;
+use crate::scenario::tree::at_most;
 
 /// Keys whose values are whole, so that a range over them is rounded.
 const WHOLE: [&str; 7] = ["window", "cores", "replicas", "nodes", "operators", "layers", "budget"];

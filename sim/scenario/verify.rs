@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::limits::{MAX_RUNS, at_most};
-use super::quantity::Dimension;
 use super::recipe::Recipe;
 use super::sweep::Sweep;
 use super::tree::{Edit, Value, selects_file};
-use super::{Diagnostic, Point, Scenario};
+use super::{Point, Scenario};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_RUNS;
+use crate::input::quantity::Dimension;
+use crate::scenario::tree::at_most;
 
 /// How many nodes, links and streams to build before no more points or instances are tried.
 const EFFORT: usize = 20_000;

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::folder::hash_file;
+use crate::input::text;
 use crate::model::Seconds;
 use crate::placers::{Conversation, Host, OptionKind, OptionSpec, Options};
-use crate::scenario::import::text;
 use process::Process;
 pub use process::stop_commands;
 

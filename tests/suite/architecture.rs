@@ -4,8 +4,10 @@ use std::path::Path;
 
 use crate::support::{files_under, project};
 
-const ROOMS: [&str; 8] =
-    ["model", "estimate", "engine", "placers", "scenario", "study", "report", "cli"];
+const ROOMS: [&str; 11] = [
+    "model", "estimate", "engine", "placers", "input", "import", "scenario", "study", "export",
+    "report", "cli",
+];
 
 /// Each of a room's files with its code, comments left out.
 fn code(room: &str) -> Vec<(String, String)> {
@@ -36,7 +38,7 @@ fn a_room_uses_only_the_rooms_before_it() {
 
 #[test]
 fn the_core_does_no_io_and_only_the_command_line_prints() {
-    for (level, room) in ROOMS[..7].iter().enumerate() {
+    for (level, room) in ROOMS[..10].iter().enumerate() {
         let io: &[&str] = if level < 4 { &["std::fs", "std::process", "std::env"] } else { &[] };
         for (file, code) in code(room) {
             for word in io.iter().chain(&["println!", "print!"]) {

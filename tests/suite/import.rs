@@ -16,7 +16,7 @@ sinks.out = { on = "cloud" }
 "#;
 
 fn sample(name: &str) -> String {
-    std::fs::read_to_string(project(&format!("sim/scenario/import/tests/samples/{name}"))).unwrap()
+    std::fs::read_to_string(project(&format!("sim/import/tests/samples/{name}"))).unwrap()
 }
 
 /// The runs of a short scenario that opens with `keys`.

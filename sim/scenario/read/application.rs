@@ -10,12 +10,13 @@ use super::fields::Fields;
 use super::graph::Graph;
 use super::places::Places;
 use super::topology::Network;
+use crate::input::Diagnostic;
+use crate::input::limits::{MAX_BURST, MAX_PATHS, MAX_STREAMS};
 use crate::model::{
     Application, Arrivals, Bytes, MAX_VERTICES, NodeId, Operator, Rate, Role, Seconds, Seed, Sink,
     Source, Stream, Vertex, VertexId, Work,
 };
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_BURST, MAX_PATHS, MAX_STREAMS, at_most};
+use crate::scenario::tree::at_most;
 use crate::scenario::tree::format::{RATE, SIZE};
 use crate::scenario::tree::{Data, Value};
 
@@ -178,7 +179,7 @@ fn streams(
             (given.iter().flatten().sum::<f64>(), given.iter().filter(|p| p.is_none()).count());
         // Thirds can only be written roughly.
         if split && (sum > 1.001 || open == 0 && sum < 0.999 - 1e-9) {
-            let sum = crate::scenario::quantity::tidy(sum);
+            let sum = crate::input::quantity::tidy(sum);
             return Err(vertex
                 .place
                 .key_error(format!(

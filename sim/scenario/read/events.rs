@@ -5,12 +5,13 @@ use super::fields::Fields;
 use super::places::{Meaning, Places};
 use super::topology::{Network, refuse_implied};
 use crate::engine::Settings;
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::model::{
     Application, Bandwidth, Change, Element, Event, Instance, RandomFailure, Rate, Seconds, Seed,
     Timeline, VertexId,
 };
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_INTERRUPTIONS, at_most};
+use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Value, split_path};
 
 const MEAN_TIMES: [&str; 2] = ["mean_time_to_failure", "mean_time_to_repair"];

@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use crate::input::Diagnostic;
 use crate::model::{Seed, Service};
-use crate::scenario::Diagnostic;
 use crate::scenario::tree::{Data, Value};
 
 pub struct Fields<'a> {

@@ -7,10 +7,10 @@ use rand::seq::SliceRandom;
 
 use super::fields::Fields;
 use super::graph::Graph;
+use crate::input::Diagnostic;
 use crate::model::{MAX_VERTICES, Random, Seed};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::at_most;
 use crate::scenario::tree::Value;
+use crate::scenario::tree::at_most;
 
 /// Streams between operators, each from a lower number to a higher.
 type Edges = BTreeSet<(usize, usize)>;

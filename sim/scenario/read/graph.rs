@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::generate;
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_STREAMS;
 use crate::model::{MAX_VERTICES, Seed};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_STREAMS, at_most};
 use crate::scenario::tree::Value;
+use crate::scenario::tree::at_most;
 
 /// Each role, and the table that declares vertices in it.
 pub const ROLES: [(&str, &str); 3] =
@@ -188,7 +189,7 @@ impl<'a> Graph<'a> {
             let declared = ROLES.iter().flat_map(|(_, section)| table.entries_of(section));
             let error =
                 vertex.place.error(format!("no source, operator or sink is called `{name}`"));
-            return Err(match crate::scenario::near(name, declared.map(|entry| entry.0)) {
+            return Err(match crate::input::near(name, declared.map(|entry| entry.0)) {
                 Some(meant) => error.help(format!("did you mean `{meant}`?")),
                 None => error.help(format!("add {role}s.{name}, or application.defaults.{role}")),
             });

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::topology::{Network, TIERS};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_MEMBERS;
 use crate::model::{Element, LinkId, NodeId, Site, Tier};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_MEMBERS, at_most};
 use crate::scenario::tree::Value;
+use crate::scenario::tree::at_most;
 
 #[derive(Clone, Copy)]
 pub enum Meaning<'a> {

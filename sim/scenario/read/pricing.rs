@@ -1,7 +1,7 @@
 //! A provider's price list, or the user's own.
 
+use crate::input::Diagnostic;
 use crate::model::{Bytes, Plan, Pricing};
-use crate::scenario::Diagnostic;
 use crate::scenario::tree::Value;
 
 const METERED: [&str; 2] = ["tiers", "usd_per_million_connection_minutes"];

@@ -4,12 +4,14 @@ use serde_json::Value as Json;
 
 use super::topology::Network;
 use crate::engine::{Settings, Triggers};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_INTERRUPTIONS;
+use crate::input::quantity::Dimension;
 use crate::model::{Application, Objective, Seconds, Time};
 use crate::placers::{OptionKind, Options, Registry};
-use crate::scenario::limits::{MAX_INTERRUPTIONS, at_most};
-use crate::scenario::quantity::Dimension;
+use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Value, find_placer, plain_word};
-use crate::scenario::{Diagnostic, NO_PLANNER, PlacerSpec, Reconfigure, RunSettings};
+use crate::scenario::{NO_PLANNER, PlacerSpec, Reconfigure, RunSettings};
 
 /// Compared when a scenario has neither `compare` nor `placers`.
 const USUAL: [&str; 4] = ["cloud", "lb", "rtr", "rtr+rp"];

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::fields::Fields;
+use crate::input::Diagnostic;
+use crate::input::limits::{MAX_LINKS, MAX_NODES};
 use crate::model::{
     Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Link, LinkId, Node, NodeId, Scheduling, Seconds,
     Seed, Site, Tier, Topology, Watts,
 };
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_LINKS, MAX_NODES, at_most};
 use crate::scenario::tree::Value;
+use crate::scenario::tree::at_most;
 
 pub const TIERS: [Tier; 3] = [Tier::Edge, Tier::Fog, Tier::Cloud];
 

@@ -4,8 +4,8 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::*;
+use crate::input::quantity::Dimension;
 use crate::model::{Random, Seed};
-use crate::scenario::quantity::Dimension;
 use crate::scenario::tree::format::{SECTIONS, STREAM};
 use crate::scenario::tree::shape::{Bounds, Kind, Shape};
 

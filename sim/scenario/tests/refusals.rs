@@ -38,7 +38,7 @@ fn an_error_in_the_file_shows_its_line_its_key_and_the_fix() {
 
 #[test]
 fn an_error_without_a_place_has_no_margin() {
-    let error = crate::scenario::Diagnostic::new("wrong").help("mend it");
+    let error = crate::input::Diagnostic::new("wrong").help("mend it");
     assert_eq!(error.to_string(), "error: wrong\n = help: mend it");
     assert_eq!(error.render(true).lines().count(), 2);
 }

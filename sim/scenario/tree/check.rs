@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::shape::{Bounds, Key, Kind, Reader, Shape, figure_keys, placer_keys};
 use super::{Data, Table, Value, flatten, format, parse, streams};
+use crate::input::Diagnostic;
+use crate::input::limits::{MAX_NAME, show};
+use crate::input::quantity::{self, Dimension};
 use crate::placers::{OptionSpec, Registry};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_NAME, show};
-use crate::scenario::quantity::{self, Dimension};
 
 type Checked = Result<Value, Diagnostic>;
 

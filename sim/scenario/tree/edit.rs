@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::parse::parse_typed;
 use super::{Data, Document, Home, Value, streams};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::MAX_NESTING;
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_NESTING;
 
 /// Keys of which a table has one at most, so that setting either removes the other.
 const RIVALS: [[&str; 2]; 4] =

@@ -4,10 +4,10 @@ use super::shape::Shape::{
     self, Drawn, Either, File, Flag, List, Measure, Named, Names, Number, Pair, Table, Text, Word,
 };
 use super::shape::{Bounds, Key, Reader, key, quantity, real, whole};
+use crate::input::limits::{FORMAT, MAX_NODES, MAX_POINTS, MAX_RUNS};
+use crate::input::quantity::Dimension;
 use crate::model::{MAX_VERTICES, Time};
 use crate::scenario::FIGURES;
-use crate::scenario::limits::{FORMAT, MAX_NODES, MAX_POINTS, MAX_RUNS};
-use crate::scenario::quantity::Dimension;
 
 pub const TIME: Bounds = quantity(Dimension::Time, 0.0, Time::LIMIT.0);
 pub const SPAN: Bounds = quantity(Dimension::Time, 1e-9, Time::LIMIT.0);

@@ -10,10 +10,10 @@ use super::check::{self, expected};
 use super::shape::Reader;
 use super::write::inline;
 use super::{Data, Document, Edit, Home, Value, flatten, parse, split_path};
-use crate::scenario::Diagnostic;
+use crate::import::{self, ImportOptions, Kind};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_INCLUDES;
 use crate::scenario::bundled::{self, Bundled};
-use crate::scenario::import::{self, ImportOptions, Kind};
-use crate::scenario::limits::MAX_INCLUDES;
 
 /// The sections that can be files of their own.
 pub const PARTS: [&str; 2] = ["application", "topology"];
@@ -49,7 +49,7 @@ fn bundled_document(file: Bundled) -> Document {
 
 fn read(path: &Path) -> Result<Document, Diagnostic> {
     let home = Home::Folder(path.parent().unwrap_or(path).into());
-    Ok(Document { name: path.display().to_string(), text: import::text::read(path)?, home })
+    Ok(Document { name: path.display().to_string(), text: crate::input::text::read(path)?, home })
 }
 
 fn not_found(path: &Path, name: &str, what: &str, bundle: &[Bundled]) -> Diagnostic {
@@ -66,7 +66,7 @@ fn not_found(path: &Path, name: &str, what: &str, bundle: &[Bundled]) -> Diagnos
         files.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
     files.sort();
     let file = path.file_name().unwrap_or_default().to_string_lossy();
-    match crate::scenario::near(&file, files.iter().map(String::as_str)) {
+    match crate::input::near(&file, files.iter().map(String::as_str)) {
         Some(meant) => error
             .help(format!("did you mean `{}`?", Path::new(name).with_file_name(meant).display())),
         None => error.suggest(name, bundle.iter().map(|file| file.name)),

@@ -17,5 +17,5 @@ pub(super) use check::{check, find_placer, plain_word};
 pub(super) use edit::{Edit, flatten, slot, split_path};
 pub(super) use include::{Files, PARTS, open, selects_file};
 pub(super) use parse::parse;
-pub(super) use value::{Data, Document, Home, Table, Value};
-pub(super) use write::{inline, key, quoted, to_toml};
+pub(super) use value::{Data, Document, Home, Table, Value, at_most};
+pub(super) use write::{inline, to_toml};

@@ -7,8 +7,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Data, Document, Table, Value};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{FORMAT, MAX_NESTING, MAX_SEPARATORS, show};
+use crate::input::Diagnostic;
+use crate::input::limits::{FORMAT, MAX_NESTING, MAX_SEPARATORS, show};
 
 const ODD_SPACES: [char; 5] = ['\u{a0}', '\u{200b}', '\u{202f}', '\u{feff}', '\u{3000}'];
 

@@ -3,11 +3,11 @@
 use serde_json::Value as Json;
 
 use super::format;
+use crate::import::ImportOptions;
+use crate::import::trace::TraceOptions;
+use crate::input::quantity::Dimension;
 use crate::placers::{OptionKind, OptionSpec};
 use crate::scenario::FIGURES;
-use crate::scenario::import::ImportOptions;
-use crate::scenario::import::trace::TraceOptions;
-use crate::scenario::quantity::Dimension;
 
 /// What a value may be.
 #[derive(Clone, Copy, Debug)]

@@ -2,8 +2,9 @@
 
 use super::check::{expected, text, valid_name};
 use super::{Data, Value};
-use crate::scenario::Diagnostic;
-use crate::scenario::limits::{MAX_STREAMS, at_most};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_STREAMS;
+use crate::scenario::tree::at_most;
 
 /// The names in `a -> b -> c`.
 fn names(chain: &str) -> impl Iterator<Item = &str> {

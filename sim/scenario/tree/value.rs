@@ -8,9 +8,10 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::input::Diagnostic;
+use crate::input::limits::show;
+use crate::input::quantity::{Dimension, tidy};
 use crate::model::{Rate, Seconds, Trace};
-use crate::scenario::Diagnostic;
-use crate::scenario::quantity::{Dimension, tidy};
 
 /// A text that values come from.
 #[derive(Debug)]
@@ -236,4 +237,12 @@ impl Value {
                 .help(format!("add it, as in {key} = {example}"))
         })
     }
+}
+
+/// Refuses a `count` of `what` that is above the limit.
+pub fn at_most(count: f64, limit: f64, what: &str, at: &Value) -> Result<(), Diagnostic> {
+    if count <= limit {
+        return Ok(());
+    }
+    Err(at.error(format!("{} {what} are more than the limit of {}", show(count), show(limit))))
 }

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use super::{Data, Value};
-use crate::scenario::quantity::join;
+use crate::input::quantity::join;
+use crate::input::quote::{key, quoted};
 
 /// Tables within a section whose entries each get a line.
 const SPREAD: [&str; 7] = ["sources", "operators", "sinks", "nodes", "sites", "links", "defaults"];
@@ -39,22 +40,6 @@ fn line(text: &mut String, key: &str, value: &Value) {
         }
         None => writeln!(text, "{key} = {written}"),
     };
-}
-
-/// A TOML key.
-pub fn key(name: &str) -> String {
-    let bare = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    if !name.is_empty() && name.chars().all(bare) { name.into() } else { quoted(name) }
-}
-
-/// A TOML string.
-pub fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_control() => format!("\\u{:04X}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
 /// The value on one line.

@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::{Experiment, Sample};
+use crate::import::table::Table;
 use crate::model::{Rate, Seconds};
 use crate::placers::lpp::features::Chain;
 use crate::scenario::Diagnostic;
-use crate::scenario::import::table::Table;
 
 /// Times in milliseconds and rates per second beyond this are mistakes.
 const PLAUSIBLE: std::ops::RangeInclusive<f64> = 1e-9..=1e9;

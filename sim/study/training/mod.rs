@@ -9,11 +9,11 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::import::table::Table;
 use crate::model::{Seconds, Seed};
 use crate::placers::lpp::features::Chain;
 use crate::placers::lpp::{Kind, MAX_CHAINS, Model, Predictor};
 use crate::scenario::Diagnostic;
-use crate::scenario::import::table::Table;
 pub(crate) use fit::Scores;
 
 /// The paper's numbers of experiments for one, two, and three or more chains.

@@ -1,0 +1,3 @@
+//! A placement in other tools' formats.
+
+pub(crate) mod dot;

@@ -1,0 +1,289 @@
+//! Makes an application of a directed graph whose attributes are our own keys.
+
+mod keys;
+mod paths;
+mod unread;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::graph::Graph;
+use super::names::Naming;
+use super::options::{ImportOptions, Names};
+use super::wording::{brief, fold, some_of};
+use super::{Imported, Kind, Target};
+use crate::input::quote::{key, quoted};
+use crate::input::{Diagnostic, quantity};
+use crate::model::MAX_VERTICES;
+use crate::model::wording::count;
+use keys::{Keys, Role, Type, inline, value};
+
+struct Vertex {
+    name: String,
+    role: Role,
+    keys: Keys,
+}
+
+/// The sender, the receiver and the probability, as TOML, if there is one.
+type Stream = (usize, usize, Option<String>);
+
+pub fn convert(
+    graph: &Graph,
+    options: &ImportOptions,
+    target: Target,
+) -> Result<Imported, Diagnostic> {
+    let (names, rename, defaults) =
+        (options.names, options.rename.clone(), options.defaults.clone());
+    if *options != (ImportOptions { names, rename, defaults, ..ImportOptions::default() }) {
+        return Err(Diagnostic::new(format!("`{}` is an application, but options for a topology were given", graph.file.name))
+            .help("an application takes `default`, `names` and `rename`; a topology in DOT is a `graph` with `--`"));
+    }
+    graph.within(graph.nodes.len(), MAX_VERTICES, "vertices", None)?;
+    unread::refuse_long(graph, names == Some(Names::Labels))?;
+    let called = graph.nodes.iter().map(|node| {
+        let label = node
+            .attributes
+            .get(&["label"])
+            .filter(|label| options.names == Some(Names::Labels) && *label != "\\N");
+        label.unwrap_or(&node.id).to_string()
+    });
+    let mut naming = Naming::new(graph, called.collect(), &[], &options.rename)?;
+    let mut notes = graph.notes.clone();
+    notes.extend(naming.note());
+    let mut streams = streams(graph, &mut notes)?;
+    refuse_cycles(graph, &streams, &naming)?;
+    let mut vertices = vertices(graph, &mut streams, &mut naming, &mut notes)?;
+    let mut defaults = self::defaults(&vertices, options, &mut notes)?;
+    let (here, home) =
+        (Path::new(""), Path::new(graph.file.name).parent().unwrap_or(Path::new("")));
+    let has_paths = || vertices.iter().any(|vertex| paths::has_relative_trace(&vertex.keys));
+    match target {
+        Target::File(out) => {
+            let folder = out.parent().unwrap_or(here);
+            vertices.iter_mut().for_each(|vertex| paths::rebase(&mut vertex.keys, home, folder));
+            defaults.values_mut().for_each(|keys| paths::rebase(keys, here, folder));
+        }
+        Target::Stdout if home != here && has_paths() => notes.push(format!(
+            "the paths of traces hold only for a file in `{}` (--out)",
+            brief(&home.to_string_lossy())
+        )),
+        _ => {}
+    }
+
+    let mut toml = String::from("streams = [\n");
+    for (from, to, probability) in &streams {
+        let (from, to) = (&vertices[*from].name, &vertices[*to].name);
+        toml += &match probability {
+            Some(share) => format!(
+                "  {{ from = {}, to = {}, probability = {share} }},\n",
+                quoted(from),
+                quoted(to)
+            ),
+            None => format!("  {},\n", quoted(&format!("{from} -> {to}"))),
+        };
+    }
+    toml += "]\n";
+    for (role, keys) in &defaults {
+        toml += &format!("defaults.{} = {}\n", role.name(), inline(keys));
+    }
+    let mut counts = Vec::new();
+    for role in Role::ALL {
+        let of_role = || vertices.iter().filter(|vertex| vertex.role == role);
+        counts.push(count(of_role().count(), role.name()));
+        for Vertex { name, keys, .. } in of_role() {
+            toml += &format!("{}s.{} = {}\n", role.name(), key(name), inline(keys));
+        }
+    }
+    let summary = format!(
+        "{}: {}, {}",
+        graph.format.name(),
+        counts.join(", "),
+        count(streams.len(), "stream")
+    );
+    Ok(Imported { kind: Kind::Application, toml, summary, notes })
+}
+
+fn streams(graph: &Graph, notes: &mut Vec<String>) -> Result<Vec<Stream>, Diagnostic> {
+    let (mut streams, mut first) = (Vec::<Stream>::new(), BTreeMap::new());
+    for edge in &graph.edges {
+        let probability =
+            edge.attributes.get(&["probability"]).map(|text| match quantity::number(text) {
+                Ok(number) if number > 1.0 => {
+                    Err(Diagnostic::new(format!("a probability cannot be {}", brief(text))))
+                }
+                _ => value(text, Type::Number),
+            });
+        let probability = probability
+            .transpose()
+            .map_err(|error| graph.blame_edge(edge, "probability", error))?;
+        let at = *first.entry(edge.ends).or_insert(streams.len());
+        match streams.get_mut(at) {
+            Some((.., earlier)) => *earlier = probability.or(earlier.take()),
+            None => streams.push((edge.ends[0], edge.ends[1], probability)),
+        }
+    }
+    if streams.len() < graph.edges.len() {
+        notes.push(format!(
+            "merged {} into the first",
+            count(graph.edges.len() - streams.len(), "repeated edge")
+        ));
+    }
+    Ok(streams)
+}
+
+fn refuse_cycles(graph: &Graph, streams: &[Stream], naming: &Naming) -> Result<(), Diagnostic> {
+    let edges = streams.iter().map(|&(from, to, _)| (from as u32, to as u32));
+    let flow = DiGraph::<(), ()>::from_edges(edges);
+    let is_cycle = |part: &Vec<NodeIndex>| part.len() > 1 || flow.contains_edge(part[0], part[0]);
+    let Some(cycle) = petgraph::algo::kosaraju_scc(&flow).into_iter().find(is_cycle) else {
+        return Ok(());
+    };
+    let members: BTreeSet<usize> = cycle.into_iter().map(NodeIndex::index).collect();
+    let closing =
+        graph.edges.iter().rfind(|edge| edge.ends.iter().all(|end| members.contains(end)));
+    let message = format!("the streams form a cycle through {}", naming.list(members));
+    Err(graph
+        .error(closing.and_then(|edge| edge.offset), message)
+        .help("an application is acyclic: remove an edge that leads back"))
+}
+
+/// Gives each node a role, and an operator at either end of the graph the source or sink it needs.
+fn vertices(
+    graph: &Graph,
+    streams: &mut Vec<Stream>,
+    naming: &mut Naming,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Vertex>, Diagnostic> {
+    let receivers: BTreeSet<usize> = streams.iter().map(|stream| stream.1).collect();
+    let senders: BTreeSet<usize> = streams.iter().map(|stream| stream.0).collect();
+    let (mut vertices, mut added, mut sought) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let blame = |name: &str, error| graph.blame_node(index, name, error);
+        let (receives, sends) = (receivers.contains(&index), senders.contains(&index));
+        // `node [cpu=5]` covers sources and sinks too, so only a vertex's own cost counts here.
+        let works = node
+            .attributes
+            .entry(&["cpu", "time"])
+            .is_some_and(|(name, _)| !graph.inherits(index, name));
+        let role = match node.attributes.get(&["role"]) {
+            Some(name) => Role::named(name).map_err(|error| blame("role", error))?,
+            None if works || receives == sends => Role::Operator,
+            None if sends => Role::Source,
+            None => Role::Sink,
+        };
+        if (role == Role::Source && receives) || (role == Role::Sink && sends) {
+            let side = if role == Role::Source { "into" } else { "out of" };
+            return Err(blame(
+                "role",
+                Diagnostic::new(format!("an edge leads {side} this {}", role.name())),
+            ));
+        }
+        let mut looked_for = BTreeSet::new();
+        let mut read = |role: Role, is_own: bool| {
+            // An added source or sink leaves the operator the keys that both could have.
+            let keys =
+                role.keys().iter().filter(|(key, _)| is_own || !["on", "routing"].contains(key));
+            looked_for.extend(keys.clone().map(|(key, _)| fold(key)));
+            let given = keys
+                .filter_map(|&(key, kind)| Some((key, kind, node.attributes.whole(&fold(key))?)));
+            let overruled = |key: &str| {
+                let other = match key {
+                    "cpu" => "time",
+                    "time" => "cpu",
+                    _ => return false,
+                };
+                graph.inherits(index, key)
+                    && node.attributes.get(&[other]).is_some()
+                    && !graph.inherits(index, other)
+            };
+            given
+                .filter(|(key, ..)| !overruled(key))
+                .map(|(key, kind, text)| {
+                    Ok((key, value(text, kind).map_err(|error| blame(key, error))?))
+                })
+                .collect::<Result<Keys, Diagnostic>>()
+        };
+        let name = naming.names[index].clone();
+        for (lacking, end) in [
+            (!receives && role != Role::Source, Role::Source),
+            (!sends && role != Role::Sink, Role::Sink),
+        ] {
+            if lacking {
+                let new = graph.nodes.len() + added.len();
+                streams.push(if end == Role::Source {
+                    (new, index, None)
+                } else {
+                    (index, new, None)
+                });
+                added.push(Vertex {
+                    name: naming.namer.claim(&format!("{name}-{}", end.name())),
+                    role: end,
+                    keys: read(end, false)?,
+                });
+            }
+        }
+        vertices.push(Vertex { name, role, keys: read(role, true)? });
+        sought.push((role, looked_for));
+    }
+    if !added.is_empty() {
+        let names: Vec<_> = added.iter().map(|vertex| &vertex.name).collect();
+        notes.push(format!("added the sources and sinks that vertices at the graph's ends lack: {} (role=source, role=sink)", some_of(&names, 4)));
+    }
+    notes.extend(unread::notes(graph, &sought));
+    vertices.append(&mut added);
+    Ok(vertices)
+}
+
+/// The user's defaults, and assumed ones for what a vertex still lacks.
+fn defaults(
+    vertices: &[Vertex],
+    options: &ImportOptions,
+    notes: &mut Vec<String>,
+) -> Result<BTreeMap<Role, Keys>, Diagnostic> {
+    let mut defaults: BTreeMap<Role, Keys> = BTreeMap::new();
+    for setting in &options.defaults {
+        let blame = |error: Diagnostic| error.note(format!("in the default `{}`", brief(setting)));
+        let parts = setting
+            .split_once('=')
+            .and_then(|(path, text)| Some((path.split_once('.')?, text.trim())));
+        let ((role, name), text) = parts.ok_or_else(|| {
+            blame(Diagnostic::new("expected ROLE.KEY=VALUE, such as operator.cpu=5000"))
+        })?;
+        let role = Role::named(role).map_err(blame)?;
+        let &(key, kind) =
+            role.keys().iter().find(|(key, _)| fold(key) == fold(name)).ok_or_else(|| {
+                blame(
+                    Diagnostic::new(format!("{}s have no key `{}`", role.name(), brief(name)))
+                        .suggest(name, role.keys().iter().map(|key| key.0)),
+                )
+            })?;
+        let keys = defaults.entry(role).or_default();
+        keys.retain(|(earlier, _)| *earlier != key);
+        // A scenario passes its defaults as TOML; on a command line the quotes are left out.
+        let unquoted = text.parse::<toml::Value>().ok().filter(toml::Value::is_str);
+        let text = unquoted.as_ref().and_then(toml::Value::as_str).unwrap_or(text);
+        keys.push((key, value(text, kind).map_err(blame)?));
+    }
+    for role in Role::ALL {
+        let mut assumed = Keys::new();
+        for &(key, other, value) in role.needs() {
+            let has = |keys: &Keys| keys.iter().any(|(name, _)| *name == key || *name == other);
+            if !defaults.get(&role).is_some_and(has)
+                && vertices.iter().any(|vertex| vertex.role == role && !has(&vertex.keys))
+            {
+                assumed.push((key, value.into()));
+            }
+        }
+        if let Some((first, _)) = assumed.first() {
+            notes.push(format!(
+                "assumed for {0}s that do not say: {1} (--default {0}.{first}=…)",
+                role.name(),
+                inline(&assumed)
+            ));
+            defaults.entry(role).or_default().append(&mut assumed);
+        }
+    }
+    Ok(defaults)
+}

@@ -1,0 +1,24 @@
+//! One reader for each format, chosen by the file's content.
+
+mod brite;
+mod dot;
+mod dot_tokens;
+mod gml;
+mod graphml;
+mod json;
+
+use super::graph::{File, Graph};
+use crate::input::Diagnostic;
+
+/// `None` when the text is in none of the formats. No TOML file opens as any of them does.
+pub fn read(file: File<'_>) -> Result<Option<Graph<'_>>, Diagnostic> {
+    let graph = match file.text.trim_start().as_bytes() {
+        [b'<', ..] => graphml::read(file),
+        _ if json::opens(file.text) => json::read(file),
+        _ if dot::opens(file) => dot::read(file),
+        _ if gml::opens(file) => gml::read(file),
+        _ if brite::opens(file.text) => brite::read(file),
+        _ => return Ok(None),
+    };
+    graph.map(Some)
+}

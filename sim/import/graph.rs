@@ -1,0 +1,289 @@
+//! What every graph format comes down to: nodes and edges with attributes, all still text.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::wording::{brief, fold, is_in, line_at};
+use crate::input::Diagnostic;
+use crate::input::limits::{MAX_LINKS, MAX_NODES};
+
+/// How deeply brackets and elements may nest. Real files stay under ten.
+pub const MAX_DEPTH: usize = 100;
+/// Over all nodes and edges, each of which gets its own copy of the file's defaults.
+pub const MAX_ATTRIBUTES: usize = 5_000_000;
+/// Longer values are drawings or prose, and one default may stand for those of every node.
+pub const LONGEST_VALUE: usize = 2_000;
+
+/// The file being read, for messages.
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+impl File<'_> {
+    pub fn error(self, offset: usize, message: impl Into<String>) -> Diagnostic {
+        self.locate(Some(offset), Diagnostic::new(message))
+    }
+
+    pub fn locate(self, offset: Option<usize>, error: Diagnostic) -> Diagnostic {
+        match offset {
+            Some(offset) => error.at(self.name, self.text, line_at(self.text, offset)),
+            None => error.note(format!("in `{}`", self.name)),
+        }
+    }
+
+    /// Where a line and column, both counted from 1, are.
+    pub fn offset(self, line: usize, column: usize) -> usize {
+        let above = self.text.split_inclusive('\n').take(line.saturating_sub(1));
+        above.map(str::len).sum::<usize>() + column.saturating_sub(1)
+    }
+
+    pub fn too_deep(self, offset: usize) -> Diagnostic {
+        self.error(offset, format!("this is nested deeper than the limit of {MAX_DEPTH} levels"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    GraphMl,
+    Gml,
+    NodeLink,
+    Brite,
+    Yafs,
+    IFogSim,
+    Dot,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::GraphMl => "GraphML",
+            Self::Gml => "GML",
+            Self::NodeLink => "node-link JSON",
+            Self::Brite => "BRITE",
+            Self::Yafs => "YAFS",
+            Self::IFogSim => "iFogSim",
+            Self::Dot => "Graphviz DOT",
+        }
+    }
+}
+
+/// Values by folded name: `LinkSpeedRaw` and `link_speed_raw` are both `linkspeedraw`. A later
+/// value hides an earlier one.
+#[derive(Clone, Debug, Default)]
+pub struct Attributes(pub Vec<(Rc<str>, Rc<str>)>);
+
+impl Attributes {
+    pub fn set(&mut self, name: &str, value: &str) {
+        // Only case tells `MBps` from `Mbps`.
+        let name =
+            if name.contains("Bps") { fold(&name.replace("Bps", "bytes/s")) } else { fold(name) };
+        self.0.push((name.into(), value.trim().into()));
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend_from_slice(&other.0);
+    }
+
+    /// A value of any length.
+    pub fn whole(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.0.iter().rfind(|(key, _)| **key == *name)?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    /// The first of `names` that has a value within [`LONGEST_VALUE`], and the value.
+    pub fn entry<'n>(&self, names: &[&'n str]) -> Option<(&'n str, &str)> {
+        let short = |value: &&str| value.len() <= LONGEST_VALUE;
+        names.iter().find_map(|&name| Some((name, self.whole(name).filter(short)?)))
+    }
+
+    /// The names and values, hidden ones included.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .filter(|(_, value)| !value.is_empty())
+    }
+
+    pub fn get(&self, names: &[&str]) -> Option<&str> {
+        self.entry(names).map(|(_, value)| value)
+    }
+
+    /// A yes or a no, if it is there and is either.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        match self.get(&[name])?.to_ascii_lowercase().as_str() {
+            "1" | "1.0" | "true" | "yes" => Some(true),
+            "0" | "0.0" | "false" | "no" => Some(false),
+            _ => None,
+        }
+    }
+}
+
+/// Whether an attribute only says how Graphviz or an editor draws something.
+pub fn is_drawing(name: &str) -> bool {
+    const STARTS: &str = "color font label style shape arrow head tail pen rank";
+    const ENDS: &str = "color label tooltip url";
+    const WORDS: &str = "pos lp xlp width height fixedsize dir constraint group margin peripheries \
+        id class minlen image href comment lhead ltail samehead sametail";
+    is_in(WORDS, name)
+        || STARTS.split(' ').any(|start| name.starts_with(start))
+        || ENDS.split(' ').any(|end| name.ends_with(end))
+}
+
+pub struct Node {
+    pub id: String,
+    pub attributes: Attributes,
+    /// How many of its attributes, from the first, it had when it was declared.
+    declared_with: usize,
+    /// Where the file declares it, if the format's reader can tell.
+    pub offset: Option<usize>,
+}
+
+pub struct Edge {
+    pub ends: [usize; 2],
+    pub attributes: Attributes,
+    pub offset: Option<usize>,
+}
+
+pub struct Graph<'a> {
+    pub file: File<'a>,
+    pub format: Format,
+    pub directed: bool,
+    pub attributes: Attributes,
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// What the format's reader assumed or repaired.
+    pub notes: Vec<String>,
+    by_id: BTreeMap<String, usize>,
+    attribute_count: usize,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(file: File<'a>, format: Format) -> Self {
+        Self {
+            file,
+            format,
+            directed: false,
+            attributes: Attributes::default(),
+            nodes: Vec::new(),
+            edges: Vec::new(),
+            notes: Vec::new(),
+            by_id: BTreeMap::new(),
+            attribute_count: 0,
+        }
+    }
+
+    pub fn error(&self, offset: Option<usize>, message: impl Into<String>) -> Diagnostic {
+        self.file.locate(offset, Diagnostic::new(message))
+    }
+
+    pub fn find(&self, id: &str) -> Option<usize> {
+        self.by_id.get(id).copied()
+    }
+
+    /// Whether a DOT node has an attribute only from the `node [..]` in force where it first came.
+    pub fn inherits(&self, node: usize, attribute: &str) -> bool {
+        let Node { attributes, declared_with, .. } = &self.nodes[node];
+        attributes
+            .0
+            .iter()
+            .rposition(|(name, _)| **name == *attribute)
+            .is_some_and(|at| at < *declared_with)
+    }
+
+    /// The node that an edge names.
+    pub fn end(&self, id: Option<&str>, offset: Option<usize>) -> Result<usize, Diagnostic> {
+        let id = id.ok_or_else(|| self.error(offset, "a link lacks its source or its target"))?;
+        self.find(id).ok_or_else(|| {
+            self.error(offset, format!("a link ends at `{}`, but no node has that id", brief(id)))
+                .help("add the node, or remove the link")
+        })
+    }
+
+    pub fn add_node(
+        &mut self,
+        id: &str,
+        attributes: Attributes,
+        offset: Option<usize>,
+    ) -> Result<usize, Diagnostic> {
+        self.within(self.nodes.len() + 1, MAX_NODES, "nodes", offset)?;
+        self.charge(&attributes, offset)?;
+        if self.by_id.insert(id.into(), self.nodes.len()).is_some() {
+            let error = self.error(offset, format!("two nodes have the id `{}`", brief(id)));
+            return Err(error.help("give each its own id, so that links can tell them apart"));
+        }
+        self.nodes.push(Node {
+            id: id.into(),
+            declared_with: attributes.0.len(),
+            attributes,
+            offset,
+        });
+        Ok(self.nodes.len() - 1)
+    }
+
+    pub fn add_edge(
+        &mut self,
+        ends: [usize; 2],
+        attributes: Attributes,
+        offset: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        self.within(self.edges.len() + 1, MAX_LINKS, "links", offset)?;
+        self.charge(&attributes, offset)?;
+        self.edges.push(Edge { ends, attributes, offset });
+        Ok(())
+    }
+
+    /// Removes the nodes that no edge ends at and `unwanted` holds for, and says how many.
+    pub fn remove_lone(&mut self, unwanted: impl Fn(&Node) -> bool) -> usize {
+        let mut kept: Vec<bool> = self.nodes.iter().map(|node| !unwanted(node)).collect();
+        self.edges.iter().flat_map(|edge| edge.ends).for_each(|end| kept[end] = true);
+        let old: Vec<usize> = (0..kept.len()).filter(|&node| kept[node]).collect();
+        for edge in &mut self.edges {
+            edge.ends = edge.ends.map(|end| old.partition_point(|&node| node < end));
+        }
+        let mut flags = kept.iter();
+        self.nodes.retain(|_| flags.next() == Some(&true));
+        self.by_id = self.nodes.iter().map(|node| node.id.clone()).zip(0..).collect();
+        kept.len() - old.len()
+    }
+
+    /// Counts attributes towards their limit.
+    pub fn charge(
+        &mut self,
+        attributes: &Attributes,
+        offset: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        self.attribute_count += attributes.0.len();
+        self.within(self.attribute_count, MAX_ATTRIBUTES, "attributes", offset)
+    }
+
+    pub fn within(
+        &self,
+        count: usize,
+        limit: usize,
+        what: &str,
+        offset: Option<usize>,
+    ) -> Result<(), Diagnostic> {
+        match count <= limit {
+            true => Ok(()),
+            false => {
+                Err(self
+                    .error(offset, format!("the graph has more {what} than the limit of {limit}")))
+            }
+        }
+    }
+
+    /// Places an error in one of a node's attributes.
+    pub fn blame_node(&self, node: usize, attribute: &str, error: Diagnostic) -> Diagnostic {
+        let Node { id, offset, .. } = &self.nodes[node];
+        self.file.locate(*offset, error.note(format!("in `{attribute}` of node `{}`", brief(id))))
+    }
+
+    /// Places an error in one of an edge's attributes.
+    pub fn blame_edge(&self, edge: &Edge, attribute: &str, error: Diagnostic) -> Diagnostic {
+        let [from, to] = edge.ends.map(|end| brief(&self.nodes[end].id));
+        let error = error.note(format!("in `{attribute}` of the edge from `{from}` to `{to}`"));
+        self.file.locate(edge.offset, error)
+    }
+}

@@ -1,0 +1,189 @@
+//! Makes a topology of a graph: keeps what the file states, and assumes and reports the rest.
+
+mod attributes;
+mod geography;
+mod links;
+mod nodes;
+mod parts;
+mod speed;
+mod units;
+
+use super::graph::Graph;
+use super::names::Naming;
+use super::options::{ImportOptions, Names};
+use super::wording::brief;
+use super::{Imported, Kind};
+use crate::input::Diagnostic;
+use crate::input::limits::MAX_NODES;
+use crate::input::quantity::Dimension::{self, Bandwidth, Size, Speed, Time};
+use crate::input::quantity::exact;
+use crate::input::quote::{key, quoted};
+use crate::model::Tier;
+use crate::model::wording::count;
+use links::Link;
+use nodes::Node;
+use units::{Units, option};
+
+const TIERS: [Tier; 3] = [Tier::Cloud, Tier::Fog, Tier::Edge];
+const SITE_NODES: u64 = 4;
+const SITE_LAN_LATENCY: f64 = 0.5e-3;
+
+/// What the steps of a conversion share.
+struct Conversion<'g> {
+    graph: &'g Graph<'g>,
+    options: &'g ImportOptions,
+    naming: Naming<'g>,
+    units: Units,
+    notes: Vec<String>,
+}
+
+pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Imported, Diagnostic> {
+    if !options.defaults.is_empty() {
+        return Err(Diagnostic::new(format!(
+            "`default` is for applications, but `{}` is a topology",
+            graph.file.name
+        )));
+    }
+    let called = graph.nodes.iter().map(|node| {
+        match node
+            .attributes
+            .get(&["label", "name"])
+            .filter(|label| options.names != Some(Names::Ids) && *label != "\\N")
+        {
+            Some(label) => label.into(),
+            None if node.id.bytes().all(|byte| byte.is_ascii_digit()) => format!("n{}", node.id),
+            None => node.id.clone(),
+        }
+    });
+    let naming = Naming::new(graph, called.collect(), &TIERS.map(Tier::name), &options.rename)?;
+    let units = Units::new(graph, options)?;
+    let mut conversion = Conversion { graph, options, naming, units, notes: graph.notes.clone() };
+    let links = conversion.links()?;
+    let (nodes, sites) = conversion.nodes(&links)?;
+    conversion.notes.extend(conversion.naming.note());
+    conversion.notes.extend(conversion.units.note());
+    conversion.notes.extend(attributes::unread(graph));
+    let toml = conversion.write(&nodes, &links, &sites)?;
+
+    let mut summary = format!(
+        "{}: {}, {}",
+        graph.format.name(),
+        count(graph.nodes.len(), "node"),
+        count(graph.edges.len(), "link")
+    );
+    if links.len() != graph.edges.len() {
+        summary += &format!(" ({} after repairs)", links.len());
+    }
+    Ok(Imported { kind: Kind::Topology, toml, summary, notes: conversion.notes })
+}
+
+/// `name = "10 ms"`.
+fn entry(name: &str, dimension: Dimension, value: f64) -> String {
+    format!("{name} = \"{}\"", exact(dimension, value))
+}
+
+impl Conversion<'_> {
+    /// `sites` are the nodes that get an edge site.
+    fn write(
+        &mut self,
+        nodes: &[Node],
+        links: &[Link],
+        sites: &[usize],
+    ) -> Result<String, Diagnostic> {
+        let mut toml = String::from("\n[nodes]\n");
+        for (index, node) in nodes.iter().enumerate() {
+            let mut keys = vec![format!("tier = \"{}\"", node.tier.name())];
+            if node.junction {
+                keys.push("gateway = true".into());
+            } else {
+                keys.push(entry("cpu", Speed, node.cpu));
+                keys.extend(node.cores.map(|cores| format!("cores = {cores}")));
+                keys.extend(node.memory.map(|memory| entry("memory", Size, memory)));
+                keys.extend((!node.operators).then(|| "operators = false".into()));
+            }
+            toml += &format!("{} = {{ {} }}", key(&self.naming.names[index]), keys.join(", "));
+            if let Some(former) = self.naming.former(index) {
+                toml += &format!(" # id {}: {former}", brief(&self.graph.nodes[index].id));
+            }
+            toml.push('\n');
+        }
+        let uplinks = self.write_sites(sites, &mut toml)?;
+        toml += "\n[links]\n";
+        let named =
+            links.iter().map(|link| (link.ends.map(|end| self.naming.names[end].clone()), link));
+        let named: Vec<_> = named.collect();
+        for ([from, to], link) in named {
+            let remark = link.remark();
+            let wan = link.wan.map_or(String::new(), |wan| format!(", wan = {wan}"));
+            let keys = format!(
+                "{}, {}{wan}",
+                entry("bandwidth", Bandwidth, link.bandwidth),
+                entry("latency", Time, link.latency)
+            );
+            let name = self.naming.namer.claim(&format!("{from}-{to}"));
+            toml += &format!(
+                "{} = {{ between = [{}, {}], {keys} }}{remark}\n",
+                key(&name),
+                quoted(&from),
+                quoted(&to)
+            );
+        }
+        Ok(toml + &uplinks)
+    }
+
+    /// Writes the edge sites, and returns their lines for the table of links.
+    fn write_sites(&mut self, sites: &[usize], toml: &mut String) -> Result<String, Diagnostic> {
+        let options = self.options;
+        let bandwidth =
+            option(&options.site_bandwidth, Bandwidth, "site_bandwidth")?.unwrap_or(100e6);
+        let latency = option(&options.site_latency, Time, "site_latency")?.unwrap_or(2e-3);
+        let size = options.edge_sites.unwrap_or(SITE_NODES);
+        let total = size
+            .saturating_add(1)
+            .saturating_mul(sites.len() as u64)
+            .saturating_add(self.graph.nodes.len() as u64);
+        if size == 0 || total > MAX_NODES as u64 {
+            return Err(Diagnostic::new(format!(
+                "cannot hang {} of {size} nodes off the topology",
+                count(sites.len(), "edge site")
+            ))
+            .help(format!("a site needs a node, and the limit is {MAX_NODES} nodes in all")));
+        }
+        if sites.is_empty() {
+            return Ok(String::new());
+        }
+        let (cpu, speed) =
+            (self.assumed_cpu(Tier::Edge)?, entry("bandwidth", Bandwidth, bandwidth));
+        self.notes.push(format!(
+            "added {} of {} at {}, each {} and {} from its node (--edge-cpu, --site-bandwidth, --site-latency)",
+            count(sites.len(), "edge site"), count(size as usize, "node"), Speed.show(cpu), Bandwidth.show(bandwidth), Time.show(latency)
+        ));
+        *toml += "\n[sites]\n";
+        let mut uplinks = String::new();
+        for &node in sites {
+            let host = self.naming.names[node].clone();
+            let namer = &mut self.naming.namer;
+            // The site's nodes, `site-1` and so on, need free names too.
+            let site = loop {
+                let site = namer.claim(&format!("{host}-edge"));
+                if (1..=size).all(|number| namer.reserve(&format!("{site}-{number}"))) {
+                    break site;
+                }
+            };
+            let lan = format!("{{ {speed}, {} }}", entry("latency", Time, SITE_LAN_LATENCY));
+            *toml += &format!(
+                "{} = {{ tier = \"edge\", nodes = {size}, {}, lan = {lan} }}\n",
+                key(&site),
+                entry("cpu", Speed, cpu)
+            );
+            let name = key(&namer.claim(&format!("{site}-uplink")));
+            uplinks += &format!(
+                "{name} = {{ between = [{}, {}], {speed}, {} }}\n",
+                quoted(&site),
+                quoted(&host),
+                entry("latency", Time, latency)
+            );
+        }
+        Ok(uplinks)
+    }
+}

@@ -1,0 +1,177 @@
+//! Tells which columns hold a trace's times and values, and in what units.
+
+use super::super::clock;
+use super::super::number::is_number;
+use super::super::table::is_missing;
+use super::super::wording::{brief, fold, some_of};
+use super::headings::{self, ValueHeading};
+use super::{Column, Reader, Unit};
+use crate::input::Diagnostic;
+use crate::input::quantity::Dimension;
+
+impl Reader<'_> {
+    fn columns(&self) -> std::ops::Range<usize> {
+        0..self.table.headings().len()
+    }
+
+    pub(super) fn first_value(&self, column: usize) -> &str {
+        let mut cells = (0..self.table.len()).take(1000).map(|row| self.table.cell(row, column));
+        cells.find(|cell| !is_missing(cell)).unwrap_or_default()
+    }
+
+    pub(super) fn label(&self, column: usize) -> String {
+        match self.table.headings()[column].as_str() {
+            "" => format!("column {}", column + 1),
+            heading => format!("`{}`", brief(heading)),
+        }
+    }
+
+    fn named(&self, column: &Column) -> Result<usize, Diagnostic> {
+        match column {
+            Column::Heading(heading) => self.table.require(&[heading]),
+            Column::Number(number) if (1..=self.columns().end).contains(number) => Ok(number - 1),
+            Column::Number(number) => {
+                Err(Diagnostic::new(format!("`{}` has no column {number}", self.name))
+                    .help(format!("columns count from 1, and {}", self.table.describe_columns())))
+            }
+        }
+    }
+
+    /// The columns with values, but for the row numbers that pandas and R put first.
+    pub(super) fn used_columns(&self) -> Vec<usize> {
+        let mut used: Vec<usize> = self
+            .columns()
+            .take(1000)
+            .filter(|&column| !self.first_value(column).is_empty())
+            .collect();
+        let headings = self.table.headings();
+        if let [first, second, _, ..] = used[..]
+            && ["", "index", "id", "row", "no", "unnamed0"]
+                .contains(&fold(&headings[first]).as_str())
+            && !headings[second].is_empty()
+            && is_number(self.first_value(first))
+        {
+            used.remove(0);
+        }
+        used
+    }
+
+    /// One column, or a date's and a time of day's.
+    pub(super) fn time_columns(&self) -> Result<Vec<usize>, Diagnostic> {
+        let used = self.used_columns();
+        let is_headed = |&column: &usize| headings::names_time(&self.table.headings()[column]);
+        let is_stamp = |&column: &usize| clock::kind(self.first_value(column)).is_some();
+        let column = match &self.options.time_column {
+            Some(column) => Some(self.named(column)?),
+            None => used
+                .iter()
+                .copied()
+                .find(is_stamp)
+                .or(used.iter().copied().find(is_headed))
+                .or(used.first().copied()),
+        };
+        let column = column.filter(|_| used.len() > 1).ok_or_else(|| {
+            Diagnostic::new(format!(
+                "`{}` needs a column of times and a column of rates or counts",
+                self.name
+            ))
+            .help(self.table.describe_columns())
+        })?;
+        let holding = |kind| {
+            used.iter().copied().find(|&other| clock::kind(self.first_value(other)) == Some(kind))
+        };
+        let partner = match clock::kind(self.first_value(column)) {
+            Some(clock::Kind::Date) => {
+                holding(clock::Kind::TimeOfDay).map(|time| vec![column, time])
+            }
+            Some(clock::Kind::TimeOfDay) => {
+                holding(clock::Kind::Date).map(|date| vec![date, column])
+            }
+            _ => None,
+        };
+        Ok(partner.unwrap_or(vec![column]))
+    }
+
+    pub(super) fn value_column(&mut self, time_columns: &[usize]) -> Result<usize, Diagnostic> {
+        if let Some(column) = &self.options.column {
+            return self.named(column);
+        }
+        let mut others = self.used_columns();
+        others.retain(|column| !time_columns.contains(column));
+        let holds_numbers = |&column: &usize| {
+            is_number(split_unit(self.first_value(column)).0)
+                && clock::kind(self.first_value(column)).is_none()
+        };
+        let numeric: Vec<usize> = others.iter().copied().filter(holds_numbers).collect();
+        let heading = |column: usize| &self.table.headings()[column];
+        let says_so = |&column: &usize| {
+            let named = headings::of_values(heading(column));
+            (named.unit.is_some() && !named.is_data) || fold(heading(column)) == "value"
+        };
+        match (
+            &others[..],
+            &numeric[..],
+            &numeric.iter().copied().filter(says_so).collect::<Vec<_>>()[..],
+        ) {
+            (&[only], ..) | (_, &[only], _) => Ok(only),
+            (.., &[only]) => {
+                self.notes.push(format!(
+                    "read the values of {}, not the other columns (`column`)",
+                    self.label(only)
+                ));
+                Ok(only)
+            }
+            (_, [], _) => {
+                Err(Diagnostic::new(format!("`{}` has no column of rates or counts", self.name))
+                    .help(self.table.describe_columns()))
+            }
+            _ => {
+                let labels: Vec<String> =
+                    numeric.iter().map(|&column| self.label(column)).collect();
+                Err(self.table.error(0, format!("the rate could be in any of {}", some_of(&labels, 8)))
+                    .help("name one, as in `trace = { file = \"load.csv\", column = 2 }`; if a comma in these rows is a decimal mark, separate the columns with `;`"))
+            }
+        }
+    }
+
+    pub(super) fn unit(&mut self, column: usize, on_calendar: bool) -> Result<Unit, Diagnostic> {
+        let named =
+            |unit: &str| match (Dimension::Rate.scale(unit.trim()), headings::of_values(unit)) {
+                (Ok(scale), _) => Ok(Unit::Rate(scale)),
+                (_, ValueHeading { unit: Some(unit), factor, doubt: None, is_data: false }) => {
+                    Ok(unit.times(factor))
+                }
+                (Err(error), _) => {
+                    Err(error.help("or `count`, for the messages in each row's interval"))
+                }
+            };
+        match (&self.options.unit, split_unit(self.first_value(column)).1) {
+            (Some(unit), _) => return named(unit),
+            (None, "") => {}
+            (None, unit) => return named(unit).map_err(|error| self.table.locate(0, error)),
+        }
+        let (heading, label) =
+            (headings::of_values(&self.table.headings()[column]), self.label(column));
+        if heading.is_data {
+            return Err(self.table.error(0, format!("{label} measures data, but a trace counts messages"))
+                .help("give `unit = \"/s\"` or `unit = \"count\"`, and as `rate_scale` the messages that 1 stands for"));
+        }
+        // Monitoring systems export counts by date; people write rates against elapsed time.
+        let (usual, other) =
+            if on_calendar { (Unit::Count(1.0), "/s") } else { (Unit::Rate(1.0), "count") };
+        let unit = heading.unit.unwrap_or(usual).times(heading.factor);
+        let reading = unit.describe();
+        match (heading.unit, heading.doubt) {
+            (None, _) => self.notes.push(format!("{label} names no unit, and is read as {reading} (`unit = \"{other}\"` if it is not)")),
+            (_, Some(word)) => self.notes.push(format!("{label} is read as {reading}, whatever `{}` means (`unit`, `rate_scale`)", brief(&word))),
+            _ => {}
+        }
+        Ok(unit)
+    }
+}
+
+/// The number and the unit of a cell such as `200/s`.
+pub fn split_unit(cell: &str) -> (&str, &str) {
+    let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit() && c != '.');
+    if is_number(number) { (number, cell[number.len()..].trim()) } else { (cell, "") }
+}

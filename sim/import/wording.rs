@@ -1,0 +1,40 @@
+//! Pieces of messages, and words as files spell them.
+
+use std::ops::Range;
+
+use crate::model::wording;
+
+/// The rest of the line from `offset`, or as much of a long line as a message should mark.
+pub fn line_at(text: &str, offset: usize) -> Range<usize> {
+    let start = text.floor_char_boundary(offset);
+    let shown = text[start..].chars().take_while(|&c| c != '\n').take(80);
+    start..start + shown.map(char::len_utf8).sum::<usize>()
+}
+
+/// Text from a file, cut and cleaned to fit on one line of a message.
+pub fn brief(text: &str) -> String {
+    wording::shorten(text, 60)
+}
+
+/// The first few of a file's names, each brief.
+pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
+    wording::some_of(items.iter().map(|item| brief(item.as_ref())), most)
+}
+
+/// A heading or an attribute's name without case, spaces and punctuation.
+pub fn fold(name: &str) -> String {
+    name.chars().map(narrow).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The ASCII character for a full-width one, as East Asian keyboards type them.
+pub fn narrow(c: char) -> char {
+    match c {
+        '！'..='～' => char::from_u32(u32::from(c) - 0xFEE0).unwrap_or(c),
+        _ => c,
+    }
+}
+
+/// Whether a list of words, set apart by spaces, has this one.
+pub(super) fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}

@@ -1,0 +1,43 @@
+//! The limits that `docs/limits.md` states.
+
+/// The newest `format` that this version reads.
+pub const FORMAT: u32 = 1;
+/// Messages that one run is expected to handle, summed over vertices, unless the user raises it.
+pub const MAX_MESSAGES: f64 = 1e10;
+/// The share of that limit which may be on links at once, where each message takes memory.
+pub const SHARE_IN_FLIGHT: f64 = 0.002;
+/// Commas, dots, equals signs and opening brackets in a TOML file: each costs the parser memory.
+pub const MAX_SEPARATORS: usize = 2_000_000;
+pub const MAX_NESTING: usize = 32;
+pub const MAX_INCLUDES: usize = 16;
+pub const MAX_NAME: usize = 200;
+pub const MAX_NODES: usize = 100_000;
+pub const MAX_LINKS: usize = 500_000;
+pub const MAX_STREAMS: usize = 200_000;
+pub const MAX_PATHS: f64 = 1e100;
+/// Nodes in all the different sets that `on` and `events` name.
+pub const MAX_MEMBERS: usize = 20_000_000;
+/// Messages that leave an operator at once: its window times its selectivity.
+pub const MAX_BURST: f64 = 1e6;
+pub const MAX_POINTS: usize = 1_000_000;
+pub const MAX_RUNS: f64 = 1e7;
+/// Random failures in one run, and likewise plans by `every`.
+pub const MAX_INTERRUPTIONS: f64 = 1e5;
+
+/// `20,000` or `1.5e15`.
+pub fn show(number: f64) -> String {
+    if !number.is_finite() {
+        return "countless".into();
+    }
+    if number.abs() >= 1e12 {
+        return format!("{number:.1e}").replace(".0e", "e");
+    }
+    if number < 1e4 {
+        return number.to_string();
+    }
+    let mut digits = format!("{number:.0}");
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    digits
+}

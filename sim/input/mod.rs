@@ -1,0 +1,10 @@
+//! What every reader of users' input needs: a file's text, quantities, limits and diagnostics.
+
+mod diagnostic;
+pub(crate) mod limits;
+pub(crate) mod quantity;
+pub(crate) mod quote;
+pub(crate) mod text;
+
+pub use diagnostic::Diagnostic;
+pub(crate) use diagnostic::near;
