@@ -42,6 +42,8 @@ mod estimate;
 mod export;
 mod import;
 mod input;
+#[cfg(test)]
+mod manual;
 mod model;
 mod placers;
 mod report;
