@@ -44,6 +44,7 @@ mod import;
 mod input;
 #[cfg(test)]
 mod manual;
+mod metrics;
 mod model;
 mod placers;
 mod report;

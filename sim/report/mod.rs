@@ -25,7 +25,7 @@ pub(crate) struct Drawn {
 
 /// A figure in each of its formats.
 struct Rendered {
-    kind: &'static figures::Kind,
+    kind: &'static figures::FigureKind,
     name: String,
     drawing: draw::Drawing,
     files: Vec<(String, Vec<u8>)>,
@@ -33,8 +33,8 @@ struct Rendered {
 
 /// Draws the figures that suit the results, and the page. A figure that fails costs only itself.
 pub(crate) fn draw(results: &Results) -> Drawn {
-    let cast = figures::Cast::new(results);
-    let (chosen, mut warnings) = figures::choose(&cast);
+    let set = figures::SeriesSet::new(results);
+    let (chosen, mut warnings) = figures::choose(&set);
     let formats = results.figures.formats.as_deref().unwrap_or(&draw::FORMATS);
     let render = |(kind, figure): (_, chart::Figure)| {
         let failed = |error| format!("The figure {} is not drawn: {error}.", figure.name);
@@ -52,7 +52,7 @@ pub(crate) fn draw(results: &Results) -> Drawn {
          or another name; figures.names gives a placer another label."
         ));
     }
-    let page = ("report.html".into(), page::html(&cast, &rendered, &warnings).into());
+    let page = ("report.html".into(), page::html(&set, &rendered, &warnings).into());
     let files = rendered.into_iter().flat_map(|figure| figure.files);
     let files = files.map(|(name, bytes)| (format!("figures/{name}"), bytes));
     Drawn { files: files.chain([page]).collect(), warnings }

@@ -15,7 +15,7 @@ const FORMAT: u32 = 1;
 
 /// What `run` and `place` both say of an entry.
 #[derive(Serialize)]
-struct Head<'a> {
+struct EntryHead<'a> {
     params: &'a Params,
     instance: u64,
     placer: &'a Name,
@@ -31,7 +31,7 @@ struct Head<'a> {
     explanations: &'a [ExplanationRecord],
 }
 
-impl<'a> Head<'a> {
+impl<'a> EntryHead<'a> {
     fn new(params: &'a Params, instance: u64, placer: &'a Name, placed: &'a Placed) -> Self {
         let Placed { status, reason, placement, estimate, search_progress, warnings } = placed;
         Self {
@@ -50,9 +50,9 @@ impl<'a> Head<'a> {
 }
 
 #[derive(Serialize)]
-struct Run<'a> {
+struct RunEntry<'a> {
     #[serde(flatten)]
-    head: Head<'a>,
+    head: EntryHead<'a>,
     replication: u64,
     planner: &'a Name,
     #[serde(flatten)]
@@ -61,11 +61,11 @@ struct Run<'a> {
     unmeasured: Option<&'a Value>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> RunEntry<'a> {
     fn new(run: &'a RunRecord, unmeasured: &'a Value) -> Self {
-        let head = Head::new(&run.params, run.instance, &run.placer, &run.placed);
+        let head = EntryHead::new(&run.params, run.instance, &run.placer, &run.placed);
         Self {
-            head: Head { status: run.status, reason: run.reason.as_deref(), ..head },
+            head: EntryHead { status: run.status, reason: run.reason.as_deref(), ..head },
             replication: run.replication,
             planner: &run.planner,
             measured: run.measured.as_deref(),
@@ -83,9 +83,9 @@ fn unmeasured() -> Value {
 }
 
 /// The top-level object, while it is being written.
-struct Object<W: Write>(BufWriter<W>);
+struct StreamedObject<W: Write>(BufWriter<W>);
 
-impl<W: Write> Object<W> {
+impl<W: Write> StreamedObject<W> {
     fn open(out: W, name: &str) -> io::Result<Self> {
         let mut object = Self(BufWriter::with_capacity(1 << 16, out));
         write!(object.0, "{{\n  \"format\": {FORMAT}")?;
@@ -117,26 +117,35 @@ impl<W: Write> Object<W> {
     }
 }
 
-pub fn results(results: &Results, out: impl Write) -> io::Result<()> {
-    let (mut object, unmeasured) = (Object::open(out, &results.name)?, unmeasured());
-    object.field("version", Some(&results.version))?;
-    object.list("runs", results.runs.iter().map(|run| Run::new(run, &unmeasured)))?;
-    object.list("summary", results.summary.iter())?;
-    object.field("redraws", results.redraws.as_ref())?;
-    object.field("missing", Some(&results.missing).filter(|missing| missing.runs > 0))?;
-    object.list("warnings", results.warnings.iter().skip(results.notes))?;
-    object.close()
+impl Results {
+    /// Writes the object that `edgeplace run --json` prints.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
+        let (mut object, unmeasured) = (StreamedObject::open(out, &self.name)?, unmeasured());
+        object.field("version", Some(&self.version))?;
+        object.list("runs", self.runs.iter().map(|run| RunEntry::new(run, &unmeasured)))?;
+        object.list("summary", self.summary.iter())?;
+        object.field("redraws", self.redraws.as_ref())?;
+        object.field("missing", Some(&self.missing).filter(|missing| missing.runs > 0))?;
+        object.list("warnings", self.warnings.iter().skip(self.notes))?;
+        object.close()
+    }
 }
 
-pub fn placements(placements: &Placements, out: impl Write) -> io::Result<()> {
-    let mut object = Object::open(out, &placements.name)?;
-    object.field("version", Some(super::VERSION))?;
-    let entries = placements.entries.iter().map(|entry| Head {
-        explanations: &entry.explanations,
-        ..Head::new(&entry.params, entry.instance, &entry.placer, &entry.placed)
-    });
-    object.list("runs", entries)?;
-    object.field("redraws", placements.redraws.as_ref())?;
-    object.list("warnings", placements.warnings.iter().skip(placements.notes))?;
-    object.close()
+impl Placements {
+    /// Writes the object that `edgeplace place --json` prints.
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
+        let mut object = StreamedObject::open(out, &self.name)?;
+        object.field("version", Some(super::VERSION))?;
+        let entries = self.entries.iter().map(|entry| EntryHead {
+            explanations: &entry.explanations,
+            ..EntryHead::new(&entry.params, entry.instance, &entry.placer, &entry.placed)
+        });
+        object.list("runs", entries)?;
+        object.field("redraws", self.redraws.as_ref())?;
+        object.list("warnings", self.warnings.iter().skip(self.notes))?;
+        object.close()
+    }
 }

@@ -1,12 +1,11 @@
 //! Everything that tables and figures are made from.
 
-use std::io::{self, Write};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::summary::Samples;
-use super::{Graph, GraphNode, Mean, Name, Params, Placed, RunRecord, Status, Summary, json};
+use super::{Graph, GraphNode, Mean, Name, Params, Placed, RunRecord, Status, Summary};
 use crate::scenario::FigureSettings;
 
 /// The runs of a study, with their statistics.
@@ -83,14 +82,6 @@ pub struct Missing {
 }
 
 impl Results {
-    /// Writes the object that `edgeplace run --json` prints.
-    ///
-    /// # Errors
-    /// Those of `out`.
-    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
-        json::results(self, out)
-    }
-
     /// What a reader of the results should know, each a sentence with its remedy.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -148,11 +139,4 @@ pub struct ExplanationRecord {
     pub reason: String,
     /// The runners-up, each with the cost or the constraint that turned it down.
     pub turned_down: super::ByName<String>,
-}
-
-impl Placements {
-    /// Writes the object that `edgeplace place --json` prints.
-    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
-        json::placements(self, out)
-    }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Drift;
+use crate::metrics::{Drift, mean};
 
 /// A mean of independent samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -25,14 +25,6 @@ pub struct Change {
     pub difference: Mean,
     /// The difference as a share of the baseline's mean; `None` when that is zero.
     pub relative: Option<Mean>,
-}
-
-pub fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    // Sums the distances from the first value, so that equal values give exactly that value.
-    let mut values = values.peekable();
-    let first = *values.peek()?;
-    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), x| (sum + (x - first), count + 1.0));
-    Some(first + sum / count)
 }
 
 /// The 97.5th percentile of Student's t.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::statistics::mean;
 use super::{Change, Mean, Metric, Name, Params, PhaseRecord, RunRecord, Status};
+use crate::metrics::mean;
 
 /// The runs of one placer and planner at one point.
 #[derive(Clone, Debug, Serialize)]

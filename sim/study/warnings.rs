@@ -5,10 +5,10 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::index::Index;
 use super::replications::relative_half_width;
-use super::statistics::mean;
 use super::{
     Measured, Metric, Missing, Name, Placed, PlacementRecord, Redraws, Results, RunRecord, Summary,
 };
+use crate::metrics::mean;
 use crate::model::wording::{count, some_of};
 use crate::scenario::NO_PLANNER;
 
@@ -21,7 +21,7 @@ const DRIFT_ERRORS: f64 = 5.0;
 const MAX_RELAYED: usize = 8;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Kind {
+enum Trouble {
     Saturated,
     Unfinished,
     Abandoned,
@@ -39,18 +39,18 @@ enum Kind {
 }
 
 /// The first case of a kind stands for the others.
-struct Case {
+struct TroubleCase {
     text: String,
     count: usize,
     who: IndexSet<String>,
 }
 
 #[derive(Default)]
-struct Tally(IndexMap<Kind, Case>);
+struct WarningTally(IndexMap<Trouble, TroubleCase>);
 
-impl Tally {
-    fn add(&mut self, kind: Kind, who: &str, count: usize, text: impl FnOnce() -> String) {
-        let new = || Case { text: text(), count: 0, who: IndexSet::new() };
+impl WarningTally {
+    fn add(&mut self, kind: Trouble, who: &str, count: usize, text: impl FnOnce() -> String) {
+        let new = || TroubleCase { text: text(), count: 0, who: IndexSet::new() };
         let case = self.0.entry(kind).or_insert_with(new);
         case.count += count;
         if !case.who.contains(who) {
@@ -62,20 +62,20 @@ impl Tally {
         let wording = |text: &Name| text.chars().filter(|c| !c.is_ascii_digit()).collect();
         let distinct: IndexMap<String, _> = warnings.map(|text| (wording(text), text)).collect();
         for (wording, text) in distinct {
-            self.add(Kind::Relayed(wording), who, 1, || text.to_string());
+            self.add(Trouble::Relayed(wording), who, 1, || text.to_string());
         }
     }
 
     fn bound(&mut self, who: &str, placed: &Placed) {
         if let Some(reason) = placed.estimate.as_ref().and_then(|e| e.no_bound_reason.as_ref()) {
-            self.add(Kind::NoBound, who, 1, || format!("no lower bound: {reason}"));
+            self.add(Trouble::NoBound, who, 1, || format!("no lower bound: {reason}"));
         }
     }
 
     fn sentences(self, total: usize, unit: &str) -> Vec<String> {
         let (mut sentences, mut relayed) = (Vec::new(), 0);
-        for (kind, Case { text, count, who }) in self.0 {
-            let is_relayed = matches!(kind, Kind::Relayed(_));
+        for (kind, TroubleCase { text, count, who }) in self.0 {
+            let is_relayed = matches!(kind, Trouble::Relayed(_));
             relayed += usize::from(is_relayed);
             if !is_relayed || relayed <= MAX_RELAYED {
                 let share =
@@ -100,14 +100,14 @@ impl Tally {
             self.samples(who, measured);
         }
         if planning.is_some_and(|planning| planning.asked == 0) {
-            self.add(Kind::NeverAsked, who, 1, || {
+            self.add(Trouble::NeverAsked, who, 1, || {
                 "no trigger fired, so the planner was never asked; check [reconfigure] against \
                  run.duration, or let the run wait for deliveries with reconfigure.max_stretch"
                     .into()
             });
         }
         if let Some(reason) = planning.and_then(|planning| planning.reason.as_ref()) {
-            self.add(Kind::NoPlan, who, 1, || {
+            self.add(Trouble::NoPlan, who, 1, || {
                 format!("the planner had no feasible plan, so nothing moved that time: {reason}")
             });
         }
@@ -118,7 +118,7 @@ impl Tally {
         // A node has the drops of its operators, and the operator is the more useful name.
         if let Some(worst) = full.min_by_key(|r| (std::cmp::Reverse(r.dropped), &*r.kind == "node"))
         {
-            self.add(Kind::Saturated, who, 1, || {
+            self.add(Trouble::Saturated, who, 1, || {
                 format!(
                     "{} {} was saturated and dropped {} messages, which latency leaves out; lower \
                      the load, add capacity or raise run.max_backlog",
@@ -127,7 +127,7 @@ impl Tally {
             });
         }
         if let Some(plan) = run.reconfigurations.iter().find(|plan| !plan.abandoned.is_empty()) {
-            self.add(Kind::Abandoned, who, 1, || {
+            self.add(Trouble::Abandoned, who, 1, || {
                 format!(
                     "the move of {} at {} s was cut short by a failure or by the end of the run, so \
                      its downtime is only the pause until then",
@@ -137,7 +137,7 @@ impl Tally {
             });
         }
         if run.unfinished > 0 {
-            self.add(Kind::Unfinished, who, 1, || {
+            self.add(Trouble::Unfinished, who, 1, || {
                 format!(
                     "{} measured messages were still under way at the end, so latency is too low; \
                      raise run.max_wait",
@@ -150,7 +150,7 @@ impl Tally {
     fn samples(&mut self, who: &str, run: &Measured) {
         let silent = || run.paths.iter().filter(|(_, path)| path.delivered == 0);
         if let Some((name, _)) = silent().next() {
-            self.add(Kind::Silent, who, 1, || {
+            self.add(Trouble::Silent, who, 1, || {
                 format!(
                     "{} of {} paths delivered nothing, such as {name}, and aggregate latency and \
                      makespan leave them out; raise run.duration, unless their filters pass nothing",
@@ -161,7 +161,7 @@ impl Tally {
         }
         let thin = |delivered: u64, one_in: u64| (1..TAIL_SAMPLES * one_in).contains(&delivered);
         if thin(run.totals.delivered, 100) {
-            self.add(Kind::ThinTail, who, 1, || {
+            self.add(Trouble::ThinTail, who, 1, || {
                 format!(
                     "only {} arrived, too few samples to trust p99; raise \
                      run.duration until there are {}",
@@ -172,7 +172,7 @@ impl Tally {
         } else if let Some((name, path)) = run.paths.iter().find(|(_, path)| {
             thin(path.delivered, 10) && path.p90_latency_s == run.totals.makespan_s
         }) {
-            self.add(Kind::ThinPath, who, 1, || {
+            self.add(Trouble::ThinPath, who, 1, || {
                 format!(
                     "the makespan rests on only {} of {name}, too few samples for a p90; \
                      raise run.duration",
@@ -190,7 +190,7 @@ impl Tally {
         };
         let errors = drifts().map(|drift| drift.t).sum::<f64>() / (count as f64).sqrt();
         if share.abs() > DRIFT_SHARE && errors * share.signum() > DRIFT_ERRORS {
-            self.add(Kind::Drift, who, count, || {
+            self.add(Trouble::Drift, who, count, || {
                 format!(
                     "latency is still drifting, by {:+.0}% of its mean over the run; raise \
                      run.warmup and run.duration",
@@ -208,7 +208,7 @@ impl Tally {
             let measured: Vec<_> = runs.iter().filter_map(|run| run.measured.as_deref()).collect();
             let width = relative_half_width(&measured).filter(|&width| width > precision);
             if let Some(width) = width.filter(|_| runs.len() as u64 >= plan.replications.most) {
-                self.add(Kind::Imprecise, who, runs.len(), || {
+                self.add(Trouble::Imprecise, who, runs.len(), || {
                     format!(
                         "{} replications give ±{:.2}%, {}; raise run.max_replications or \
                          run.duration",
@@ -222,7 +222,7 @@ impl Tally {
         let across = summary.metrics.get(Metric::AggregateLatency).filter(|_| plan.instances > 1);
         let width = across.and_then(|across| Some(across.ci95?[1] / across.mean - 1.0));
         if let Some(width) = width.filter(|&width| width > precision) {
-            self.add(Kind::FewInstances, who, runs.len(), || {
+            self.add(Trouble::FewInstances, who, runs.len(), || {
                 format!(
                     "the interval over instances is ±{:.2}%, {}, which holds for each instance; \
                      raise run.instances",
@@ -255,7 +255,7 @@ fn missing(Missing { runs, shards }: &Missing) -> Option<String> {
 }
 
 pub fn of_results(results: &Results, index: &Index) -> Vec<String> {
-    let mut tally = Tally::default();
+    let mut tally = WarningTally::default();
     for summary in &results.summary {
         let who = match &*summary.planner {
             NO_PLANNER => summary.placer.to_string(),
@@ -271,7 +271,7 @@ pub fn of_results(results: &Results, index: &Index) -> Vec<String> {
 }
 
 pub fn of_placements(entries: &[PlacementRecord]) -> Vec<String> {
-    let mut tally = Tally::default();
+    let mut tally = WarningTally::default();
     for PlacementRecord { placer, placed, .. } in entries {
         tally.relay(placer, placed.warnings.iter());
         tally.bound(placer, placed);

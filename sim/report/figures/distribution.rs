@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::cast::{Cast, thinned};
 use super::panels::Panels;
+use super::series::{SeriesSet, thinned};
 use crate::engine::Histogram;
 use crate::report::chart::{Axis, Figure, Panel, Plot, Point, Scale, Series, Shape, Unit};
 use crate::scenario::CdfView;
@@ -12,8 +12,8 @@ use crate::study::Summary;
 const MOST_PANELS: usize = 12;
 
 /// Latencies in rising order, each with the share of all that do not exceed it.
-fn cumulative(cast: &Cast<'_>, summary: &Summary, view: CdfView) -> Vec<(f64, f64)> {
-    let runs = cast.results.runs_of(summary);
+fn cumulative(set: &SeriesSet<'_>, summary: &Summary, view: CdfView) -> Vec<(f64, f64)> {
+    let runs = set.results.runs_of(summary);
     let mut weighted: Vec<(f64, f64)> = Vec::new();
     if view == CdfView::Messages {
         let merge = |mut all: Histogram, more: Histogram| {
@@ -65,21 +65,21 @@ fn visible(steps: &[(f64, f64)], level: fn(f64) -> f64) -> impl Iterator<Item = 
 }
 
 fn figure(
-    cast: &Cast<'_>,
+    set: &SeriesSet<'_>,
     view: CdfView,
     x: Axis,
     y: Axis,
     points: fn(&[(f64, f64)]) -> Vec<Point>,
 ) -> Figure {
-    let groups = Panels::of_points(cast, MOST_PANELS);
+    let groups = Panels::of_points(set, MOST_PANELS);
     let shown = groups.points();
     let (mut low, mut high) = (f64::MAX, 0.0_f64);
     let mut panels = Vec::new();
     for (group, &point) in groups.shown.iter().zip(&shown) {
-        let series = cast.contenders.iter().map(|contender| {
+        let series = set.contenders.iter().map(|contender| {
             let steps = contender
                 .at(point)
-                .map(|summary| cumulative(cast, summary, view))
+                .map(|summary| cumulative(set, summary, view))
                 .unwrap_or_default();
             let quantile =
                 |q: f64| steps.iter().find(|step| step.1 >= q && step.0 > 0.0).map(|step| step.0);
@@ -96,8 +96,8 @@ fn figure(
     figure
 }
 
-pub fn cdf(cast: &Cast<'_>) -> Figure {
-    let view = cast.results.figures.cdf;
+pub fn cdf(set: &SeriesSet<'_>) -> Figure {
+    let view = set.results.figures.cdf;
     let (x, y) = match view {
         CdfView::Messages => ("Latency", "Fraction of messages"),
         CdfView::Sinks => ("Mean latency of a sink", "Fraction of sinks"),
@@ -105,7 +105,7 @@ pub fn cdf(cast: &Cast<'_>) -> Figure {
     };
     let x = Axis { label: x.into(), ..Axis::new("Latency", Unit::Seconds) };
     let y = Axis { label: y.into(), ..Axis::new("Fraction", Unit::Plain).between(0.0, 1.0) };
-    figure(cast, view, x, y.scaled(Scale::Linear), |steps| {
+    figure(set, view, x, y.scaled(Scale::Linear), |steps| {
         let level = |share: f64| if share < 1.0 { 200.0 * share + ends(share) } else { f64::MAX };
         visible(steps, level).map(|(x, y)| Point::new(x, y)).collect()
     })
@@ -116,9 +116,9 @@ fn ends(share: f64) -> f64 {
     f64::from(u8::from(share >= 0.001) + u8::from(share >= 0.999))
 }
 
-pub fn tail(cast: &Cast<'_>) -> Figure {
+pub fn tail(set: &SeriesSet<'_>) -> Figure {
     let y = Axis::new("Fraction slower", Unit::Plain).scaled(Scale::Log);
-    figure(cast, CdfView::Messages, Axis::new("Latency", Unit::Seconds), y, |steps| {
+    figure(set, CdfView::Messages, Axis::new("Latency", Unit::Seconds), y, |steps| {
         let kept = visible(steps, |share| -16.0 * libm::log(1.0 - share));
         // No message is slower than the slowest, and zero has no logarithm.
         kept.filter(|step| step.1 < 1.0).map(|(x, share)| Point::new(x, 1.0 - share)).collect()

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::cast::{Cast, Contender, thinned};
 use super::panels::Panels;
+use super::series::{ContenderSeries, SeriesSet, thinned};
 use super::sweep;
 use crate::report::chart::{Axis, Bar, Colour, Figure, Panel, Part, Plot, Profile, Scale, Unit};
 use crate::study::{Metric, ResourceRecord, RunRecord, Split, Summary};
@@ -35,15 +35,14 @@ pub fn axis(metric: Metric) -> Axis {
 
 /// A row for each contender, in a group for each sweep point.
 fn bars(
-    cast: &Cast<'_>,
+    set: &SeriesSet<'_>,
     x: Axis,
-    fill: impl Fn(&Contender<'_>, &Summary) -> Option<Bar>,
+    fill: impl Fn(&ContenderSeries<'_>, &Summary) -> Option<Bar>,
 ) -> Figure {
-    let Panels { shown, all, .. } =
-        Panels::of_points(cast, MOST_ROWS / (cast.contenders.len() + 1));
+    let Panels { shown, all, .. } = Panels::of_points(set, MOST_ROWS / (set.contenders.len() + 1));
     let panels = shown.iter().map(|group| {
         let point = group.points[0];
-        let rows = cast.contenders.iter().map(|contender| Bar {
+        let rows = set.contenders.iter().map(|contender| Bar {
             label: contender.label.clone(),
             note: contender.shortfall(&[point]),
             ..contender.at(point).and_then(|summary| fill(contender, summary)).unwrap_or_default()
@@ -62,10 +61,10 @@ fn bars(
     figure
 }
 
-pub fn compared(cast: &Cast<'_>, metric: Metric) -> Figure {
-    let mut figure = match sweep::dimensions(cast).first() {
-        Some(along) => sweep::lines(cast, along, metric, axis(metric)),
-        None => bars(cast, axis(metric), |contender, summary| {
+pub fn compared(set: &SeriesSet<'_>, metric: Metric) -> Figure {
+    let mut figure = match sweep::dimensions(set).first() {
+        Some(along) => sweep::lines(set, along, metric, axis(metric)),
+        None => bars(set, axis(metric), |contender, summary| {
             let statistic = summary.metrics.get(metric)?;
             // Lighter than the contender's lines, so that the whisker shows on it.
             let colour = contender.style.colour.towards(Colour::WHITE, 0.25);
@@ -73,15 +72,13 @@ pub fn compared(cast: &Cast<'_>, metric: Metric) -> Figure {
             Some(Bar { parts, interval: statistic.ci95, ..Bar::default() })
         }),
     };
-    if cast.has_planners() {
+    if set.has_planners() {
         figure.notes.push(match metric {
             Metric::NodesUsed | Metric::Gap => "Of the first placement.".into(),
             _ => "Over the whole run.".into(),
         });
     }
-    if metric == Metric::Wan
-        && !cast.any_above_zero(metric)
-        && cast.any_above_zero(Metric::Delivered)
+    if metric == Metric::Wan && !set.any_above_zero(metric) && set.any_above_zero(Metric::Delivered)
     {
         figure.notes.push("No message crossed a WAN link.".into());
     }
@@ -92,7 +89,7 @@ pub fn compared(cast: &Cast<'_>, metric: Metric) -> Figure {
 const SHADES: [Colour; 4] =
     [Colour::hex(0x1f3b6e), Colour::hex(0xc8553d), Colour::hex(0x86b8dc), Colour::hex(0xf1e4b8)];
 
-pub fn split(cast: &Cast<'_>) -> Option<Figure> {
+pub fn split(set: &SeriesSet<'_>) -> Option<Figure> {
     type Pick = fn(Split) -> f64;
     let parts: [(&str, Pick); 4] = [
         ("computing", |split| split.computing),
@@ -101,10 +98,10 @@ pub fn split(cast: &Cast<'_>) -> Option<Figure> {
         ("propagation", |split| split.propagation),
     ];
     let of = |run: &RunRecord| run.measured.as_ref()?.latency_split_s;
-    cast.results.runs.iter().find_map(of)?;
-    Some(bars(cast, axis(Metric::MeanLatency), |_, summary| {
+    set.results.runs.iter().find_map(of)?;
+    Some(bars(set, axis(Metric::MeanLatency), |_, summary| {
         let parts = parts.iter().zip(SHADES).map(|(&(label, pick), colour)| {
-            let value = cast.results.mean_of(summary, |run| of(run).map(pick))?.mean;
+            let value = set.results.mean_of(summary, |run| of(run).map(pick))?.mean;
             Some(Part { label: label.into(), colour, value })
         });
         Some(Bar { parts: parts.collect::<Option<_>>()?, ..Bar::default() })
@@ -112,15 +109,15 @@ pub fn split(cast: &Cast<'_>) -> Option<Figure> {
 }
 
 /// The busiest resources by name, or with several instances the busiest of each kind.
-pub fn utilisation(cast: &Cast<'_>) -> Figure {
+pub fn utilisation(set: &SeriesSet<'_>) -> Figure {
     const KINDS: [(&str, Colour); 3] =
         [("node", SHADES[2]), ("link", SHADES[3]), ("operator", SHADES[1])];
-    let rows = (16 / cast.contenders.len().max(1)).clamp(2, 6);
+    let rows = (16 / set.contenders.len().max(1)).clamp(2, 6);
     let row = |summary: &Summary, label: String, kind: &str, name: Option<&str>| {
         let matches = |found: &&ResourceRecord| {
             &*found.kind == kind && name.is_none_or(|n| n == &*found.name)
         };
-        let mean = cast.results.mean_of(summary, |run| {
+        let mean = set.results.mean_of(summary, |run| {
             Some(
                 run.measured
                     .as_ref()?
@@ -135,36 +132,36 @@ pub fn utilisation(cast: &Cast<'_>) -> Figure {
         Some(Bar { label, parts: vec![part], interval: mean.ci95, note: None })
     };
     let busiest = |summary: &Summary| -> Option<Vec<Bar>> {
-        if cast.results.points[summary.point].instances > 1 {
+        if set.results.points[summary.point].instances > 1 {
             return KINDS
                 .iter()
                 .map(|(kind, _)| row(summary, format!("busiest {kind}"), kind, None))
                 .collect();
         }
-        let named = ranked(cast, summary).into_iter().take(rows);
+        let named = ranked(set, summary).into_iter().take(rows);
         named.map(|(kind, name)| row(summary, name.into(), kind, Some(name))).collect()
     };
-    let panels = cast.contenders.iter().map(|contender| {
-        match contender.at(cast.first).and_then(busiest).filter(|bars| !bars.is_empty()) {
-            Some(bars) => Panel::new(contender.legend(&[cast.first]), bars),
+    let panels = set.contenders.iter().map(|contender| {
+        match contender.at(set.first).and_then(busiest).filter(|bars| !bars.is_empty()) {
+            Some(bars) => Panel::new(contender.legend(&[set.first]), bars),
             None => {
                 let note =
-                    contender.shortfall(&[cast.first]).unwrap_or("no node or link in use".into());
+                    contender.shortfall(&[set.first]).unwrap_or("no node or link in use".into());
                 Panel::new(&contender.label, vec![Bar { note: Some(note), ..Bar::default() }])
             }
         }
     });
     let x = Axis::new("Utilisation", Unit::Share).scaled(Scale::Linear);
     let mut figure = Figure::along("", x, Plot::Bars(panels.collect()));
-    figure.notes.extend(cast.first_point_note());
+    figure.notes.extend(set.first_point_note());
     figure
 }
 
 /// The kind and name of what any run uses, the busiest on average first. An operator is among them
 /// only if it is busier than every node, as on many cores.
-fn ranked<'a>(cast: &Cast<'a>, summary: &Summary) -> Vec<(&'a str, &'a str)> {
+fn ranked<'a>(set: &SeriesSet<'a>, summary: &Summary) -> Vec<(&'a str, &'a str)> {
     let mut sums: IndexMap<_, f64> = IndexMap::new();
-    for found in cast.measured(summary).flat_map(|run| &run.resources) {
+    for found in set.measured(summary).flat_map(|run| &run.resources) {
         *sums.entry((&*found.kind, &*found.name)).or_default() += found.utilisation;
     }
     sums.sort_by(|_, a, _, b| b.total_cmp(a));
@@ -175,22 +172,22 @@ fn ranked<'a>(cast: &Cast<'a>, summary: &Summary) -> Vec<(&'a str, &'a str)> {
 }
 
 /// The objective's four metrics in the final span; nodes stand in for downtime when nothing moves.
-pub fn radar(cast: &Cast<'_>) -> Figure {
-    let metrics = match cast.changes() {
+pub fn radar(set: &SeriesSet<'_>) -> Figure {
+    let metrics = match set.changes() {
         true => {
             [Metric::FinalAggregateLatency, Metric::FinalWan, Metric::FinalCost, Metric::Downtime]
         }
         false => [Metric::AggregateLatency, Metric::Wan, Metric::Cost, Metric::NodesUsed],
     };
-    let profiles = cast.contenders.iter().map(|contender| {
-        let value = |&metric| Some(contender.at(cast.first)?.metrics.get(metric)?.mean);
+    let profiles = set.contenders.iter().map(|contender| {
+        let value = |&metric| Some(contender.at(set.first)?.metrics.get(metric)?.mean);
         let values = metrics.iter().map(value).collect::<Option<_>>().unwrap_or_default();
-        Profile { label: contender.legend(&[cast.first]), style: contender.style, values }
+        Profile { label: contender.legend(&[set.first]), style: contender.style, values }
     });
     let plot = Plot::Radar { spokes: metrics.map(axis).into(), profiles: profiles.collect() };
     let mut figure = Figure::along("", Axis::default(), plot);
     let span = "Over the final span; downtime is that of the whole run.";
-    figure.notes.extend(cast.changes().then(|| span.into()));
-    figure.notes.extend(cast.first_point_note());
+    figure.notes.extend(set.changes().then(|| span.into()));
+    figure.notes.extend(set.first_point_note());
     figure
 }

@@ -1,244 +1,248 @@
 //! Which figures suit a study, and what each of them shows.
 
-mod cast;
-mod course;
 mod distribution;
 mod keys;
 mod metric;
 mod panels;
 pub(super) mod placement;
 mod scatter;
+mod series;
 mod settings;
 mod sweep;
+mod time_series;
 
-pub(super) use cast::{Cast, Contender};
+pub(super) use series::{ContenderSeries, SeriesSet};
 
 use super::chart::Figure;
 use crate::study::Metric;
 
 /// One name of `[figures]`.
-pub struct Kind {
+pub struct FigureKind {
     pub name: &'static str,
     /// For the HTML page.
     pub heading: &'static str,
     pub caption: &'static str,
     /// Whether it is drawn without being asked for.
-    suits: fn(&Cast<'_>) -> bool,
+    suits: fn(&SeriesSet<'_>) -> bool,
     /// Its figures, or the reason that this study has nothing to show in it.
-    build: fn(&Cast<'_>) -> Result<Vec<Figure>, &'static str>,
+    build: fn(&SeriesSet<'_>) -> Result<Vec<Figure>, &'static str>,
 }
 
 fn one(figure: Option<Figure>, otherwise: &'static str) -> Result<Vec<Figure>, &'static str> {
     figure.map(|figure| vec![figure]).ok_or(otherwise)
 }
 
-fn compared(cast: &Cast<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str> {
-    Ok(vec![metric::compared(cast, metric)])
+fn compared(set: &SeriesSet<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str> {
+    Ok(vec![metric::compared(set, metric)])
 }
 
-fn map(cast: &Cast<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str> {
-    one(sweep::heat(cast, metric, metric::axis(metric)), "it needs a sweep of two numbers")
+fn map(set: &SeriesSet<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str> {
+    one(sweep::heat(set, metric, metric::axis(metric)), "it needs a sweep of two numbers")
 }
 
 const NO_CHANGE: &str = "it needs a run with events, a trace, failures or a planner";
 
 /// In the order of the HTML page.
-const KINDS: &[Kind] = &[
-    Kind {
+const KINDS: &[FigureKind] = &[
+    FigureKind {
         name: "latency-cdf",
         heading: "Latency distribution",
         caption: "The fraction with at most this latency. Further left is better.",
         suits: |_| true,
-        build: |cast| Ok(vec![distribution::cdf(cast)]),
+        build: |set| Ok(vec![distribution::cdf(set)]),
     },
-    Kind {
+    FigureKind {
         name: "latency-tail",
         heading: "Latency tail",
         caption: "The fraction of messages that took longer, on a log scale.",
-        suits: |cast| !cast.is_sweep(),
-        build: |cast| Ok(vec![distribution::tail(cast)]),
+        suits: |set| !set.is_sweep(),
+        build: |set| Ok(vec![distribution::tail(set)]),
     },
-    Kind {
+    FigureKind {
         name: "latency-over-time",
         heading: "Latency over time",
         caption: "The mean latency of the messages born at each time after the warm-up.",
         suits: |_| true,
-        build: |cast| {
+        build: |set| {
             one(
-                course::over_time(cast, metric::axis(Metric::MeanLatency), |at| at.mean_latency_s),
+                time_series::over_time(set, metric::axis(Metric::MeanLatency), |at| {
+                    at.mean_latency_s
+                }),
                 NO_CHANGE,
             )
         },
     },
-    Kind {
+    FigureKind {
         name: "wan-over-time",
         heading: "WAN traffic over time",
         caption: "Bytes that entered WAN links at each time after the warm-up.",
-        suits: |cast| cast.any_above_zero(Metric::Wan),
-        build: |cast| {
+        suits: |set| set.any_above_zero(Metric::Wan),
+        build: |set| {
             one(
-                course::over_time(cast, metric::axis(Metric::Wan), |at| Some(at.wan_bytes_per_s)),
+                time_series::over_time(set, metric::axis(Metric::Wan), |at| {
+                    Some(at.wan_bytes_per_s)
+                }),
                 NO_CHANGE,
             )
         },
     },
-    Kind {
+    FigureKind {
         name: "loss-over-time",
         heading: "Losses over time",
         caption: "Messages that a failure destroyed or a full queue turned away. No latency counts them.",
-        suits: |cast| cast.any_above_zero(Metric::Lost) || cast.any_above_zero(Metric::Dropped),
-        build: |cast| one(course::losses(cast), NO_CHANGE),
+        suits: |set| set.any_above_zero(Metric::Lost) || set.any_above_zero(Metric::Dropped),
+        build: |set| one(time_series::losses(set), NO_CHANGE),
     },
-    Kind {
+    FigureKind {
         name: "pareto",
         heading: "Pareto front",
         caption: "What the swept weights trade. No point beats one on the line in both metrics.",
         suits: |_| true,
-        build: |cast| one(scatter::pareto(cast), "it needs a sweep of [objective] weights"),
+        build: |set| one(scatter::pareto(set), "it needs a sweep of [objective] weights"),
     },
-    Kind {
+    FigureKind {
         name: "aggregate-latency",
         heading: "Aggregate latency",
         caption: "The sum over all paths of their mean latency.",
         suits: |_| true,
-        build: |cast| compared(cast, Metric::AggregateLatency),
+        build: |set| compared(set, Metric::AggregateLatency),
     },
-    Kind {
+    FigureKind {
         name: "wan-traffic",
         heading: "WAN traffic",
         caption: "Bytes that entered WAN links, counted once for each link crossed.",
         suits: |_| true,
-        build: |cast| compared(cast, Metric::Wan),
+        build: |set| compared(set, Metric::Wan),
     },
-    Kind {
+    FigureKind {
         name: "latency-map",
         heading: "Map of aggregate latency",
         caption: "The mean at each pair of swept values. Darker is more.",
         suits: sweep::is_grid,
-        build: |cast| map(cast, Metric::AggregateLatency),
+        build: |set| map(set, Metric::AggregateLatency),
     },
-    Kind {
+    FigureKind {
         name: "wan-map",
         heading: "Map of WAN traffic",
         caption: "The mean at each pair of swept values. Darker is more.",
-        suits: |cast| sweep::is_grid(cast) && cast.any_above_zero(Metric::Wan),
-        build: |cast| map(cast, Metric::Wan),
+        suits: |set| sweep::is_grid(set) && set.any_above_zero(Metric::Wan),
+        build: |set| map(set, Metric::Wan),
     },
-    Kind {
+    FigureKind {
         name: "latency-mean",
         heading: "Mean latency",
         caption: "Over all delivered messages.",
-        suits: |cast| cast.is_sweep() || cast.changes(),
-        build: |cast| compared(cast, Metric::MeanLatency),
+        suits: |set| set.is_sweep() || set.changes(),
+        build: |set| compared(set, Metric::MeanLatency),
     },
-    Kind {
+    FigureKind {
         name: "latency-p99",
         heading: "99th-percentile latency",
         caption: "One message in a hundred took longer.",
-        suits: |cast| cast.is_sweep(),
-        build: |cast| compared(cast, Metric::P99Latency),
+        suits: |set| set.is_sweep(),
+        build: |set| compared(set, Metric::P99Latency),
     },
-    Kind {
+    FigureKind {
         name: "makespan",
         heading: "Makespan",
         caption: "The largest 90th-percentile latency of any path.",
         suits: |_| true,
-        build: |cast| compared(cast, Metric::Makespan),
+        build: |set| compared(set, Metric::Makespan),
     },
-    Kind {
+    FigureKind {
         name: "cost",
         heading: "Cost",
         caption: "The price of 30 days of messages between the cloud and other tiers.",
-        suits: |cast| cast.any_above_zero(Metric::Cost),
-        build: |cast| compared(cast, Metric::Cost),
+        suits: |set| set.any_above_zero(Metric::Cost),
+        build: |set| compared(set, Metric::Cost),
     },
-    Kind {
+    FigureKind {
         name: "power",
         heading: "Power",
         caption: "Drawn by the nodes in use and by the links.",
-        suits: |cast| cast.any_above_zero(Metric::Power),
-        build: |cast| compared(cast, Metric::Power),
+        suits: |set| set.any_above_zero(Metric::Power),
+        build: |set| compared(set, Metric::Power),
     },
-    Kind {
+    FigureKind {
         name: "utilisation",
         heading: "Utilisation",
         caption: "The busy share of the busiest nodes and links.",
-        suits: |cast| !cast.is_sweep() && cast.any_above_zero(Metric::Utilisation),
-        build: |cast| Ok(vec![metric::utilisation(cast)]),
+        suits: |set| !set.is_sweep() && set.any_above_zero(Metric::Utilisation),
+        build: |set| Ok(vec![metric::utilisation(set)]),
     },
-    Kind {
+    FigureKind {
         name: "nodes-used",
         heading: "Nodes used",
         caption: "Nodes that run an operator at the start.",
-        suits: |cast| cast.any_above_zero(Metric::PredictedMakespan),
-        build: |cast| compared(cast, Metric::NodesUsed),
+        suits: |set| set.any_above_zero(Metric::PredictedMakespan),
+        build: |set| compared(set, Metric::NodesUsed),
     },
-    Kind {
+    FigureKind {
         name: "gap",
         heading: "Gap to the lower bound",
         caption: "How far the estimated aggregate latency lies above a proven floor.",
-        suits: |cast| cast.any_above_zero(Metric::Gap) && !cast.changes(),
-        build: |cast| compared(cast, Metric::Gap),
+        suits: |set| set.any_above_zero(Metric::Gap) && !set.changes(),
+        build: |set| compared(set, Metric::Gap),
     },
-    Kind {
+    FigureKind {
         name: "latency-split",
         heading: "Where the time goes",
         caption: "The parts of a message's mean latency. Queueing includes the wait in windows.",
-        suits: |cast| !cast.is_sweep(),
-        build: |cast| one(metric::split(cast), "it needs a feasible run in which nothing changes"),
+        suits: |set| !set.is_sweep(),
+        build: |set| one(metric::split(set), "it needs a feasible run in which nothing changes"),
     },
-    Kind {
+    FigureKind {
         name: "radar",
         heading: "Four metrics at once",
         caption: "Each spoke runs from zero to the value at its tip; smaller is better.",
-        suits: |cast| cast.has_planners() && cast.changes() && !cast.is_sweep(),
-        build: |cast| Ok(vec![metric::radar(cast)]),
+        suits: |set| set.has_planners() && set.changes() && !set.is_sweep(),
+        build: |set| Ok(vec![metric::radar(set)]),
     },
-    Kind {
+    FigureKind {
         name: "search-progress",
         heading: "Search progress",
         caption: "The best cost found so far, as a share of the cost that the search started from.",
-        suits: |cast| !cast.is_sweep(),
-        build: |cast| one(course::search(cast), "it needs a placer or planner that searches"),
+        suits: |set| !set.is_sweep(),
+        build: |set| one(time_series::search(set), "it needs a placer or planner that searches"),
     },
-    Kind {
+    FigureKind {
         name: "estimate",
         heading: "Estimate against simulation",
         caption: "On the dashed line, the estimate that placers optimise is exact.",
-        suits: |cast| !cast.changes(),
-        build: |cast| {
+        suits: |set| !set.changes(),
+        build: |set| {
             let (x, y) = (Metric::EstimatedLatency, Metric::AggregateLatency);
             one(
-                scatter::against_simulation(cast, x, y, "Simulated aggregate latency"),
+                scatter::against_simulation(set, x, y, "Simulated aggregate latency"),
                 "no run was feasible",
             )
         },
     },
-    Kind {
+    FigureKind {
         name: "prediction",
         heading: "Predicted against simulated makespan",
         caption: "On the dashed line, a placer's own prediction is exact.",
-        suits: |cast| !cast.changes(),
-        build: |cast| {
+        suits: |set| !set.changes(),
+        build: |set| {
             let (x, y) = (Metric::PredictedMakespan, Metric::Makespan);
-            let figure = scatter::against_simulation(cast, x, y, "Simulated makespan");
+            let figure = scatter::against_simulation(set, x, y, "Simulated makespan");
             one(figure, "it needs a placer that predicts its makespan, such as lpp")
         },
     },
-    Kind {
+    FigureKind {
         name: "placement",
         heading: "Placements",
         caption: "Each box names a vertex and its node. Sources and sinks are rounded.",
         suits: |_| true,
-        build: |cast| {
-            Some(placement::figures(cast)).filter(|all| !all.is_empty()).ok_or("nothing was placed")
+        build: |set| {
+            Some(placement::figures(set)).filter(|all| !all.is_empty()).ok_or("nothing was placed")
         },
     },
 ];
 
 /// The study's figures, and warnings about those that it asks for in vain.
-pub fn choose(cast: &Cast<'_>) -> (Vec<(&'static Kind, Figure)>, Vec<String>) {
-    let settings = &cast.results.figures;
+pub fn choose(set: &SeriesSet<'_>) -> (Vec<(&'static FigureKind, Figure)>, Vec<String>) {
+    let settings = &set.results.figures;
     let (mut chosen, mut warnings) = (Vec::new(), Vec::new());
     for kind in KINDS {
         let asked = match &settings.only {
@@ -246,7 +250,7 @@ pub fn choose(cast: &Cast<'_>) -> (Vec<(&'static Kind, Figure)>, Vec<String>) {
             Some(_) => true,
             None => settings.each.contains_key(kind.name),
         };
-        match (asked || (kind.suits)(cast)).then(|| (kind.build)(cast)) {
+        match (asked || (kind.suits)(set)).then(|| (kind.build)(set)) {
             Some(Ok(figures)) => {
                 for mut figure in figures {
                     if figure.name.is_empty() {

@@ -2,28 +2,28 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::cast::Cast;
 use super::keys;
+use super::series::SeriesSet;
 use crate::report::thinning::{subgrid, values};
 use crate::study::Param;
 
 /// Sweep points that share a panel.
 #[derive(Clone)]
-pub struct Group {
+pub struct PanelGroup {
     /// What they agree in, in words; empty if all points do.
     pub setting: String,
     /// Never empty.
     pub points: Vec<usize>,
 }
 
-impl Group {
+impl PanelGroup {
     pub fn title(&self) -> String {
         keys::capitalised(&self.setting)
     }
 }
 
 pub struct Panels {
-    pub shown: Vec<Group>,
+    pub shown: Vec<PanelGroup>,
     /// How many there were before thinning.
     pub all: usize,
     /// For `Figure::row`.
@@ -32,8 +32,8 @@ pub struct Panels {
 
 impl Panels {
     /// At most `most` groups of the points that agree in the `kept` keys.
-    pub fn new(cast: &Cast<'_>, kept: impl Fn(&Param) -> bool, most: usize) -> Self {
-        let (params, points) = (&cast.results.params, &cast.results.points);
+    pub fn new(set: &SeriesSet<'_>, kept: impl Fn(&Param) -> bool, most: usize) -> Self {
+        let (params, points) = (&set.results.params, &set.results.points);
         let varies = |key: &&Param| {
             points.iter().any(|p| p.params.get(&key.key) != points[0].params.get(&key.key))
         };
@@ -57,7 +57,7 @@ impl Panels {
         let axes: IndexSet<_> = keys.iter().map(|key| key.axis).collect();
         let rows = axes.into_iter().rev().map(rows_along).min_by_key(Vec::len);
         let rows = rows.unwrap_or_else(|| vec![shown.clone()]);
-        let group = |&at: &usize| Group {
+        let group = |&at: &usize| PanelGroup {
             setting: keys::setting(&keys, params, settings[at]),
             points: groups[at].clone(),
         };
@@ -69,8 +69,8 @@ impl Panels {
     }
 
     /// A panel for each sweep point.
-    pub fn of_points(cast: &Cast<'_>, most: usize) -> Self {
-        Self::new(cast, |_| true, most)
+    pub fn of_points(set: &SeriesSet<'_>, most: usize) -> Self {
+        Self::new(set, |_| true, most)
     }
 
     /// The first point of each panel.

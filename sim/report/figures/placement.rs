@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
-use super::cast::{Cast, Contender};
+use super::series::{ContenderSeries, SeriesSet};
 use crate::report::chart::{Axis, Figure, Graph, Plot, Style, Vertex};
 use crate::study::{RunRecord, Status};
 
 /// A contender's first run, if that is of the instance whose graph the results hold.
-pub fn first_run<'a>(cast: &Cast<'a>, contender: &Contender<'_>) -> Option<&'a RunRecord> {
-    cast.results.runs_of(contender.at(cast.first)?).first().filter(|run| run.instance == 0)
+pub fn first_run<'a>(
+    set: &SeriesSet<'a>,
+    contender: &ContenderSeries<'_>,
+) -> Option<&'a RunRecord> {
+    set.results.runs_of(contender.at(set.first)?).first().filter(|run| run.instance == 0)
 }
 
 /// The node of each vertex when the run ends.
@@ -25,9 +28,9 @@ fn nodes(run: &RunRecord) -> Option<BTreeMap<&str, &str>> {
 }
 
 /// The stem of each contender's files, in characters that any file system and LaTeX take.
-pub fn stems(cast: &Cast<'_>) -> Vec<String> {
+pub fn stems(set: &SeriesSet<'_>) -> Vec<String> {
     let mut stems: Vec<String> = Vec::new();
-    for contender in &cast.contenders {
+    for contender in &set.contenders {
         let name = format!(
             "{} {}",
             contender.placer,
@@ -46,13 +49,13 @@ pub fn stems(cast: &Cast<'_>) -> Vec<String> {
     stems
 }
 
-pub fn figures(cast: &Cast<'_>) -> Vec<Figure> {
-    let Some(point) = cast.results.points.get(cast.first) else { return Vec::new() };
+pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
+    let Some(point) = set.results.points.get(set.first) else { return Vec::new() };
     // A node outside any site is a site of its own.
     let homes =
         point.nodes.iter().map(|node| (&*node.name, &**node.site.as_ref().unwrap_or(&node.name)));
     let homes: BTreeMap<_, _> = homes.collect();
-    let runs = cast.contenders.iter().map(|contender| first_run(cast, contender));
+    let runs = set.contenders.iter().map(|contender| first_run(set, contender));
     let placements: Vec<_> = runs.map(|run| Some((run?, nodes(run?)?))).collect();
     // Numbered over all placements, so that a site has one colour in all of them.
     let used = placements.iter().flatten().flat_map(|(_, nodes)| nodes.values());
@@ -75,14 +78,14 @@ pub fn figures(cast: &Cast<'_>) -> Vec<Figure> {
             edges: point.graph.streams.clone(),
         };
         let mut figure = Figure::along(stem, Axis::default(), Plot::Graph(graph));
-        figure.notes.extend(cast.first_point_note());
+        figure.notes.extend(set.first_point_note());
         let reason = run.reason.as_ref().filter(|_| run.status == Status::Infeasible);
         figure.notes.extend(reason.map(|reason| format!("Infeasible: {reason}.")));
         Some(figure)
     };
     placements
         .iter()
-        .zip(stems(cast))
+        .zip(stems(set))
         .filter_map(|(placement, stem)| figure(placement.as_ref()?, stem))
         .collect()
 }

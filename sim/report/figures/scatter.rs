@@ -1,8 +1,8 @@
 //! One metric against another: forecasts against the simulation, and the Pareto front.
 
-use super::cast::{Cast, Contender, thinned};
 use super::metric;
 use super::panels::Panels;
+use super::series::{ContenderSeries, SeriesSet, thinned};
 use crate::report::chart::{Axis, Figure, Guide, Panel, Plot, Point, Scale, Series, Shape, Style};
 use crate::report::thinning::evenly;
 use crate::study::{Mean, Metric, Param, RunRecord, Summary};
@@ -17,7 +17,7 @@ fn means(summary: &Summary, x: Metric, y: Metric) -> Option<Point> {
 
 /// A point for each sweep point, or without a sweep for each instance.
 pub fn against_simulation(
-    cast: &Cast<'_>,
+    set: &SeriesSet<'_>,
     forecast: Metric,
     simulated: Metric,
     label: &str,
@@ -28,11 +28,11 @@ pub fn against_simulation(
         };
         Some(Point::new(mean(forecast)?.mean, mean(simulated)?.mean))
     };
-    let points = |contender: &Contender<'_>| -> Vec<Point> {
-        match contender.at(0).filter(|_| !cast.is_sweep() && cast.results.points[0].instances > 1) {
+    let points = |contender: &ContenderSeries<'_>| -> Vec<Point> {
+        match contender.at(0).filter(|_| !set.is_sweep() && set.results.points[0].instances > 1) {
             Some(summary) => {
                 let instances =
-                    cast.results.runs_of(summary).chunk_by(|a, b| a.instance == b.instance);
+                    set.results.runs_of(summary).chunk_by(|a, b| a.instance == b.instance);
                 instances.filter_map(instance).collect()
             }
             None => contender
@@ -41,10 +41,10 @@ pub fn against_simulation(
                 .collect(),
         }
     };
-    let sweep = cast.points();
+    let sweep = set.points();
     // A placer that makes no such forecast has no place here; one without runs says why.
     let mut all: Vec<_> =
-        cast.contenders.iter().map(|contender| (contender, points(contender))).collect();
+        set.contenders.iter().map(|contender| (contender, points(contender))).collect();
     all.retain(|(contender, points)| {
         !points.is_empty()
             || forecast == Metric::EstimatedLatency && contender.shortfall(&sweep).is_some()
@@ -77,11 +77,11 @@ fn front(mut points: Vec<(f64, f64)>) -> Vec<Point> {
 }
 
 /// Latency against what the swept weights trade it for.
-pub fn pareto(cast: &Cast<'_>) -> Option<Figure> {
-    let weights: Vec<_> = cast.results.params.iter().filter(|param| is_weight(param)).collect();
+pub fn pareto(set: &SeriesSet<'_>) -> Option<Figure> {
+    let weights: Vec<_> = set.results.params.iter().filter(|param| is_weight(param)).collect();
     let swept = |name: &str| {
         let within = |key: &str| {
-            cast.results
+            set.results
                 .points
                 .iter()
                 .any(|p| p.params.get(key).is_some_and(|v| v.get(name).is_some()))
@@ -89,7 +89,7 @@ pub fn pareto(cast: &Cast<'_>) -> Option<Figure> {
         weights.iter().any(|weight| weight.key.ends_with(name) || within(&weight.key))
     };
     weights.first()?;
-    let at_end = |whole, last| if cast.has_planners() { last } else { whole };
+    let at_end = |whole, last| if set.has_planners() { last } else { whole };
     let y = at_end(Metric::AggregateLatency, Metric::FinalAggregateLatency);
     let x = match (swept("wan"), swept("cost"), swept("energy")) {
         (false, true, _) => at_end(Metric::Cost, Metric::FinalCost),
@@ -97,15 +97,15 @@ pub fn pareto(cast: &Cast<'_>) -> Option<Figure> {
         _ => at_end(Metric::Wan, Metric::FinalWan),
     };
     let unweighted = |param: &Param| weights.iter().all(|weight| weight.axis != param.axis);
-    let (groups, sweep) = (Panels::new(cast, unweighted, MOST_PANELS), cast.points());
+    let (groups, sweep) = (Panels::new(set, unweighted, MOST_PANELS), set.points());
     let panels = groups.shown.iter().map(|group| {
         let mut all = Vec::new();
-        let series = cast.contenders.iter().map(|contender| {
+        let series = set.contenders.iter().map(|contender| {
             let mut points: Vec<_> =
                 group.points.iter().filter_map(|&p| means(contender.at(p)?, x, y)).collect();
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
             points.dedup();
-            let points = evenly(&points, MOST_POINTS / cast.contenders.len());
+            let points = evenly(&points, MOST_POINTS / set.contenders.len());
             all.extend(points.iter().filter_map(|point| Some((point.x, point.y?))));
             Series::new(contender.legend(&sweep), contender.style, Shape::Scatter, points)
         });
@@ -116,7 +116,7 @@ pub fn pareto(cast: &Cast<'_>) -> Option<Figure> {
     let plot = Plot::Lines { panels: panels.collect(), guides: Vec::new() };
     let mut figure = Figure::new("", metric::axis(x), metric::axis(y).scaled(Scale::Fitted), plot);
     figure.row = groups.row;
-    figure.notes.extend(cast.has_planners().then(|| match x {
+    figure.notes.extend(set.has_planners().then(|| match x {
         Metric::Power => "Latency is over the final span, power over the whole run.".into(),
         _ => "Over the final span.".into(),
     }));

@@ -4,14 +4,14 @@ use crate::report::chart::{Axis, COLUMN, Figure, PAGE, Plot, Scale, Unit};
 use crate::scenario::{AxisRange, AxisScale, FigureSettings, FigureSize, FigureStyle};
 
 /// What the table says of the x or the y axis.
-struct Wishes<'a> {
+struct AxisSettings<'a> {
     letter: char,
     label: &'a Option<String>,
     range: &'a Option<AxisRange>,
     scale: Option<AxisScale>,
 }
 
-impl Wishes<'_> {
+impl AxisSettings<'_> {
     fn any(&self) -> bool {
         self.label.is_some() || self.range.is_some() || self.scale.is_some()
     }
@@ -62,27 +62,35 @@ pub fn apply(figure: &mut Figure, settings: &FigureSettings, kind: &str) -> Vec<
         None => (None, None),
     };
     figure.title.clone_from(&style.title);
-    let x =
-        Wishes { letter: 'x', label: &style.x_label, range: &style.x_range, scale: style.x_scale };
-    let y =
-        Wishes { letter: 'y', label: &style.y_label, range: &style.y_range, scale: style.y_scale };
+    let x = AxisSettings {
+        letter: 'x',
+        label: &style.x_label,
+        range: &style.x_range,
+        scale: style.x_scale,
+    };
+    let y = AxisSettings {
+        letter: 'y',
+        label: &style.y_label,
+        range: &style.y_range,
+        scale: style.y_scale,
+    };
     let ignored = match &mut figure.plot {
         Plot::Lines { .. } => vec![x.apply(&mut figure.x), y.apply(&mut figure.y)],
         // Bars have one axis, which is y in the same figure of a sweep. Either letter sets it.
         Plot::Bars(panels) => {
-            let mut wishes = if y.any() { y } else { x };
+            let mut given = if y.any() { y } else { x };
             let stacked =
                 panels.iter().flat_map(|panel| &panel.items).any(|bar| bar.parts.len() > 1);
-            let refused = wishes.scale.take_if(|scale| stacked && *scale == AxisScale::Log);
+            let refused = given.scale.take_if(|scale| stacked && *scale == AxisScale::Log);
             let why = "a log scale would distort the parts of a stacked bar";
-            let refused = refused.map(|_| format!("{}_scale is ignored: {why}", wishes.letter));
-            vec![refused, wishes.apply(&mut figure.x)]
+            let refused = refused.map(|_| format!("{}_scale is ignored: {why}", given.letter));
+            vec![refused, given.apply(&mut figure.x)]
         }
         // A map's sides are cells, so the y range and scale are those of its colours.
         Plot::Heat { value, .. } => {
-            Wishes { range: &None, scale: None, ..x }.apply(&mut figure.x);
-            Wishes { range: &None, scale: None, ..y }.apply(&mut figure.y);
-            vec![Wishes { label: &None, ..y }.apply(value)]
+            AxisSettings { range: &None, scale: None, ..x }.apply(&mut figure.x);
+            AxisSettings { range: &None, scale: None, ..y }.apply(&mut figure.y);
+            vec![AxisSettings { label: &None, ..y }.apply(value)]
         }
         Plot::Radar { .. } | Plot::Graph(_) => {
             vec![

@@ -1,8 +1,8 @@
 //! A metric over the swept keys: lines with bands, small multiples and heat maps.
 
-use super::cast::{Cast, Contender, thinned};
 use super::keys;
-use super::panels::{Group, Panels};
+use super::panels::{PanelGroup, Panels};
+use super::series::{ContenderSeries, SeriesSet, thinned};
 use crate::report::chart::{Axis, Cell, Figure, Panel, Plot, Point, Scale, Series, Shape, Unit};
 use crate::report::thinning::evenly;
 use crate::study::{Metric, Param};
@@ -13,7 +13,7 @@ const MOST_POINTS: usize = 200;
 const MOST_CELLS: usize = 24;
 
 /// A swept key whose values are numbers.
-pub struct Dimension<'a> {
+pub struct SweptNumber<'a> {
     param: &'a Param,
     /// At each sweep point.
     values: Vec<f64>,
@@ -21,25 +21,25 @@ pub struct Dimension<'a> {
 }
 
 /// One for each axis of the sweep that has numbers, those with the most values first.
-pub fn dimensions<'a>(cast: &Cast<'a>) -> Vec<Dimension<'a>> {
-    let mut found: Vec<Dimension<'_>> = Vec::new();
-    for param in &cast.results.params {
-        let values = cast.results.points.iter().map(|point| point.params.get(&param.key)?.as_f64());
+pub fn dimensions<'a>(set: &SeriesSet<'a>) -> Vec<SweptNumber<'a>> {
+    let mut found: Vec<SweptNumber<'_>> = Vec::new();
+    for param in &set.results.params {
+        let values = set.results.points.iter().map(|point| point.params.get(&param.key)?.as_f64());
         let Some(values) = values.collect::<Option<Vec<_>>>() else { continue };
         let mut distinct = values.clone();
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
         if distinct.len() > 1 && found.iter().all(|other| other.param.axis != param.axis) {
-            found.push(Dimension { param, values, distinct });
+            found.push(SweptNumber { param, values, distinct });
         }
     }
     found.sort_by_key(|dimension| std::cmp::Reverse(dimension.distinct.len()));
     found
 }
 
-impl Dimension<'_> {
-    fn axis(&self, cast: &Cast<'_>) -> Axis {
-        let label = keys::capitalised(&keys::words(self.param, &cast.results.params));
+impl SweptNumber<'_> {
+    fn axis(&self, set: &SeriesSet<'_>) -> Axis {
+        let label = keys::capitalised(&keys::words(self.param, &set.results.params));
         let whole = self.distinct.iter().all(|value| value.fract() == 0.0);
         let unit = self.param.unit.as_deref().and_then(Unit::of_symbol);
         let unit = unit.unwrap_or(if whole { Unit::Count } else { Unit::Plain });
@@ -51,15 +51,15 @@ impl Dimension<'_> {
     }
 }
 
-pub fn lines(cast: &Cast<'_>, along: &Dimension<'_>, metric: Metric, y: Axis) -> Figure {
+pub fn lines(set: &SeriesSet<'_>, along: &SweptNumber<'_>, metric: Metric, y: Axis) -> Figure {
     let Panels { mut shown, row, .. } =
-        Panels::new(cast, |param| param.axis != along.param.axis, MOST_PANELS);
+        Panels::new(set, |param| param.axis != along.param.axis, MOST_PANELS);
     for points in shown.iter_mut().map(|group| &mut group.points) {
         points.sort_by(|&a, &b| along.values[a].total_cmp(&along.values[b]));
         *points = evenly(points, MOST_POINTS);
     }
     let drawn: Vec<_> = shown.iter().flat_map(|group| &group.points).copied().collect();
-    let series = |contender: &Contender<'_>, points: &[usize]| {
+    let series = |contender: &ContenderSeries<'_>, points: &[usize]| {
         let points = points.iter().map(|&point| {
             let statistic = contender.at(point).and_then(|summary| summary.metrics.get(metric));
             let (y, interval) = (statistic.map(|s| s.mean), statistic.and_then(|s| s.ci95));
@@ -70,33 +70,33 @@ pub fn lines(cast: &Cast<'_>, along: &Dimension<'_>, metric: Metric, y: Axis) ->
     let panels = shown.iter().map(|group| {
         Panel::new(
             group.title(),
-            cast.contenders.iter().map(|contender| series(contender, &group.points)).collect(),
+            set.contenders.iter().map(|contender| series(contender, &group.points)).collect(),
         )
     });
     let plot = Plot::Lines { panels: panels.collect(), guides: Vec::new() };
-    let mut figure = Figure { row, ..Figure::new("", along.axis(cast), y, plot) };
-    figure.notes.extend(thinned(drawn.len(), cast.results.points.len(), "sweep points"));
+    let mut figure = Figure { row, ..Figure::new("", along.axis(set), y, plot) };
+    figure.notes.extend(thinned(drawn.len(), set.results.points.len(), "sweep points"));
     figure
 }
 
 /// Whether the sweep is a grid of two numbers, large enough to be seen as a map.
-pub fn is_grid(cast: &Cast<'_>) -> bool {
-    matches!(&dimensions(cast)[..], [x, y] if y.distinct.len() >= 3
-        && x.distinct.len() * y.distinct.len() == cast.results.points.len())
+pub fn is_grid(set: &SeriesSet<'_>) -> bool {
+    matches!(&dimensions(set)[..], [x, y] if y.distinct.len() >= 3
+        && x.distinct.len() * y.distinct.len() == set.results.points.len())
 }
 
 /// A map for each contender over the two keys with the most values, at the first value of others.
-pub fn heat(cast: &Cast<'_>, metric: Metric, value: Axis) -> Option<Figure> {
-    let dimensions = dimensions(cast);
+pub fn heat(set: &SeriesSet<'_>, metric: Metric, value: Axis) -> Option<Figure> {
+    let dimensions = dimensions(set);
     let [x, y, ..] = &dimensions[..] else { return None };
     let others =
-        Panels::new(cast, |param| param.axis != x.param.axis && param.axis != y.param.axis, 1);
-    let Group { setting, points: all } = others.shown.first()?;
+        Panels::new(set, |param| param.axis != x.param.axis && param.axis != y.param.axis, 1);
+    let PanelGroup { setting, points: all } = others.shown.first()?;
     let [xs, ys] = [x, y].map(|dimension| evenly(&dimension.distinct, MOST_CELLS));
     let shown =
         || all.iter().copied().filter(|&p| xs.contains(&x.values[p]) && ys.contains(&y.values[p]));
     let points: Vec<_> = shown().collect();
-    let panels = cast.contenders.iter().map(|contender| {
+    let panels = set.contenders.iter().map(|contender| {
         let cells = points.iter().map(|&point| {
             let value =
                 contender.at(point).and_then(|summary| Some(summary.metrics.get(metric)?.mean));
@@ -107,7 +107,7 @@ pub fn heat(cast: &Cast<'_>, metric: Metric, value: Axis) -> Option<Figure> {
     let panels: Vec<_> = panels.collect();
     let crossed = panels.iter().flat_map(|panel| &panel.items).any(|cell| cell.value.is_none());
     let plot = Plot::Heat { value, panels };
-    let mut figure = Figure::new("", x.axis(cast), y.axis(cast), plot);
+    let mut figure = Figure::new("", x.axis(set), y.axis(set), plot);
     figure.notes.extend((others.all > 1).then(|| format!("At {setting}.")));
     figure.notes.extend(crossed.then(|| "×: no feasible run.".into()));
     figure.notes.extend(thinned(points.len(), all.len(), "sweep points"));

@@ -5,7 +5,7 @@ mod outcome;
 use super::Rendered;
 use super::chart::{COLUMN, Unit};
 use super::draw::quantity;
-use super::figures::{Cast, Contender, placement};
+use super::figures::{ContenderSeries, SeriesSet, placement};
 use super::tables::{Column, Table, comparison};
 use crate::model::wording::count;
 use crate::study::{RunRecord, Status};
@@ -91,7 +91,7 @@ fn card(heading: &str, lead: &str, figure: Option<&Rendered>, caption: &str) -> 
 }
 
 /// What limits a placement, and what its planner did.
-fn verdict(contender: &Contender<'_>, run: &RunRecord) -> String {
+fn bottleneck(contender: &ContenderSeries<'_>, run: &RunRecord) -> String {
     let Some(measured) = &run.measured else {
         let word = if run.status == Status::Failed { "Failed" } else { "Infeasible" };
         return each(
@@ -122,17 +122,11 @@ fn verdict(contender: &Contender<'_>, run: &RunRecord) -> String {
     each("p", [text])
 }
 
-fn placements(cast: &Cast<'_>, figures: &[Rendered]) -> String {
-    let cards =
-        cast.contenders.iter().zip(placement::stems(cast)).filter_map(|(contender, stem)| {
-            let lead = verdict(contender, placement::first_run(cast, contender)?);
-            Some(card(
-                &contender.label,
-                &lead,
-                figures.iter().find(|figure| figure.name == stem),
-                "",
-            ))
-        });
+fn placements(set: &SeriesSet<'_>, figures: &[Rendered]) -> String {
+    let cards = set.contenders.iter().zip(placement::stems(set)).filter_map(|(contender, stem)| {
+        let lead = bottleneck(contender, placement::first_run(set, contender)?);
+        Some(card(&contender.label, &lead, figures.iter().find(|figure| figure.name == stem), ""))
+    });
     let cards: String = cards.collect();
     if cards.is_empty() {
         return cards;
@@ -140,13 +134,13 @@ fn placements(cast: &Cast<'_>, figures: &[Rendered]) -> String {
     let drawn = figures.iter().find(|figure| figure.kind.name == "placement");
     let mut notes = vec!["In the first run of the first instance.".to_string()];
     notes.extend(
-        cast.first_point_note().into_iter().chain(drawn.map(|figure| figure.kind.caption.into())),
+        set.first_point_note().into_iter().chain(drawn.map(|figure| figure.kind.caption.into())),
     );
     format!("{}<div class=\"cards\">\n{cards}</div>", each("p class=\"quiet\"", [notes.join(" ")]))
 }
 
-pub fn html(cast: &Cast<'_>, figures: &[Rendered], warnings: &[String]) -> String {
-    let (results, sheet) = (cast.results, comparison(cast.results));
+pub fn html(set: &SeriesSet<'_>, figures: &[Rendered], warnings: &[String]) -> String {
+    let (results, sheet) = (set.results, comparison(set.results));
     let unless_empty = |content: String, wrap: &dyn Fn(String) -> String| {
         if content.is_empty() { content } else { wrap(content) }
     };
@@ -172,7 +166,7 @@ pub fn html(cast: &Cast<'_>, figures: &[Rendered], warnings: &[String]) -> Strin
         ),
         ("comparison", "Comparison", tables + &each("p class=\"quiet\"", &sheet.notes)),
         ("figures", "Figures", charts),
-        ("placements", "Placements", placements(cast, figures)),
+        ("placements", "Placements", placements(set, figures)),
         ("reproduce", "Reproduce", each("pre class=\"card\"", [&results.command])),
     ];
     let (mut links, mut body) = (String::new(), String::new());
@@ -190,7 +184,7 @@ pub fn html(cast: &Cast<'_>, figures: &[Rendered], warnings: &[String]) -> Strin
          <header><div><h1>{name}</h1>\n{}{}<nav>{links}</nav></div></header>\n\
          <main>\n{body}</main>\n<footer>Simulated by edgeplace {}.</footer>\n</body>\n</html>\n",
         each("p class=\"quiet\"", [size]),
-        each("p id=\"outcome\"", [outcome::sentence(cast)]),
+        each("p id=\"outcome\"", [outcome::sentence(set)]),
         escape(&results.version),
     )
 }

@@ -1,7 +1,7 @@
 //! Which numbers the comparison of placers shows, and in which tables.
 
 use super::rows::{Rows, figure_of};
-use super::{Column, MISSING, Measure, Sheet, Table, latex, verdicts};
+use super::{Column, MISSING, Measure, Sheet, Table, counts, latex};
 use crate::model::wording::count;
 use crate::study::{Metric, Results};
 
@@ -23,7 +23,7 @@ pub fn comparison(results: &Results) -> Sheet {
         rows.table("Moves and losses", rows.changes()),
     ];
     let (phases, phase_note) = rows.phases();
-    let mut notes = verdicts::reasons(results.summary.iter().map(|s| rows.verdict(s)), "run");
+    let mut notes = statuses::reasons(results.summary.iter().map(|s| rows.status_counts(s)), "run");
     notes.extend(rows.shown.note("summary.csv").into_iter().chain(phase_note));
     notes.extend(rows.legend());
     let tables =
@@ -50,7 +50,7 @@ pub fn summary_tex(results: &Results) -> String {
 }
 
 fn paper_table(rows: &Rows<'_>) -> Table {
-    // What describes only the first placement gives its room to the final span.
+    // What describes only the first placement gives its space to the final span.
     let placed = |heading, metric, measure| {
         (!rows.has_final_span()).then(|| rows.bare(heading, metric, measure))
     };
@@ -235,7 +235,7 @@ impl Rows<'_> {
         notes.extend(self.spans());
         notes.push("Aggregate is the sum of the paths' mean latencies; makespan is the largest p90 of a path.".into());
         let estimates = self.results.runs.iter().filter_map(|run| run.placed.estimate.as_ref());
-        notes.extend(super::gap_legend(estimates));
+        notes.extend(gap::legend(estimates));
         notes.extend(
             self.has_planners()
                 .then(|| "Estimate, gap and nodes are those of the first placement.".into()),

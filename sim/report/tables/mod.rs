@@ -2,24 +2,25 @@
 
 mod comparison;
 pub(crate) mod csv;
+mod gap;
 mod latex;
 mod numbers;
 mod placements;
 mod records;
 mod rows;
+mod statuses;
 mod sweep;
 mod table;
 pub(crate) mod terminal;
-mod verdicts;
 
 pub(crate) use comparison::comparison;
-pub(crate) use numbers::{Figure, Measure};
+pub(crate) use numbers::CellValue;
 pub(crate) use placements::{explanations, first_instance, placements};
 pub(crate) use records::{MESSAGE_COLUMNS, write_messages};
 pub(crate) use sweep::{param_label, param_value};
 pub(crate) use table::{Column, MISSING, Sheet, Table};
 
-use crate::study::{Estimated, Results};
+use crate::study::Results;
 
 type Render = fn(&Results) -> Option<String>;
 
@@ -30,12 +31,3 @@ pub(crate) const FILES: [(&str, Render); 4] = [
     ("summary.tex", |results| Some(comparison::summary_tex(results))),
     ("phases.csv", records::phases_csv),
 ];
-
-/// What the gap is, or why there is none.
-fn gap_legend<'a>(mut estimates: impl Iterator<Item = &'a Estimated> + Clone) -> Option<String> {
-    if estimates.clone().any(|estimate| estimate.gap.is_some()) {
-        return Some("Gap is how far the estimate lies above a proven lower bound.".into());
-    }
-    let reason = estimates.find_map(|estimate| estimate.no_bound_reason.as_ref());
-    reason.map(|reason| format!("There is no lower bound: {reason}."))
-}

@@ -6,18 +6,18 @@ use crate::study::Mean;
 
 /// A mean, with half the width of its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Figure {
+pub struct CellValue {
     pub value: f64,
     pub margin: Option<f64>,
 }
 
-impl From<f64> for Figure {
+impl From<f64> for CellValue {
     fn from(value: f64) -> Self {
         Self { value, margin: None }
     }
 }
 
-impl From<Mean> for Figure {
+impl From<Mean> for CellValue {
     fn from(mean: Mean) -> Self {
         Self { value: mean.mean, margin: mean.half_width() }
     }
@@ -54,13 +54,13 @@ impl Column {
     pub fn numbers(
         heading: &str,
         measure: Measure,
-        figures: impl IntoIterator<Item = Option<impl Into<Figure>>>,
+        figures: impl IntoIterator<Item = Option<impl Into<CellValue>>>,
     ) -> Self {
-        let finite = |figure: &Figure| figure.value.is_finite();
+        let finite = |figure: &CellValue| figure.value.is_finite();
         // Equal samples, and the rounding of their sum, make no interval.
-        let real = |Figure { value, margin }| {
+        let real = |CellValue { value, margin }| {
             let margin = margin.filter(|margin| margin.is_finite() && *margin > 1e-9 * value.abs());
-            Figure { value, margin }
+            CellValue { value, margin }
         };
         let figures: Vec<_> =
             figures.into_iter().map(|f| f.map(Into::into).filter(finite).map(real)).collect();
@@ -91,7 +91,7 @@ impl Column {
                 digits.max(fine.into())
             }
         };
-        let cell = |Figure { value, margin }| {
+        let cell = |CellValue { value, margin }| {
             let own = || own_decimals(value / size, margin.map(|margin| margin / size));
             let decimals = if vast { own() } else { decimals };
             let digits = digits(value.abs() / size, decimals);
@@ -149,7 +149,7 @@ mod tests {
 
     #[test]
     fn numbers_decades_apart_keep_only_the_digits_that_mean_something() {
-        let figure = |value, margin| Some(Figure { value, margin: Some(margin) });
+        let figure = |value, margin| Some(CellValue { value, margin: Some(margin) });
         let figures = [figure(2.409_886_3, 159.1e-6), figure(11e-6, 0.8e-6)];
         let cells = Column::numbers("", Measure::Time, figures).cells;
         assert_eq!([0, 1].map(|at| cells[at].to_string()), ["2409.9 ±0.2", "0.0110 ±0.0008"]);
@@ -157,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_margin_takes_the_unit_of_its_value() {
-        let figure = Figure { value: 0.045, margin: Some(0.0012) };
+        let figure = CellValue { value: 0.045, margin: Some(0.0012) };
         assert_eq!(
             Column::numbers("", Measure::Time, [Some(figure)]).cells[0].to_string(),
             "45.0 ±1.2"

@@ -2,10 +2,10 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::sweep::{Shown, describe};
+use super::statuses::{self, StatusCounts};
+use super::sweep::{ShownPoints, describe};
 use super::terminal::{headline, paragraph};
-use super::verdicts::{self, Verdict};
-use super::{Column, Figure, MISSING, Measure, Sheet, Table, gap_legend};
+use super::{CellValue, Column, MISSING, Measure, Sheet, Table, gap_legend};
 use crate::model::wording::count;
 use crate::study::{Estimated, Mean, PlacementRecord, Placements, Status};
 
@@ -15,25 +15,26 @@ const MAX_ROWS: usize = 30;
 const MAX_VERTICES: usize = 100;
 
 /// One placer's instances at one point; never empty.
-type Row<'a> = Vec<&'a PlacementRecord>;
+type PlacerEntries<'a> = Vec<&'a PlacementRecord>;
 
 pub fn placements(placements: &Placements) -> Sheet {
-    let mut rows: IndexMap<_, Row<'_>> = IndexMap::new();
+    let mut rows: IndexMap<_, PlacerEntries<'_>> = IndexMap::new();
     for entry in &placements.entries {
         rows.entry((entry.point, &entry.placer)).or_default().push(entry);
     }
     let mut rows: Vec<_> = rows.into_values().collect();
-    let mut notes = verdicts::reasons(rows.iter().map(|row| verdict(placements, row)), "instance");
+    let mut notes =
+        statuses::reasons(rows.iter().map(|row| status_counts(placements, row)), "instance");
     let mut points: Vec<_> = rows.iter().map(|row| (row[0].point, &row[0].params)).collect();
     points.dedup_by_key(|(point, _)| *point);
     let placers = first_instance(placements).len();
-    let shown = Shown::new(&placements.params, &points, MAX_ROWS / placers.max(1));
+    let shown = ShownPoints::new(&placements.params, &points, MAX_ROWS / placers.max(1));
     rows.retain(|row| shown.has(row[0].point));
 
     let mut labels = shown.labels(&rows.iter().map(|row| row[0].point).collect::<Vec<_>>());
     labels.push(Column::text("placer", rows.iter().map(|row| &*row[0].placer)));
-    labels.extend(verdicts::columns(
-        &rows.iter().map(|row| verdict(placements, row)).collect::<Vec<_>>(),
+    labels.extend(statuses::columns(
+        &rows.iter().map(|row| status_counts(placements, row)).collect::<Vec<_>>(),
     ));
     let estimates = Table { title: "Estimates".into(), labels, values: estimates(&rows) };
     let (nodes, left_out) = nodes(placements);
@@ -75,10 +76,10 @@ fn which(placements: &Placements) -> String {
     }
 }
 
-fn verdict<'a>(placements: &Placements, row: &Row<'a>) -> Verdict<'a> {
+fn verdict<'a>(placements: &Placements, row: &PlacerEntries<'a>) -> StatusCounts<'a> {
     let with = |status| row.iter().copied().filter(move |entry| entry.placed.status == status);
     let example = with(Status::Failed).chain(with(Status::Infeasible)).next();
-    Verdict {
+    StatusCounts {
         subject: row[0].placer.to_string(),
         point: example.map(|entry| describe(&placements.params, &entry.params)).unwrap_or_default(),
         runs: row.len(),
@@ -88,7 +89,7 @@ fn verdict<'a>(placements: &Placements, row: &Row<'a>) -> Verdict<'a> {
     }
 }
 
-fn estimates(rows: &[Row<'_>]) -> Vec<Column> {
+fn estimates(rows: &[PlacerEntries<'_>]) -> Vec<Column> {
     let means = |value: fn(&Estimated) -> Option<f64>| {
         rows.iter().map(move |row| {
             let values = row.iter().filter_map(|entry| value(entry.placed.estimate.as_ref()?));
@@ -98,7 +99,7 @@ fn estimates(rows: &[Row<'_>]) -> Vec<Column> {
     let bare = |heading, measure, value| {
         Column::numbers(heading, measure, means(value).map(|mean| mean.map(|mean| mean.mean)))
     };
-    let aggregate = means(|e| Some(e.aggregate_latency_s)).map(|mean| mean.map(Figure::from));
+    let aggregate = means(|e| Some(e.aggregate_latency_s)).map(|mean| mean.map(CellValue::from));
     let mut columns = vec![
         Column::numbers("aggregate", Measure::Time, aggregate),
         bare("bound", Measure::Time, |e| e.lower_bound_s),

@@ -1,19 +1,19 @@
 //! The rows of the comparison: their labels, and a column for any metric.
 
-use super::sweep::{Shown, describe};
-use super::verdicts::{self, Verdict};
-use super::{Column, Figure, Measure, Table};
+use super::statuses::{self, StatusCounts};
+use super::sweep::{ShownPoints, describe};
+use super::{CellValue, Column, Measure, Table};
 use crate::scenario::NO_PLANNER;
 use crate::study::{Mean, Metric, Metrics, Results, Summary};
 
 /// The summaries that get a row.
 pub struct Rows<'a> {
     pub results: &'a Results,
-    pub shown: Shown<'a>,
+    pub shown: ShownPoints<'a>,
     pub summaries: Vec<&'a Summary>,
 }
 
-pub fn figure_of(metrics: &Metrics, metric: Metric) -> Option<Figure> {
+pub fn figure_of(metrics: &Metrics, metric: Metric) -> Option<CellValue> {
     metrics.get(metric).map(|s| Mean { mean: s.mean, ci95: s.ci95, n: s.n }.into())
 }
 
@@ -22,7 +22,7 @@ impl<'a> Rows<'a> {
         let points = results.summary.chunk_by(|a, b| a.point == b.point);
         let each = points.clone().map(<[_]>::len).max().unwrap_or(1);
         let points: Vec<_> = points.map(|rows| (rows[0].point, &rows[0].params)).collect();
-        let shown = Shown::new(&results.params, &points, most / each);
+        let shown = ShownPoints::new(&results.params, &points, most / each);
         let summaries = results.summary.iter().filter(|row| shown.has(row.point)).collect();
         Self { results, shown, summaries }
     }
@@ -45,11 +45,11 @@ impl<'a> Rows<'a> {
         }
     }
 
-    pub fn verdict(&self, row: &'a Summary) -> Verdict<'a> {
+    pub fn status_counts(&self, row: &'a Summary) -> StatusCounts<'a> {
         let Summary { runs, infeasible, failed, .. } = *row;
         let reason = row.reason.as_deref();
         let point = reason.map(|_| describe(&self.results.params, &row.params)).unwrap_or_default();
-        Verdict { subject: self.subject(row), point, runs, infeasible, failed, reason }
+        StatusCounts { subject: self.subject(row), point, runs, infeasible, failed, reason }
     }
 
     pub fn labels(&self, rows: &[&Summary]) -> Vec<Column> {
@@ -68,12 +68,12 @@ impl<'a> Rows<'a> {
     /// Columns without any value are left out.
     pub fn table(&self, title: &str, mut values: Vec<Column>) -> Table {
         values.retain(Column::is_filled);
-        let verdicts: Vec<_> = self.summaries.iter().map(|row| self.verdict(row)).collect();
-        let labels = [self.labels(&self.summaries), verdicts::columns(&verdicts)].concat();
+        let counts: Vec<_> = self.summaries.iter().map(|row| self.status_counts(row)).collect();
+        let labels = [self.labels(&self.summaries), statuses::columns(&counts)].concat();
         Table { title: title.into(), labels, values }
     }
 
-    pub fn figures(&self, metric: Metric) -> impl Iterator<Item = Option<Figure>> {
+    pub fn figures(&self, metric: Metric) -> impl Iterator<Item = Option<CellValue>> {
         self.summaries.iter().map(move |row| figure_of(&row.metrics, metric))
     }
 

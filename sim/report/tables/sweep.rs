@@ -9,18 +9,18 @@ use crate::model::{Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Rate, Seconds, Wat
 use crate::report::thinning::subgrid;
 use crate::study::{Param, Params};
 
-/// Swept keys that need more room than this get a table of their own.
+/// Swept keys that need more space than this get a table of their own.
 const MAX_WIDTH: usize = 40;
 
 /// Some of a sweep's points.
-pub struct Shown<'a> {
+pub struct ShownPoints<'a> {
     keys: &'a [Param],
     /// Each with its position in the sweep.
     points: Vec<(usize, &'a Params)>,
     of: usize,
 }
 
-impl<'a> Shown<'a> {
+impl<'a> ShownPoints<'a> {
     /// At most `most` of the points.
     pub fn new(keys: &'a [Param], all: &[(usize, &'a Params)], most: usize) -> Self {
         let params: Vec<_> = all.iter().map(|&(_, params)| params).collect();

@@ -75,7 +75,7 @@ impl Column {
         self.cells.iter().any(|cell| !cell.text.is_empty() && cell.text != MISSING)
     }
 
-    /// The room that its values need, and the room for ` ±` and their margins.
+    /// The space that its values need, and the space for ` ±` and their margins.
     pub(super) fn cell_widths(&self) -> (usize, usize) {
         let margins = self.cells.iter().filter_map(|cell| Some(cell.margin.as_ref()?.width() + 2));
         let texts = self.cells.iter().map(|cell| cell.text.width());
@@ -106,17 +106,17 @@ impl Table {
         let need = |column: &Column| {
             column.width().min(if column.numeric { usize::MAX } else { wrap_at }) + GUTTER
         };
-        let room = (width + GUTTER).saturating_sub(self.labels.iter().map(need).sum());
+        let space = (width + GUTTER).saturating_sub(self.labels.iter().map(need).sum());
         let total = |columns: &[Column]| columns.iter().map(need).sum::<usize>();
         let groups = self.values.chunk_by(|_, next| next.attached);
         let groups =
-            groups.flat_map(|all| all.chunks(if total(all) <= room { all.len() } else { 1 }));
+            groups.flat_map(|all| all.chunks(if total(all) <= space { all.len() } else { 1 }));
         let groups: Vec<_> = groups.collect();
-        let deal = |room: usize| {
+        let deal = |space: usize| {
             let mut parts: Vec<Vec<Column>> = vec![Vec::new()];
             for &group in &groups {
                 match parts.last_mut() {
-                    Some(part) if part.is_empty() || total(part) + total(group) <= room => {
+                    Some(part) if part.is_empty() || total(part) + total(group) <= space => {
                         part.extend_from_slice(group)
                     }
                     _ => parts.push(group.into()),
@@ -124,9 +124,9 @@ impl Table {
             }
             parts
         };
-        // The least room that needs no more parts evens them out, and leaves no column alone.
-        let fewest = deal(room);
-        let even = (1..room).map(deal).find(|parts| parts.len() == fewest.len());
+        // The least space that needs no more parts evens them out, and leaves no column alone.
+        let fewest = deal(space);
+        let even = (1..space).map(deal).find(|parts| parts.len() == fewest.len());
         let part = |values| Self { title: self.title.clone(), labels: self.labels.clone(), values };
         even.unwrap_or(fewest).into_iter().map(part).collect()
     }

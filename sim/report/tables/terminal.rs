@@ -64,7 +64,7 @@ impl Table {
         title + &blocks.join("\n")
     }
 
-    /// Cuts the middle out of the longest names until the labels leave room for any one column.
+    /// Cuts the middle out of the longest names until the labels leave space for any one column.
     fn clipped(&self) -> Self {
         let fits = |table: &Self| {
             let labels: usize = table.labels.iter().map(|column| column.width() + GUTTER).sum();
@@ -110,19 +110,19 @@ impl Column {
 
     /// Values line up with values, and margins with margins.
     fn set(&self, cell: &Cell) -> String {
-        let room = self.cell_widths().1;
+        let space = self.cell_widths().1;
         let Some(margin) = &cell.margin else {
-            return self.pad(&format!("{}{:room$}", cell.text, ""));
+            return self.pad(&format!("{}{:space$}", cell.text, ""));
         };
-        let (text, before) = (&cell.text, self.width() - room);
-        let after = " ".repeat(room - 2 - margin.width());
+        let (text, before) = (&cell.text, self.width() - space);
+        let after = " ".repeat(space - 2 - margin.width());
         format!("{text:>before$} {DIM}±{margin}{DIM:#}{after}")
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Figure, Measure};
+    use super::super::{CellValue, Measure};
     use super::*;
 
     fn plain(table: &Table) -> String {
@@ -131,7 +131,7 @@ mod tests {
 
     #[test]
     fn values_and_margins_line_up() {
-        let figure = |value, margin| Some(Figure { value, margin });
+        let figure = |value, margin| Some(CellValue { value, margin });
         let figures = [figure(0.1, Some(0.012)), figure(0.02, Some(0.001)), None];
         let table = Table {
             title: "Latency".into(),

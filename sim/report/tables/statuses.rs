@@ -9,7 +9,7 @@ use crate::model::wording::count;
 const MAX_REASONS: usize = 12;
 
 /// How the runs of one row ended.
-pub struct Verdict<'a> {
+pub struct StatusCounts<'a> {
     /// The placer, and its planner if it has one.
     pub subject: String,
     /// The sweep point in words; empty without a sweep.
@@ -22,8 +22,8 @@ pub struct Verdict<'a> {
 }
 
 /// The counts that stand beside every mean. A column of zeros is left out.
-pub fn columns(rows: &[Verdict<'_>]) -> Vec<Column> {
-    let column = |heading, count: fn(&Verdict<'_>) -> usize| {
+pub fn columns(rows: &[StatusCounts<'_>]) -> Vec<Column> {
+    let column = |heading, count: fn(&StatusCounts<'_>) -> usize| {
         let cells = rows.iter().map(|row| format!("{}/{}", count(row), row.runs));
         rows.iter().any(|row| count(row) > 0).then(|| Column::figures(heading, cells))
     };
@@ -32,8 +32,8 @@ pub fn columns(rows: &[Verdict<'_>]) -> Vec<Column> {
 }
 
 /// A sentence for each subject with such runs: its count over all rows, and the first reason.
-pub fn reasons<'a>(rows: impl Iterator<Item = Verdict<'a>>, noun: &str) -> Vec<String> {
-    let mut subjects: IndexMap<String, Verdict<'_>> = IndexMap::new();
+pub fn reasons<'a>(rows: impl Iterator<Item = StatusCounts<'a>>, noun: &str) -> Vec<String> {
+    let mut subjects: IndexMap<String, StatusCounts<'_>> = IndexMap::new();
     for row in rows {
         let Some(sum) = subjects.get_mut(&row.subject) else {
             subjects.insert(row.subject.clone(), row);
@@ -46,7 +46,7 @@ pub fn reasons<'a>(rows: impl Iterator<Item = Verdict<'a>>, noun: &str) -> Vec<S
         sum.infeasible += row.infeasible;
         sum.failed += row.failed;
     }
-    let sentence = |Verdict { subject, point, runs, infeasible, failed, reason }| {
+    let sentence = |StatusCounts { subject, point, runs, infeasible, failed, reason }| {
         let counts = match (infeasible, failed) {
             (_, 0) => format!("infeasible in {infeasible}"),
             (0, _) => format!("failed in {failed}"),

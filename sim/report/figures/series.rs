@@ -32,7 +32,7 @@ fn loss(summary: &Summary) -> Option<f64> {
     (all > 0.0).then(|| missing / all)
 }
 
-pub struct Contender<'a> {
+pub struct ContenderSeries<'a> {
     pub placer: &'a Name,
     pub planner: &'a Name,
     pub label: String,
@@ -43,7 +43,7 @@ pub struct Contender<'a> {
     least_loss: Vec<f64>,
 }
 
-impl<'a> Contender<'a> {
+impl<'a> ContenderSeries<'a> {
     pub fn at(&self, point: usize) -> Option<&'a Summary> {
         self.summaries.get(point).copied().flatten()
     }
@@ -100,20 +100,20 @@ impl<'a> Contender<'a> {
 }
 
 /// A contender as one panel shows it.
-pub struct Role<'a> {
-    pub contender: &'a Contender<'a>,
+pub struct LegendEntry<'a> {
+    pub contender: &'a ContenderSeries<'a>,
     pub legend: String,
     pub style: Style,
 }
 
-pub struct Cast<'a> {
+pub struct SeriesSet<'a> {
     pub results: &'a Results,
-    pub contenders: Vec<Contender<'a>>,
+    pub contenders: Vec<ContenderSeries<'a>>,
     /// The first sweep point that has runs. Figures of a single point show it.
     pub first: usize,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> SeriesSet<'a> {
     pub fn new(results: &'a Results) -> Self {
         let pairs =
             results.placers.iter().flat_map(|a| results.planners.iter().map(move |b| (a, b)));
@@ -125,7 +125,7 @@ impl<'a> Cast<'a> {
             let least = &mut least_loss[summary.point];
             *least = least.min(loss(summary).unwrap_or(1.0));
         }
-        let mut contenders: Vec<Contender<'_>> = Vec::new();
+        let mut contenders: Vec<ContenderSeries<'_>> = Vec::new();
         let colours = by_planner.iter().map(|style| style.colour).cycle();
         for ((&(placer, planner), mut style), colour) in
             pairs.iter().zip(styles(&pairs)).zip(colours)
@@ -147,7 +147,14 @@ impl<'a> Cast<'a> {
                 summaries[summary.point] = Some(summary);
             }
             let least_loss = least_loss.clone();
-            contenders.push(Contender { placer, planner, label, style, summaries, least_loss });
+            contenders.push(ContenderSeries {
+                placer,
+                planner,
+                label,
+                style,
+                summaries,
+                least_loss,
+            });
         }
         Self {
             results,
@@ -165,12 +172,12 @@ impl<'a> Cast<'a> {
     }
 
     pub fn has_planners(&self) -> bool {
-        self.contenders.iter().any(Contender::plans)
+        self.contenders.iter().any(ContenderSeries::plans)
     }
 
     /// The contenders of each placer under its label, if placers and planners are both several.
     /// The panel then names the placer, so a line has the label and style of its planner.
-    pub fn by_placer(&self, points: &[usize]) -> Option<Vec<(&'a str, Vec<Role<'_>>)>> {
+    pub fn by_placer(&self, points: &[usize]) -> Option<Vec<(&'a str, Vec<LegendEntry<'_>>)>> {
         let results = Some(self.results).filter(|results| is_crossed(results))?;
         let legend = |planner: &'a Name| {
             let own = self.contenders.iter().filter(|contender| contender.planner == planner);
@@ -193,21 +200,25 @@ impl<'a> Cast<'a> {
         let keys: Vec<_> =
             results.planners.iter().map(legend).zip(planner_styles(results)).collect();
         let groups = self.contenders.chunks(keys.len()).map(|group| {
-            let roles = group.iter().zip(keys.clone());
-            let roles = roles.map(|(contender, (legend, style))| Role { contender, legend, style });
-            (shown(results, group[0].placer), roles.collect())
+            let entries = group.iter().zip(keys.clone());
+            let entries = entries.map(|(contender, (legend, style))| LegendEntry {
+                contender,
+                legend,
+                style,
+            });
+            (shown(results, group[0].placer), entries.collect())
         });
         Some(groups.collect())
     }
 
     /// All contenders under their own labels and styles.
-    pub fn together(&self, points: &[usize]) -> Vec<Role<'_>> {
-        let roles = self.contenders.iter().map(|contender| Role {
+    pub fn together(&self, points: &[usize]) -> Vec<LegendEntry<'_>> {
+        let entries = self.contenders.iter().map(|contender| LegendEntry {
             contender,
             legend: contender.legend(points),
             style: contender.style,
         });
-        roles.collect()
+        entries.collect()
     }
 
     /// Whether load, hardware or placement can change during a run.

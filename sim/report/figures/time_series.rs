@@ -1,7 +1,7 @@
 //! How things went along the way: a run over time, and a search over its steps.
 
-use super::cast::{Cast, Contender, thinned};
 use super::panels::Panels;
+use super::series::{ContenderSeries, SeriesSet, thinned};
 use crate::report::chart::{Axis, Figure, Guide, Panel, Plot, Point, Scale, Series, Shape, Unit};
 use crate::study::{IntervalRecord, Mean, Measured, RunRecord, Summary};
 
@@ -50,19 +50,19 @@ fn shared<'a>(
 }
 
 /// The marks of the scenario and the moves of each planner, with notes on those left out.
-fn events(cast: &Cast<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
-    let runs = |contender: &Contender<'_>| -> Vec<&Measured> {
+fn events(set: &SeriesSet<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
+    let runs = |contender: &ContenderSeries<'_>| -> Vec<&Measured> {
         points
             .iter()
             .filter_map(|&point| contender.at(point))
-            .flat_map(|s| cast.measured(s))
+            .flat_map(|s| set.measured(s))
             .collect()
     };
-    let all: Vec<_> = cast.contenders.iter().flat_map(runs).collect();
+    let all: Vec<_> = set.contenders.iter().flat_map(runs).collect();
     let (mut events, mut unmarked) =
         shared(&all, |run| run.marks.iter().map(|m| (m.at_s, &*m.name)).collect());
     let mut moves = Vec::new();
-    for mut runs in cast.contenders.iter().map(runs) {
+    for mut runs in set.contenders.iter().map(runs) {
         runs.retain(|run| !run.reconfigurations.is_empty());
         let (common, others) =
             shared(&runs, |run| run.reconfigurations.iter().map(|r| (r.at_s, "move")).collect());
@@ -86,23 +86,22 @@ fn events(cast: &Cast<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
 
 /// The mean over the runs in each interval, drawn at the interval's middle.
 pub fn over_time(
-    cast: &Cast<'_>,
+    set: &SeriesSet<'_>,
     y: Axis,
     of: fn(&IntervalRecord) -> Option<f64>,
 ) -> Option<Figure> {
-    let placers = cast.by_placer(&[]).map_or(1, |placers| placers.len());
-    let groups = Panels::of_points(cast, MOST_POINTS.min(MOST_PANELS / placers));
+    let placers = set.by_placer(&[]).map_or(1, |placers| placers.len());
+    let groups = Panels::of_points(set, MOST_POINTS.min(MOST_PANELS / placers));
     let shown = groups.points();
-    let casts = cast.by_placer(&shown).unwrap_or_else(|| vec![("", cast.together(&shown))]);
+    let by_placer = set.by_placer(&shown).unwrap_or_else(|| vec![("", set.together(&shown))]);
     let (mut end, mut broken) = (0.0_f64, false);
     let mut line = |summary: &Summary| {
         // Of stretched runs, only the span that all share: a mean over fewer would jump.
-        let intervals = cast.measured(summary).map(|run| &run.series).min_by_key(|s| s.len())?;
+        let intervals = set.measured(summary).map(|run| &run.series).min_by_key(|s| s.len())?;
         end = end.max(intervals.last()?.end_s);
         let points = intervals.iter().enumerate().map(|(index, interval)| {
-            let mean = cast
-                .results
-                .mean_of(summary, |run| of(run.measured.as_ref()?.series.get(index)?));
+            let mean =
+                set.results.mean_of(summary, |run| of(run.measured.as_ref()?.series.get(index)?));
             broken |= mean.is_none();
             point((interval.start_s + interval.end_s) / 2.0, mean)
         });
@@ -110,10 +109,10 @@ pub fn over_time(
     };
     let (mut panels, mut crowded) = (Vec::new(), false);
     for (group, &point) in groups.shown.iter().zip(&shown) {
-        for (placer, roles) in &casts {
-            let series = roles.iter().map(|role| {
-                let points = role.contender.at(point).and_then(&mut line).unwrap_or_default();
-                Series::new(&role.legend, role.style, Shape::Line, points)
+        for (placer, entries) in &by_placer {
+            let series = entries.iter().map(|entry| {
+                let points = entry.contender.at(point).and_then(&mut line).unwrap_or_default();
+                Series::new(&entry.legend, entry.style, Shape::Line, points)
             });
             let mut series: Vec<_> = series.collect();
             crowded |= drop_bands(&mut series);
@@ -125,9 +124,9 @@ pub fn over_time(
             panels.push(Panel::new(title, series));
         }
     }
-    let (guides, mut notes) = events(cast, &shown);
+    let (guides, mut notes) = events(set, &shown);
     notes.extend(broken.then(|| "Gaps: no message born then was delivered.".into()));
-    let mut runs = cast.results.runs.iter().filter(|run| shown.contains(&run.point));
+    let mut runs = set.results.runs.iter().filter(|run| shown.contains(&run.point));
     if runs.any(|run| run.measured.iter().flat_map(|m| m.series.last()).any(|at| at.end_s > end)) {
         notes.push("Some runs plan later than is shown.".into());
     }
@@ -142,15 +141,15 @@ pub fn over_time(
     })
 }
 
-pub fn losses(cast: &Cast<'_>) -> Option<Figure> {
+pub fn losses(set: &SeriesSet<'_>) -> Option<Figure> {
     let y = Axis::new("Lost or dropped", Unit::PerSecond).scaled(Scale::Linear);
-    over_time(cast, y, |at| {
+    over_time(set, y, |at| {
         (at.end_s > at.start_s).then(|| at.missing as f64 / (at.end_s - at.start_s))
     })
 }
 
 /// A planner's search, or without one the placer's.
-fn progress<'a>(contender: &Contender<'_>, run: &'a RunRecord) -> &'a [(u64, f64)] {
+fn progress<'a>(contender: &ContenderSeries<'_>, run: &'a RunRecord) -> &'a [(u64, f64)] {
     match run.measured.as_ref().and_then(|run| run.planning.as_ref()) {
         Some(planning) if contender.plans() => &planning.search_progress,
         _ => &run.placed.search_progress,
@@ -158,10 +157,10 @@ fn progress<'a>(contender: &Contender<'_>, run: &'a RunRecord) -> &'a [(u64, f64
 }
 
 /// The best cost so far, averaged over the runs at steps that are evenly spaced on a log scale.
-pub fn search(cast: &Cast<'_>) -> Option<Figure> {
-    let series = cast.contenders.iter().filter_map(|contender| {
-        let summary = contender.at(cast.first)?;
-        let runs = cast.results.runs_of(summary).iter();
+pub fn search(set: &SeriesSet<'_>) -> Option<Figure> {
+    let series = set.contenders.iter().filter_map(|contender| {
+        let summary = contender.at(set.first)?;
+        let runs = set.results.runs_of(summary).iter();
         let last = runs
             .filter_map(|run| Some(progress(contender, run).last()?.0))
             .max()
@@ -170,7 +169,7 @@ pub fn search(cast: &Cast<'_>) -> Option<Figure> {
         let mut steps: Vec<_> = steps.take_while(|&step| step < last).chain([last]).collect();
         steps.dedup();
         let points = steps.into_iter().map(|step| {
-            let mean = cast.results.mean_of(summary, |run| {
+            let mean = set.results.mean_of(summary, |run| {
                 let progress =
                     Some(progress(contender, run)).filter(|progress| !progress.is_empty())?;
                 Some(
@@ -183,7 +182,7 @@ pub fn search(cast: &Cast<'_>) -> Option<Figure> {
             point(step as f64, mean)
         });
         Some(Series::new(
-            contender.legend(&[cast.first]),
+            contender.legend(&[set.first]),
             contender.style,
             Shape::Line,
             points.collect(),
@@ -196,7 +195,7 @@ pub fn search(cast: &Cast<'_>) -> Option<Figure> {
     let y = Axis::new("Relative cost", Unit::Share).scaled(Scale::Fitted);
     let mut figure =
         Figure::new("", x, y, Plot::Lines { panels: Panel::only(series), guides: Vec::new() });
-    figure.notes.extend(cast.first_point_note());
+    figure.notes.extend(set.first_point_note());
     figure
         .notes
         .extend(flat.then(|| "No search improved on the placement it started from.".into()));

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::statistics::mean;
+use super::mean;
 use super::{Estimated, Measured, RunRecord, Totals};
 
 macro_rules! metrics {
