@@ -4,9 +4,9 @@ use std::path::Path;
 
 use crate::support::{files_under, project};
 
-const ROOMS: [&str; 11] = [
-    "model", "estimate", "engine", "placers", "input", "import", "scenario", "study", "export",
-    "report", "cli",
+const ROOMS: [&str; 12] = [
+    "model", "estimate", "engine", "placers", "metrics", "input", "import", "scenario", "study",
+    "export", "report", "cli",
 ];
 
 /// Each of a room's files with its code, comments left out.
@@ -38,8 +38,8 @@ fn a_room_uses_only_the_rooms_before_it() {
 
 #[test]
 fn the_core_does_no_io_and_only_the_command_line_prints() {
-    for (level, room) in ROOMS[..10].iter().enumerate() {
-        let io: &[&str] = if level < 4 { &["std::fs", "std::process", "std::env"] } else { &[] };
+    for (level, room) in ROOMS[..11].iter().enumerate() {
+        let io: &[&str] = if level < 5 { &["std::fs", "std::process", "std::env"] } else { &[] };
         for (file, code) in code(room) {
             for word in io.iter().chain(&["println!", "print!"]) {
                 assert!(!code.contains(word), "{file} has {word}");

@@ -1,7 +1,7 @@
 //! Which numbers the comparison of placers shows, and in which tables.
 
 use super::rows::{Rows, figure_of};
-use super::{Column, MISSING, Measure, Sheet, Table, counts, latex};
+use super::{Column, MISSING, Measure, Sheet, Table, gap, latex, statuses};
 use crate::model::wording::count;
 use crate::study::{Metric, Results};
 

@@ -14,7 +14,7 @@ mod table;
 pub(crate) mod terminal;
 
 pub(crate) use comparison::comparison;
-pub(crate) use numbers::CellValue;
+pub(crate) use numbers::{CellValue, Measure};
 pub(crate) use placements::{explanations, first_instance, placements};
 pub(crate) use records::{MESSAGE_COLUMNS, write_messages};
 pub(crate) use sweep::{param_label, param_value};

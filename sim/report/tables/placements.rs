@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::statuses::{self, StatusCounts};
 use super::sweep::{ShownPoints, describe};
 use super::terminal::{headline, paragraph};
-use super::{CellValue, Column, MISSING, Measure, Sheet, Table, gap_legend};
+use super::{CellValue, Column, MISSING, Measure, Sheet, Table, gap};
 use crate::model::wording::count;
 use crate::study::{Estimated, Mean, PlacementRecord, Placements, Status};
 
@@ -41,7 +41,7 @@ pub fn placements(placements: &Placements) -> Sheet {
     notes.extend(shown.note("--json").into_iter().chain(left_out));
     let all = placements.entries.iter().filter_map(|entry| entry.placed.estimate.as_ref());
     notes.push("These are estimates; `edgeplace run` simulates.".into());
-    notes.extend(gap_legend(all));
+    notes.extend(gap::legend(all));
 
     let mut parts = vec![count(placers, "placer")];
     parts.extend((!placements.params.is_empty()).then(|| count(points.len(), "sweep point")));
@@ -76,7 +76,7 @@ fn which(placements: &Placements) -> String {
     }
 }
 
-fn verdict<'a>(placements: &Placements, row: &PlacerEntries<'a>) -> StatusCounts<'a> {
+fn status_counts<'a>(placements: &Placements, row: &PlacerEntries<'a>) -> StatusCounts<'a> {
     let with = |status| row.iter().copied().filter(move |entry| entry.placed.status == status);
     let example = with(Status::Failed).chain(with(Status::Infeasible)).next();
     StatusCounts {
