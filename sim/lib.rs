@@ -52,12 +52,16 @@ mod scenario;
 mod study;
 
 pub use cli::command_line;
-pub use engine::{Histogram, Measurements, Scheduler, Settings, simulate};
+pub use engine::{
+    ActionError, Decision, Histogram, LinkObservation, Measurements, NodeObservation, Observation,
+    OperatorObservation, Scheduler, Settings, Simulation, SinkObservation, SourceObservation,
+    Trigger, simulate,
+};
 pub use estimate::{Bottleneck, Estimate, Estimator};
 pub use input::Diagnostic;
 pub use model::{
-    Application, Bytes, CpuSpeed, Flow, Instance, Node, NodeId, Objective, Placement, Rate,
-    Seconds, Stream, StreamId, Tier, Topology, VertexId, Watts,
+    Action, Application, Bandwidth, Bytes, CpuSpeed, Element, Flow, Instance, LinkId, Node, NodeId,
+    Objective, Placement, Rate, Seconds, Stream, StreamId, Tier, Topology, VertexId, Watts,
 };
 pub use placers::{PlaceError, Placer, Problem, Proposal, Registry};
 pub use scenario::Scenario;

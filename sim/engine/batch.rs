@@ -1,7 +1,7 @@
 //! Takes one station up to a horizon in a single sweep, without an event list.
 
 use super::message::Fifo;
-use super::network::{Input, Kind, Network, Station, onward, propagate};
+use super::network::{Input, Network, Station, StationKind, onward, propagate};
 use crate::model::Time;
 
 /// With more inputs than this, sorting beats merging them one by one.
@@ -31,23 +31,23 @@ impl Network {
         let Self { channels, scratch, legs, batch, recorder, .. } = self;
         let Station { kind, inputs, outputs, due, .. } = &mut self.stations[index];
         match kind {
-            Kind::Source { source, outlet } => {
-                source.bear_until(due, horizon, batch);
+            StationKind::Source { source, outlet } => {
+                source.emit_until(due, horizon, batch);
                 return outlet.send(
                     batch.take(batch.len()),
                     channels,
                     scratch,
-                    &mut recorder.ledger,
+                    &mut recorder.counts,
                 );
             }
-            Kind::Sink => {
+            StationKind::Sink => {
                 for input in inputs {
                     let channel = &mut channels[input.channel];
                     recorder.deliver(index, channel.take(channel.count_before(horizon)));
                 }
                 return;
             }
-            Kind::Operator { queue, .. } | Kind::Link { queue, .. } => {
+            StationKind::Operator { queue, .. } | StationKind::Link { queue, .. } => {
                 let waiting = queue.line.len();
                 collect(inputs, channels, horizon, &mut queue.line);
                 if queue.line.len() > self.capacity {
@@ -64,26 +64,26 @@ impl Network {
             }
         }
         match kind {
-            Kind::Operator { queue, mean, outlet } => {
+            StationKind::Operator { queue, mean, outlet } => {
                 let mean = *mean;
                 outlet.send(
                     queue.serve(due, horizon, move |_| mean),
                     channels,
                     scratch,
-                    &mut recorder.ledger,
+                    &mut recorder.counts,
                 );
             }
-            Kind::Link { queue, latency, only_leg: Some(leg), .. } => {
+            StationKind::Link { queue, latency, only_leg: Some(leg), .. } => {
                 let (leg, latency) = (&mut legs[*leg as usize], *latency);
                 let mean = leg.mean;
                 let served = queue.serve(due, horizon, move |_| mean);
                 leg.sent += served.len() as u64;
                 channels[leg.channel].extend(served, |message| onward(message, latency));
             }
-            Kind::Link { queue, latency, .. } => {
+            StationKind::Link { queue, latency, .. } => {
                 let served = queue.serve(due, horizon, |message| legs[message.leg as usize].mean);
-                if let ([trunk], latency) = (&outputs[..], *latency) {
-                    channels[*trunk].extend(served, |message| {
+                if let ([shared], latency) = (&outputs[..], *latency) {
+                    channels[*shared].extend(served, |message| {
                         legs[message.leg as usize].sent += 1;
                         onward(message, latency)
                     });

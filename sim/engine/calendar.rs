@@ -3,12 +3,12 @@
 //! At one instant, births and departures come before arrivals, and arrivals go by input. No
 //! service takes zero time, so nothing that an arrival causes happens at that same instant.
 
-use super::event_list::EventList;
+use super::event_queue::EventQueue;
 use super::network::{Filled, Network};
 use crate::model::Time;
 
 #[derive(Clone, Copy, Debug)]
-enum Event {
+enum CalendarEvent {
     /// A migrating operator reaches the end of this channel: the caller has work to do.
     Stop {
         channel: usize,
@@ -28,8 +28,8 @@ enum Event {
 #[derive(Debug)]
 pub struct Calendar {
     /// In the order in which they happen when they are simultaneous.
-    events: Vec<Event>,
-    list: EventList,
+    events: Vec<CalendarEvent>,
+    list: EventQueue,
 }
 
 /// For each channel that a calendar watches, which of its events that is.
@@ -46,23 +46,29 @@ impl Calendar {
         stops: &[usize],
         watched: &mut Watched,
     ) -> Self {
-        let mut events: Vec<_> = stops.iter().map(|&channel| Event::Stop { channel }).collect();
+        let mut events: Vec<_> =
+            stops.iter().map(|&channel| CalendarEvent::Stop { channel }).collect();
         let clocks: Vec<_> =
             stations.iter().copied().filter(|&s| network.stations[s].clock == s).collect();
-        events.extend(clocks.iter().map(|&clock| Event::Departure { clock }));
+        events.extend(clocks.iter().map(|&clock| CalendarEvent::Departure { clock }));
         for &station in stations {
             let clock = network.stations[station].clock;
             let departure = stops.len() + clocks.partition_point(|&other| other < clock);
             let channels = network.stations[station].inputs.iter().map(|input| input.channel);
-            events.extend(channels.map(|channel| Event::Arrival { channel, station, departure }));
+            events.extend(channels.map(|channel| CalendarEvent::Arrival {
+                channel,
+                station,
+                departure,
+            }));
         }
         watched.0.resize(network.channels.len(), None);
         for (index, event) in events.iter().enumerate() {
-            if let Event::Stop { channel } | Event::Arrival { channel, .. } = *event {
+            if let CalendarEvent::Stop { channel } | CalendarEvent::Arrival { channel, .. } = *event
+            {
                 watched.0[channel] = Some((id, index));
             }
         }
-        Self { list: EventList::new(events.len()), events }
+        Self { list: EventQueue::new(events.len()), events }
     }
 
     /// Lets everything before `until` happen, or before the first stop. Gives the time reached.
@@ -75,8 +81,8 @@ impl Calendar {
     ) -> Time {
         for index in 0..self.events.len() {
             let time = match self.events[index] {
-                Event::Departure { clock } => network.stations[clock].due,
-                Event::Stop { channel } | Event::Arrival { channel, .. } => {
+                CalendarEvent::Departure { clock } => network.stations[clock].due,
+                CalendarEvent::Stop { channel } | CalendarEvent::Arrival { channel, .. } => {
                     network.channels[channel].next_time()
                 }
             };
@@ -88,8 +94,8 @@ impl Calendar {
                 return until;
             }
             match self.events[index] {
-                Event::Stop { .. } => return now,
-                Event::Departure { clock } => {
+                CalendarEvent::Stop { .. } => return now,
+                CalendarEvent::Departure { clock } => {
                     let filled = network.depart(clock);
                     self.list.set(index, network.stations[clock].due);
                     let channels = match &filled {
@@ -102,7 +108,7 @@ impl Calendar {
                         }
                     }
                 }
-                Event::Arrival { channel, station, departure } => {
+                CalendarEvent::Arrival { channel, station, departure } => {
                     let message = network.channels[channel].take(1)[0];
                     network.arrive(station, message);
                     self.list.set(index, network.channels[channel].next_time());

@@ -60,7 +60,7 @@ pub fn bounded(span: Seconds) -> Time {
 
 /// The distribution of a variate.
 #[derive(Clone, Copy, Debug)]
-pub enum Shape {
+pub enum Distribution {
     Service(Service),
     /// Uniform within ± this much of 1.
     Jitter(f64),
@@ -121,14 +121,14 @@ fn fill_exponential(lanes: &mut Lanes, block: &mut [Variate; BLOCK]) {
 /// An endless supply of variates from one random stream.
 #[derive(Clone, Debug)]
 pub struct Draws {
-    shape: Shape,
+    shape: Distribution,
     lanes: Lanes,
     block: Box<[Variate; BLOCK]>,
     used: usize,
 }
 
 impl Draws {
-    pub fn new(shape: Shape, seed: Seed) -> Self {
+    pub fn new(shape: Distribution, seed: Seed) -> Self {
         let mut random = seed.random();
         let lanes = Lanes([(); 4].map(|()| [(); LANES].map(|()| random.next_u32())));
         Self { shape, lanes, block: Box::new([Variate::ONE; BLOCK]), used: BLOCK }
@@ -159,11 +159,11 @@ impl Draws {
     fn refill(&mut self) {
         self.used = 0;
         match self.shape {
-            Shape::Service(Service::Constant) => {}
-            Shape::Service(Service::Exponential) => {
+            Distribution::Service(Service::Constant) => {}
+            Distribution::Service(Service::Exponential) => {
                 fill_exponential(&mut self.lanes, &mut self.block)
             }
-            Shape::Service(Service::Lognormal { cv }) => {
+            Distribution::Service(Service::Lognormal { cv }) => {
                 let variance = libm::log1p(cv * cv);
                 self.fill_pairs(|u, v| {
                     // Box–Muller.
@@ -173,7 +173,7 @@ impl Draws {
                         .map(|part| libm::exp(radius * part - variance / 2.0).min(Variate::LARGEST))
                 });
             }
-            Shape::Jitter(jitter) => {
+            Distribution::Jitter(jitter) => {
                 self.fill_pairs(|u, v| [u, v].map(|u| 1.0 + jitter * (2.0 * u - 1.0)))
             }
         }
@@ -227,7 +227,7 @@ mod tests {
 
     #[test]
     fn vector_and_scalar_code_give_the_same_bits() {
-        let mut draws = Draws::new(Shape::Service(Service::Exponential), Seed::new(1));
+        let mut draws = Draws::new(Distribution::Service(Service::Exponential), Seed::new(1));
         let mut words = [0; BLOCK];
         draws.lanes.clone().fill(&mut words);
         for word in words {
@@ -239,10 +239,10 @@ mod tests {
     #[test]
     fn variates_have_the_mean_and_spread_of_their_shape() {
         for (shape, variance) in [
-            (Shape::Service(Service::Constant), 0.0),
-            (Shape::Service(Service::Exponential), 1.0),
-            (Shape::Service(Service::Lognormal { cv: 0.5 }), 0.25),
-            (Shape::Jitter(0.3), 0.03),
+            (Distribution::Service(Service::Constant), 0.0),
+            (Distribution::Service(Service::Exponential), 1.0),
+            (Distribution::Service(Service::Lognormal { cv: 0.5 }), 0.25),
+            (Distribution::Jitter(0.3), 0.03),
         ] {
             let mut draws = Draws::new(shape, Seed::new(2));
             let values: Vec<f64> = (0..400_000).map(|_| draws.next().value() - 1.0).collect();

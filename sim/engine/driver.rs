@@ -26,21 +26,24 @@ pub struct Driver {
 
 impl Driver {
     /// A driver for the present wiring and load.
-    pub fn new(scheduler: Scheduler, network: &Network, wiring: &Wiring<'_>, now: Time) -> Self {
-        let (rates, docks) = (wiring.rates(network), wiring.docks());
+    pub fn new(scheduler: Scheduler, network: &Network, wiring: &Wiring, now: Time) -> Self {
+        let (rates, arrival_channels) = (wiring.rates(network), wiring.arrival_channels());
         // When a migration ends is known only once it has, so until then all goes in event order.
-        let method = if scheduler == Scheduler::Fast && docks.is_empty() {
+        let method = if scheduler == Scheduler::Fast && arrival_channels.is_empty() {
             Method::Fast(Fast::new(network, &rates, now))
         } else {
             let (stations, mut watched) =
                 (Vec::from_iter(0..network.stations.len()), Watched::default());
-            Method::Calendar(Calendar::new(0, network, &stations, &docks, &mut watched), watched)
+            Method::Calendar(
+                Calendar::new(0, network, &stations, &arrival_channels, &mut watched),
+                watched,
+            )
         };
         Self { method, stride: stride(&rates) }
     }
 
     /// Whether the load has changed so much that a new driver would do better.
-    pub fn is_stale(&self, network: &Network, wiring: &Wiring<'_>) -> bool {
+    pub fn is_stale(&self, network: &Network, wiring: &Wiring) -> bool {
         let wanted = stride(&wiring.rates(network));
         wanted.0 / 2 > self.stride.0 || self.stride.0 / 2 > wanted.0
     }
@@ -50,7 +53,7 @@ impl Driver {
     pub fn run(
         &mut self,
         network: &mut Network,
-        wiring: &Wiring<'_>,
+        wiring: &Wiring,
         mut now: Time,
         until: Time,
     ) -> Time {

@@ -1,4 +1,4 @@
-//! The batched scheduler.
+//! The batched scheduler: conservative synchronisation, with link latency as the lookahead.
 //!
 //! A station may go on to its horizon: the time before which nothing more can arrive, because
 //! the stations that feed it have got that far, less the latency between. Without cycles, one
@@ -22,7 +22,7 @@ const SMALLEST_BATCH: f64 = 0.7;
 const NESTING: u64 = 8;
 
 #[derive(Debug)]
-enum Step {
+enum PassStep {
     Station(usize),
     /// Stations that feed each other, with the inputs that come from outside them.
     Cycle {
@@ -34,12 +34,12 @@ enum Step {
 
 #[derive(Debug)]
 enum Circuit {
-    Passes(Vec<Step>),
+    Passes(Vec<PassStep>),
     Events(Calendar),
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Edge {
+struct Dependency {
     from: usize,
     to: usize,
     delay: Time,
@@ -47,7 +47,7 @@ struct Edge {
 
 #[derive(Debug)]
 pub struct Fast {
-    steps: Vec<Step>,
+    steps: Vec<PassStep>,
     watched: Watched,
     /// For each station, the time before which it has done everything.
     reached: Vec<Time>,
@@ -59,22 +59,22 @@ impl Fast {
     pub fn new(network: &Network, rates: &[f64], now: Time) -> Self {
         let mut edges = Vec::new();
         for (to, station) in network.stations.iter().enumerate() {
-            edges.extend(station.inputs.iter().map(|&Input { from, delay, .. }| Edge {
+            edges.extend(station.inputs.iter().map(|&Input { from, delay, .. }| Dependency {
                 from,
                 to,
                 delay,
             }));
             if station.clock != to {
                 let ties = [(to, station.clock), (station.clock, to)];
-                edges.extend(ties.map(|(from, to)| Edge { from, to, delay: Time::ZERO }));
+                edges.extend(ties.map(|(from, to)| Dependency { from, to, delay: Time::ZERO }));
             }
         }
         let stations: Vec<_> = (0..network.stations.len()).collect();
         let rank = flow_ranks(&graph(&stations, &edges));
-        let mut planner = Planner { network, rates, rank, watched: Watched::default() };
+        let mut builder = StepBuilder { network, rates, rank, watched: Watched::default() };
         let steps =
-            components(&stations, &edges).into_iter().map(|part| planner.step(part)).collect();
-        Self { steps, watched: planner.watched, reached: vec![now; stations.len()] }
+            components(&stations, &edges).into_iter().map(|part| builder.step(part)).collect();
+        Self { steps, watched: builder.watched, reached: vec![now; stations.len()] }
     }
 
     /// Lets everything before `target` happen.
@@ -84,7 +84,7 @@ impl Fast {
 }
 
 fn pass(
-    steps: &mut [Step],
+    steps: &mut [PassStep],
     network: &mut Network,
     reached: &mut [Time],
     watched: &Watched,
@@ -95,14 +95,14 @@ fn pass(
     };
     for step in steps {
         match step {
-            Step::Station(station) => {
+            PassStep::Station(station) => {
                 let horizon = horizon(&network.stations[*station].inputs, reached);
                 if horizon > reached[*station] {
                     network.advance(*station, horizon);
                     reached[*station] = horizon;
                 }
             }
-            Step::Cycle { stations, inputs, how } => {
+            PassStep::Cycle { stations, inputs, how } => {
                 let horizon = horizon(inputs, reached);
                 while stations.iter().any(|&station| reached[station] < horizon) {
                     match how {
@@ -119,9 +119,9 @@ fn pass(
 }
 
 /// Stations in rising order, and the edges among them.
-type Component = (Vec<usize>, Vec<Edge>);
+type Component = (Vec<usize>, Vec<Dependency>);
 
-fn graph(stations: &[usize], edges: &[Edge]) -> DiGraph<usize, ()> {
+fn graph(stations: &[usize], edges: &[Dependency]) -> DiGraph<usize, ()> {
     let mut graph = DiGraph::new();
     let nodes: BTreeMap<_, _> = stations.iter().map(|&s| (s, graph.add_node(s))).collect();
     graph.extend_with_edges(edges.iter().map(|edge| (nodes[&edge.from], nodes[&edge.to])));
@@ -129,7 +129,7 @@ fn graph(stations: &[usize], edges: &[Edge]) -> DiGraph<usize, ()> {
 }
 
 /// The strongly connected components, each after those that feed it.
-fn components(stations: &[usize], edges: &[Edge]) -> Vec<Component> {
+fn components(stations: &[usize], edges: &[Dependency]) -> Vec<Component> {
     let graph = graph(stations, edges);
     let mut parts: Vec<Component> = Vec::new();
     for nodes in kosaraju_scc(&graph).into_iter().rev() {
@@ -164,17 +164,17 @@ fn flow_ranks(graph: &DiGraph<usize, ()>) -> Vec<usize> {
     rank
 }
 
-struct Planner<'a> {
+struct StepBuilder<'a> {
     network: &'a Network,
     rates: &'a [f64],
     rank: Vec<usize>,
     watched: Watched,
 }
 
-impl Planner<'_> {
-    fn step(&mut self, (stations, edges): Component) -> Step {
+impl StepBuilder<'_> {
+    fn step(&mut self, (stations, edges): Component) -> PassStep {
         if let [station] = stations[..] {
-            return Step::Station(station);
+            return PassStep::Station(station);
         }
         let how = match self.parts(&stations, &edges) {
             Some(parts) => Circuit::Passes(parts.into_iter().map(|part| self.step(part)).collect()),
@@ -188,12 +188,12 @@ impl Planner<'_> {
         };
         let inputs = stations.iter().flat_map(|&station| &self.network.stations[station].inputs);
         let inputs = inputs.filter(|input| stations.binary_search(&input.from).is_err());
-        Step::Cycle { inputs: inputs.copied().collect(), stations, how }
+        PassStep::Cycle { inputs: inputs.copied().collect(), stations, how }
     }
 
     /// What a cycle falls into when its longest edges are cut, in the order of a pass; `None`
     /// when passes would not pay.
-    fn parts(&self, stations: &[usize], edges: &[Edge]) -> Option<Vec<Component>> {
+    fn parts(&self, stations: &[usize], edges: &[Dependency]) -> Option<Vec<Component>> {
         const TRIAL_PASSES: u32 = 8;
         let longest = edges.iter().map(|edge| edge.delay).max().filter(|&d| d > Time::ZERO)?;
         let short: Vec<_> =

@@ -1,7 +1,10 @@
 //! What a simulation reports. Times count from the end of the warm-up.
 
-use super::{Histogram, Trigger};
-use crate::model::{NodeId, Seconds, VertexId, Watts};
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Histogram, Settings, Trigger};
+use crate::model::{Instance, NodeId, Placement, Seconds, VertexId, Watts};
 
 /// The outcome of one simulation.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,12 +16,15 @@ pub struct Measurements {
     pub(crate) last: Option<Span>,
     /// The spans between events and reconfigurations; empty when there are none.
     pub(crate) phases: Vec<Span>,
-    /// The measured span in equal parts: 10 of them, or 100 when anything can change in the run.
+    /// The measured span in 100 equal parts; empty when nothing could change in the run.
     pub(crate) series: Vec<Interval>,
+    /// Mean latency in equal parts of the measured span, when load, network and placement stayed
+    /// as they were. Otherwise a rise would be no sign of overload.
+    pub(crate) steady_trend: Option<Vec<Option<Seconds>>>,
     pub(crate) visits: u64,
     /// Measured messages that were still under way when the wait for them ended.
     pub(crate) unfinished: u64,
-    pub(crate) ledger: Ledger,
+    pub(crate) counts: MessageCounts,
     /// Every operator, and every node and link direction that was used.
     pub(crate) resources: Vec<Resource>,
     /// Events, failures and returns, in order of time.
@@ -27,6 +33,32 @@ pub struct Measurements {
     pub(crate) reconfigurations: Vec<Reconfiguration>,
     /// A uniform sample of the delivered messages, in order of birth.
     pub(crate) sample: Vec<Sample>,
+    pub(super) origin: HiddenOrigin,
+}
+
+/// What was simulated.
+#[derive(Debug)]
+pub struct Origin {
+    pub instance: Arc<Instance>,
+    /// The first one.
+    pub placement: Placement,
+    pub settings: Settings,
+}
+
+/// Measurements compare and print by what was measured alone.
+#[derive(Clone, Default)]
+pub(super) struct HiddenOrigin(pub Option<Arc<Origin>>);
+
+impl PartialEq for HiddenOrigin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for HiddenOrigin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Measurements {
@@ -35,7 +67,8 @@ impl Measurements {
         self.whole.latency()
     }
 
-    /// The sum over paths of mean latency. A path that delivered nothing adds nothing.
+    /// The sum of mean latency over the paths as written, so replicas do not multiply it. A path
+    /// that delivered nothing adds nothing.
     pub fn aggregate_latency(&self) -> Seconds {
         self.whole.aggregate_latency()
     }
@@ -49,6 +82,11 @@ impl Measurements {
     pub fn visits(&self) -> u64 {
         self.visits
     }
+
+    /// `None` for measurements that no simulation made.
+    pub(crate) fn origin(&self) -> Option<&Origin> {
+        self.origin.0.as_deref()
+    }
 }
 
 /// The messages born in one span of time, and the traffic during it.
@@ -58,8 +96,10 @@ pub struct Span {
     pub name: String,
     pub start: Seconds,
     pub end: Seconds,
-    /// Every path, also those that delivered nothing.
+    /// Every path, by replica, also those that delivered nothing.
     pub paths: Vec<PathLatency>,
+    /// The same deliveries by their paths as written; `None` where those are `paths`.
+    pub logical_paths: Option<Vec<PathLatency>>,
     /// Turned away by a full queue.
     pub dropped: u64,
     /// Destroyed by a failure, or sent to a vertex that was down or out of reach.
@@ -78,14 +118,18 @@ impl Span {
         merged(self.paths.iter().filter(|path| path.sink == sink))
     }
 
+    fn written_paths(&self) -> impl Iterator<Item = &PathLatency> {
+        self.logical_paths.as_ref().unwrap_or(&self.paths).iter()
+    }
+
     pub fn aggregate_latency(&self) -> Seconds {
-        let means = self.paths.iter().filter_map(|path| Some(path.latency.mean()? * path.count));
+        let means = self.written_paths().filter_map(|path| Some(path.latency.mean()? * path.count));
         means.fold(Seconds(0.0), |sum, mean| sum + mean)
     }
 
-    /// The largest 90th percentile of any path; `None` when nothing was delivered.
+    /// The largest 90th percentile of any path as written; `None` when nothing was delivered.
     pub fn makespan(&self) -> Option<Seconds> {
-        let tails = self.paths.iter().filter_map(|path| path.latency.quantile(0.9));
+        let tails = self.written_paths().filter_map(|path| path.latency.quantile(0.9));
         tails.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 }
@@ -121,7 +165,7 @@ pub struct Interval {
 
 /// Every message of the run, measured or not: what came to be equals what became of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Ledger {
+pub struct MessageCounts {
     pub born: u64,
     /// Made by forks and by selectivity above 1.
     pub copied: u64,
@@ -175,7 +219,8 @@ pub enum MarkKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reconfiguration {
     pub at: Seconds,
-    pub trigger: Trigger,
+    /// `None` when no decision was due.
+    pub trigger: Option<Trigger>,
     /// Each operator that moved, with its new node.
     pub moved: Vec<(VertexId, NodeId)>,
     /// Those that set out but did not arrive, because of a failure or the end of the run.

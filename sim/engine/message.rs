@@ -8,7 +8,7 @@ use crate::model::Time;
 pub struct Message {
     /// When it reaches, or reached, the place where it is.
     pub time: Time,
-    /// `NEVER` marks a migrating operator, which is no message of the application.
+    /// `NEVER` marks the state of a migrating operator, which is no message of the application.
     pub birth: Time,
     /// The sum of the path offsets of the streams that it has taken.
     pub path: u32,
@@ -17,12 +17,12 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn is_migrant(&self) -> bool {
+    pub fn is_operator_state(&self) -> bool {
         self.birth == Time::NEVER
     }
 }
 
-/// Unlike a ring, it keeps its messages in one slice and lends out room to write into, which is
+/// Unlike a ring, it keeps its messages in one slice and lends out slots to write into, which is
 /// what lets batches run without a branch per message.
 #[derive(Clone, Debug, Default)]
 pub struct Fifo {
@@ -79,11 +79,11 @@ impl Fifo {
         &self.slots[taken]
     }
 
-    /// Room for `count` more messages, of which [`Self::commit`] keeps the first few.
+    /// Slots for `count` more messages, of which [`Self::commit`] keeps the first few.
     #[inline]
-    pub fn room(&mut self, count: usize) -> &mut [Message] {
+    pub fn spare(&mut self, count: usize) -> &mut [Message] {
         if self.tail + count > self.slots.len() {
-            self.make_room(count);
+            self.grow(count);
         }
         &mut self.slots[self.tail..self.tail + count]
     }
@@ -94,10 +94,10 @@ impl Fifo {
     }
 
     #[inline(never)]
-    fn make_room(&mut self, count: usize) {
+    fn grow(&mut self, count: usize) {
         self.slots.copy_within(self.head..self.tail, 0);
         (self.head, self.tail) = (0, self.len());
-        // Spare room in proportion to what was just moved keeps the moving rare.
+        // Spare slots in proportion to what was just moved keeps the moving rare.
         let wanted = 2 * self.tail + count + 16;
         if wanted > self.slots.len() {
             self.slots.resize(wanted, Message::default());
@@ -106,14 +106,14 @@ impl Fifo {
 
     #[inline]
     pub fn push(&mut self, message: Message) {
-        self.room(1)[0] = message;
+        self.spare(1)[0] = message;
         self.commit(1);
     }
 
     /// Appends what `change` makes of each message.
     #[inline]
     pub fn extend(&mut self, batch: &[Message], mut change: impl FnMut(Message) -> Message) {
-        for (slot, &message) in self.room(batch.len()).iter_mut().zip(batch) {
+        for (slot, &message) in self.spare(batch.len()).iter_mut().zip(batch) {
             *slot = change(message);
         }
         self.commit(batch.len());
@@ -127,9 +127,9 @@ impl Fifo {
         change: impl Fn(Message) -> Message,
         mut keep: impl FnMut() -> bool,
     ) -> usize {
-        let (room, mut kept) = (self.room(batch.len()), 0);
+        let (spare, mut kept) = (self.spare(batch.len()), 0);
         for &message in batch {
-            room[kept] = change(message);
+            spare[kept] = change(message);
             kept += usize::from(keep());
         }
         self.commit(kept);
@@ -141,11 +141,11 @@ impl Fifo {
     pub fn merge(&mut self, batch: &[Message]) {
         let overlap =
             self.all().last().zip(batch.first()).is_some_and(|(ours, new)| ours.time > new.time);
-        let room = self.room(batch.len());
+        let spare = self.spare(batch.len());
         if !overlap {
             // In pieces, because glibc copies larger blocks with an instruction that is several
             // times slower on some CPUs when both buffers are aligned alike.
-            for (to, from) in room.chunks_mut(64).zip(batch.chunks(64)) {
+            for (to, from) in spare.chunks_mut(64).zip(batch.chunks(64)) {
                 to.copy_from_slice(from);
             }
         }
@@ -170,7 +170,7 @@ impl Fifo {
     }
 }
 
-/// Merges `batch` with the start of `all`, which has room for it at the end.
+/// Merges `batch` with the start of `all`, which has slots for it at the end.
 #[inline(never)]
 fn merge_backwards(all: &mut [Message], batch: &[Message]) {
     // One less than the counts left, so that running out is what fails the bounds check.

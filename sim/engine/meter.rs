@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::network::{Kind, Network};
-use super::wiring::Wiring;
+use super::network::{Network, StationKind};
+use super::system::System;
 use super::{Resource, ResourceKind};
-use crate::model::{Billable, Instance, NodeId, Rate, Seconds, Time, Topology, Watts};
+use crate::model::{Billable, Instance, NodeId, Rate, Seconds, Time, Watts};
 
 /// Traffic and energy over some span.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,62 +56,101 @@ impl Occupancy {
     }
 }
 
+/// It is read only where the measured span starts or ends and before the system changes. Its sums
+/// of floats are then the same however often a run pauses, since a pause only looks.
 #[derive(Debug, Default)]
 pub struct Meter {
-    pub read_at: Time,
+    read_at: Time,
     /// For each station: its running totals at the last reading, and their measured part.
     stations: Vec<(Occupancy, Occupancy)>,
+    /// The measured part of each node's.
     nodes: BTreeMap<NodeId, Occupancy>,
+    /// The messages that each leg had carried at the last reading.
+    legs: Vec<f64>,
+    /// Over the measured span up to the last reading.
+    total: Consumption,
 }
 
 impl Meter {
-    /// What was used since the last reading. No operator may have moved in between.
-    /// `measured` says whether that span counts towards utilisation.
-    pub fn read(
-        &mut self,
-        instance: &Instance,
-        topology: &Topology,
-        network: &mut Network,
-        wiring: &mut Wiring<'_>,
-        now: Time,
-        measured: bool,
-    ) -> Consumption {
-        let span = (now - std::mem::replace(&mut self.read_at, now)).seconds();
-        let mut used = Consumption { span, ..Consumption::default() };
-        wiring.take_crossings(network, topology, now, |crossing| {
-            let (link, messages) = (topology.link(crossing.hop.link()), crossing.messages);
-            let bytes = messages * crossing.size.0;
-            used.wan_bytes += if link.wan { bytes } else { 0.0 };
-            used.joules += bytes * link.energy.0;
-            if crossing.billed {
-                let billed = instance.pricing.billable(Rate(messages), crossing.size);
-                used.billed = used.billed + Billable { connections: span.0, ..billed };
-            }
+    /// What was used since the last reading, if that span is measured.
+    pub fn read(&mut self, system: &System) -> Option<Consumption> {
+        let System { network, wiring, now, .. } = system;
+        let span = &network.recorder.measured;
+        let used = (span.start <= self.read_at && *now <= span.end).then(|| self.unread(system));
+        self.total.add(&used.unwrap_or_default());
+        self.read_at = *now;
+        self.legs.resize(network.legs.len(), 0.0);
+        wiring.for_each_leg(network, system.topology(), *now, |traffic| {
+            self.legs[traffic.leg] = self.legs[traffic.leg].max(traffic.messages);
         });
         self.stations.resize(network.stations.len(), Default::default());
-        let mut vertices = instance.application.vertices();
-        let mut powered = BTreeSet::new();
+        let mut vertices = system.instance.application.vertices();
         for (index, (before, total)) in self.stations.iter_mut().enumerate() {
             let host = vertices.next().map(|vertex| wiring.placement.node(vertex));
             let Some(queue) = network.stations[index].queue() else { continue };
-            let work = u128::from(queue.tally.work - network.remaining(index, now).0);
-            let sojourn = queue.tally.sojourn + queue.open_sojourn(now);
+            let work = u128::from(network.work_done(index, *now));
+            let sojourn = queue.totals.sojourn + queue.open_sojourn(*now);
             let more = Occupancy { work: work - before.work, sojourn: sojourn - before.sojourn };
             *before = Occupancy { work, sojourn };
-            if !measured {
-                continue;
-            }
-            total.add(more);
-            if let Some(host) = host {
-                let node = topology.node(host);
-                self.nodes.entry(host).or_default().add(more);
-                used.joules += node.active_power(more.work as f64 / Time::PER_SECOND).0;
-                if node.up && powered.insert(host) {
-                    used.joules += node.idle_power.0 * span.0;
-                }
+            if used.is_some() {
+                total.add(more);
+                host.into_iter().for_each(|host| self.nodes.entry(host).or_default().add(more));
             }
         }
         used
+    }
+
+    /// The bytes that have entered WAN links in the measured span so far.
+    pub fn wan_bytes(&self, system: &System) -> f64 {
+        self.total.wan_bytes + self.unread_traffic(system).wan_bytes
+    }
+
+    /// The work of each node that has hosted an operator, over the measured span so far.
+    pub fn node_work(&self, system: &System) -> BTreeMap<NodeId, u128> {
+        let mut work: BTreeMap<_, _> =
+            self.nodes.iter().map(|(&id, used)| (id, used.work)).collect();
+        self.unread_work(system).for_each(|(host, more)| *work.entry(host).or_default() += more);
+        work
+    }
+
+    fn unread(&self, system: &System) -> Consumption {
+        let (mut used, mut powered) = (self.unread_traffic(system), BTreeSet::new());
+        for (host, work) in self.unread_work(system) {
+            let node = system.topology().node(host);
+            used.joules += node.active_power(work as f64 / Time::PER_SECOND).0;
+            if node.up && powered.insert(host) {
+                used.joules += node.idle_power.0 * used.span.0;
+            }
+        }
+        used
+    }
+
+    fn unread_traffic(&self, system: &System) -> Consumption {
+        let (topology, span) = (system.topology(), (system.now - self.read_at).seconds());
+        let mut used = Consumption { span, ..Consumption::default() };
+        system.wiring.for_each_leg(&system.network, topology, system.now, |traffic| {
+            let read = self.legs.get(traffic.leg).unwrap_or(&0.0);
+            let (link, messages) =
+                (topology.link(traffic.hop.link()), (traffic.messages - read).max(0.0));
+            let bytes = messages * traffic.size.0;
+            used.wan_bytes += if link.wan { bytes } else { 0.0 };
+            used.joules += bytes * link.energy.0;
+            if traffic.billed {
+                let billed = system.instance.pricing.billable(Rate(messages), traffic.size);
+                used.billed = used.billed + Billable { connections: span.0, ..billed };
+            }
+        });
+        used
+    }
+
+    /// Each operator's node, and its work there since the last reading.
+    fn unread_work(&self, system: &System) -> impl Iterator<Item = (NodeId, u128)> {
+        let app = &system.instance.application;
+        app.vertices().filter(|&vertex| app.operator(vertex).is_some()).map(|operator| {
+            let done = u128::from(system.network.work_done(operator.index(), system.now));
+            let read = self.stations.get(operator.index()).map_or(0, |(before, _)| before.work);
+            (system.wiring.placement.node(operator), done - read)
+        })
     }
 
     pub fn resources(&self, instance: &Instance, network: &Network) -> Vec<Resource> {
@@ -130,19 +169,19 @@ impl Meter {
         for (index, station) in network.stations.iter().enumerate() {
             let used = self.stations.get(index).map_or(Occupancy::default(), |&(_, total)| total);
             resources.push(match (&station.kind, vertices.next()) {
-                (Kind::Operator { queue, .. }, Some(vertex)) => resource(
+                (StationKind::Operator { queue, .. }, Some(vertex)) => resource(
                     ResourceKind::Operator,
                     app.name(vertex).into(),
                     used,
                     1,
-                    queue.tally.dropped,
+                    queue.totals.dropped,
                 ),
-                (Kind::Link { queue, hop, .. }, _) => resource(
+                (StationKind::Link { queue, hop, .. }, _) => resource(
                     ResourceKind::Link,
                     topology.hop_name(*hop),
                     used,
                     1,
-                    queue.tally.dropped,
+                    queue.totals.dropped,
                 ),
                 _ => continue,
             });

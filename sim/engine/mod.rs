@@ -1,13 +1,14 @@
 //! Simulates a placement, message by message. Knows no placer and no file format.
 
-mod agenda;
+mod actions;
 mod batch;
 mod calendar;
-mod chronicle;
-mod control;
+mod conditions;
+mod decision;
 mod draws;
 mod driver;
-mod event_list;
+mod emitter;
+mod event_queue;
 mod fast;
 mod histogram;
 mod measurements;
@@ -15,40 +16,38 @@ mod message;
 mod meter;
 mod monitor;
 mod network;
+mod observation;
 mod outlet;
+mod phases;
+mod preemption;
 mod processor;
 mod queue;
+mod reconfigurations;
 mod recorder;
-mod run;
+mod recovery;
 mod settings;
-mod source;
-mod surgery;
+mod simulation;
+mod system;
 #[cfg(test)]
 mod tests;
+mod time_series;
+mod timeline;
+mod triggers;
 mod wiring;
 
-pub(crate) use control::{Controller, Observation, Trigger, Triggers};
+pub use actions::ActionError;
+pub use decision::Decision;
 pub use histogram::Histogram;
 pub use measurements::Measurements;
 pub(crate) use measurements::{
-    Interval, Ledger, Mark, MarkKind, PathLatency, Reconfiguration, Resource, ResourceKind, Sample,
-    Span,
+    Interval, Mark, MarkKind, MessageCounts, Origin, PathLatency, Reconfiguration, Resource,
+    ResourceKind, Sample, Span,
+};
+pub use observation::{
+    LinkObservation, NodeObservation, Observation, OperatorObservation, SinkObservation,
+    SourceObservation,
 };
 pub use settings::{Scheduler, Settings};
-
-use crate::model::{Instance, Placement};
-
-/// Simulates a placement.
-pub fn simulate(instance: &Instance, placement: &Placement, settings: &Settings) -> Measurements {
-    simulate_with(instance, placement, settings, None)
-}
-
-/// Simulates a placement that `control` may change whenever one of its triggers fires.
-pub(crate) fn simulate_with(
-    instance: &Instance,
-    placement: &Placement,
-    settings: &Settings,
-    control: Option<(&Triggers, &mut dyn Controller)>,
-) -> Measurements {
-    run::Run::new(instance, placement, settings, control).finish()
-}
+pub use simulation::{Simulation, simulate};
+pub use triggers::Trigger;
+pub(crate) use triggers::Triggers;

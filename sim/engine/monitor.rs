@@ -1,9 +1,10 @@
-//! Watches the running system for a controller: measures its load, and says when to ask.
+//! Watches the running system for a planner: measures its load, and says when a decision is due.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::network::{Kind, Network};
+use super::network::{Network, StationKind};
+use super::recorder::Bin;
 use super::{Trigger, Triggers};
 use crate::model::{Instance, Placement, Seconds, Time, Timeline, Topology};
 
@@ -14,17 +15,17 @@ const FEWEST_INPUTS: f64 = 20.0;
 
 /// Running totals at one time.
 #[derive(Debug)]
-struct Reading {
+struct LoadReading {
     /// Per vertex: seconds up and messages born, or messages in and out.
     vertices: Vec<[f64; 2]>,
-    delivered: u64,
-    latency: u128,
+    deliveries: Bin,
 }
 
-pub struct Monitor<'a> {
-    triggers: &'a Triggers,
-    instance: &'a Instance,
-    readings: VecDeque<Reading>,
+#[derive(Debug)]
+pub struct Monitor {
+    triggers: Triggers,
+    instance: Arc<Instance>,
+    readings: VecDeque<LoadReading>,
     next_reading: Time,
     /// The times of `at` still to come, the soonest last.
     times: Vec<Time>,
@@ -34,7 +35,7 @@ pub struct Monitor<'a> {
     urgent: Option<Trigger>,
     delivered_enough: bool,
     /// Before this, latency still reflects what the last plan answered.
-    quiet_until: Time,
+    cooldown_until: Time,
     /// For how long each source's node has been up, as of `updated`.
     uptime: Vec<Time>,
     updated: Time,
@@ -44,14 +45,14 @@ fn span(seconds: Seconds) -> Time {
     Time::from(seconds).max(Time::TICK)
 }
 
-impl<'a> Monitor<'a> {
-    pub fn new(triggers: &'a Triggers, instance: &'a Instance, start: Time) -> Self {
+impl Monitor {
+    pub fn new(triggers: &Triggers, instance: &Arc<Instance>, start: Time) -> Self {
         let mut times: Vec<_> = triggers.at.iter().map(|&at| start + at.into()).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
         let alone = times.is_empty() && triggers.every.is_none();
         Self {
-            triggers,
-            instance,
+            triggers: triggers.clone(),
+            instance: Arc::clone(instance),
             readings: VecDeque::new(),
             next_reading: Time::ZERO,
             times,
@@ -60,7 +61,7 @@ impl<'a> Monitor<'a> {
                 .then_some(Trigger::Delivered),
             urgent: None,
             delivered_enough: triggers.min_delivered_per_path.is_none(),
-            quiet_until: Time::ZERO,
+            cooldown_until: Time::ZERO,
             uptime: vec![Time::ZERO; instance.application.vertices().len()],
             updated: Time::ZERO,
         }
@@ -97,7 +98,7 @@ impl<'a> Monitor<'a> {
             if self.readings.len() > READINGS + 1 {
                 self.readings.pop_front();
             }
-            let slow = |(latency, limit)| latency > limit && now >= self.quiet_until;
+            let slow = |(latency, limit)| latency > limit && now >= self.cooldown_until;
             if self.recent_latency().zip(self.triggers.latency_above).is_some_and(slow) {
                 self.urgent.get_or_insert(Trigger::Latency);
             }
@@ -112,8 +113,8 @@ impl<'a> Monitor<'a> {
     }
 
     /// Keeps the latency threshold from firing on what happened before `now`.
-    pub fn hush(&mut self, now: Time) {
-        self.quiet_until = now + span(self.triggers.measure_over);
+    pub fn start_cooldown(&mut self, now: Time) {
+        self.cooldown_until = now + span(self.triggers.measure_over);
         self.urgent.take_if(|trigger| *trigger == Trigger::Latency);
     }
 
@@ -126,7 +127,7 @@ impl<'a> Monitor<'a> {
     /// The trigger that fires now, if any.
     pub fn fire(&mut self, now: Time) -> Option<Trigger> {
         let timed = self.timed.take_if(|_| self.delivered_enough);
-        self.urgent.take().or(timed).inspect(|_| self.hush(now))
+        self.urgent.take().or(timed).inspect(|_| self.start_cooldown(now))
     }
 
     /// The problem as it has been measured of late.
@@ -159,31 +160,24 @@ impl<'a> Monitor<'a> {
         let (topology, pricing) = (Arc::clone(topology), pricing.clone());
         let timeline = Timeline::default();
         let mut seen = Instance { application, topology, objective, pricing, timeline, seed };
-        seen.partition(placement);
+        seen.confine_to_partitions(placement);
         seen
     }
 
     fn recent_latency(&self) -> Option<Seconds> {
         let (old, new) = self.readings.front().zip(self.readings.back())?;
-        let mean =
-            (new.latency - old.latency).checked_div((new.delivered - old.delivered).into())?;
-        Some(Time(mean as u64).seconds())
+        new.deliveries.since(old.deliveries).mean_latency()
     }
 
-    fn read(&self, network: &Network) -> Reading {
+    fn read(&self, network: &Network) -> LoadReading {
         let vertices = network.stations.iter().zip(&self.uptime).map(|(station, uptime)| {
             match &station.kind {
-                Kind::Source { source, .. } => [uptime.seconds().0, source.born as f64],
+                StationKind::Source { source, .. } => [uptime.seconds().0, source.born as f64],
                 _ => station
                     .outlet()
                     .map_or([0.0; 2], |outlet| outlet.selected.map(|count| count as f64)),
             }
         });
-        let bins = network.recorder.bins.iter();
-        Reading {
-            vertices: vertices.collect(),
-            delivered: bins.clone().map(|bin| bin.delivered).sum(),
-            latency: bins.map(|bin| bin.latency).sum(),
-        }
+        LoadReading { vertices: vertices.collect(), deliveries: Bin::sum(&network.recorder.bins) }
     }
 }

@@ -3,13 +3,14 @@
 //! A station is a vertex or one direction of a link. A channel holds, in order of time, the
 //! messages on their way from one station to the next.
 
+use super::Settings;
+use super::emitter::Emitter;
 use super::message::{Fifo, Message};
 use super::outlet::{Outlet, Scratch};
 use super::processor::Processor;
 use super::queue::Queue;
 use super::recorder::Recorder;
-use super::source::Source;
-use crate::model::{Hop, Time};
+use crate::model::{Application, Hop, Role, Seed, Time};
 
 /// One hop of one route. A route's legs are numbered in a row, and a last one marks its end.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,7 +19,7 @@ pub struct Leg {
     pub mean: Time,
     /// Where a message goes from here.
     pub channel: usize,
-    /// Messages sent over it since the meter last looked.
+    /// Messages sent over it so far.
     pub sent: u64,
     /// The stream or migration that it serves.
     pub connection: usize,
@@ -33,9 +34,9 @@ pub struct Input {
 }
 
 #[derive(Debug)]
-pub enum Kind {
+pub enum StationKind {
     Source {
-        source: Source,
+        source: Emitter,
         outlet: Outlet,
     },
     Operator {
@@ -55,7 +56,7 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub struct Station {
-    pub kind: Kind,
+    pub kind: StationKind,
     /// Simultaneous arrivals are taken in this order.
     pub inputs: Vec<Input>,
     /// The channels that it fills.
@@ -69,7 +70,7 @@ pub struct Station {
 }
 
 impl Station {
-    pub fn new(kind: Kind, index: usize) -> Self {
+    pub fn new(kind: StationKind, index: usize) -> Self {
         let (inputs, outputs) = Default::default();
         Self { kind, inputs, outputs, due: Time::NEVER, clock: index, processor: None }
     }
@@ -77,7 +78,7 @@ impl Station {
     #[inline]
     pub fn queue(&self) -> Option<&Queue> {
         match &self.kind {
-            Kind::Operator { queue, .. } | Kind::Link { queue, .. } => Some(queue),
+            StationKind::Operator { queue, .. } | StationKind::Link { queue, .. } => Some(queue),
             _ => None,
         }
     }
@@ -85,21 +86,33 @@ impl Station {
     #[inline]
     pub fn queue_mut(&mut self) -> Option<&mut Queue> {
         match &mut self.kind {
-            Kind::Operator { queue, .. } | Kind::Link { queue, .. } => Some(queue),
+            StationKind::Operator { queue, .. } | StationKind::Link { queue, .. } => Some(queue),
             _ => None,
+        }
+    }
+
+    /// How many messages a source has emitted.
+    pub fn born(&self) -> u64 {
+        match &self.kind {
+            StationKind::Source { source, .. } => source.born,
+            _ => 0,
         }
     }
 
     pub fn outlet(&self) -> Option<&Outlet> {
         match &self.kind {
-            Kind::Source { outlet, .. } | Kind::Operator { outlet, .. } => Some(outlet),
+            StationKind::Source { outlet, .. } | StationKind::Operator { outlet, .. } => {
+                Some(outlet)
+            }
             _ => None,
         }
     }
 
     pub fn outlet_mut(&mut self) -> Option<&mut Outlet> {
         match &mut self.kind {
-            Kind::Source { outlet, .. } | Kind::Operator { outlet, .. } => Some(outlet),
+            StationKind::Source { outlet, .. } | StationKind::Operator { outlet, .. } => {
+                Some(outlet)
+            }
             _ => None,
         }
     }
@@ -142,14 +155,46 @@ pub fn onward(message: Message, latency: Time) -> Message {
 }
 
 impl Network {
+    /// The stations of the vertices, not yet joined.
+    pub fn new(app: &Application, settings: &Settings, seed: Seed) -> Self {
+        let recorder = Recorder::new(app, settings);
+        let stations = app.vertices().map(|vertex| {
+            let own = seed.named("vertex").named(app.name(vertex));
+            let outlet = Outlet::new(app, vertex, &recorder.paths, seed);
+            let kind = match app.role(vertex) {
+                Role::Source(source) => StationKind::Source {
+                    source: Emitter::new(source.arrivals, recorder.paths.start(vertex), own),
+                    outlet,
+                },
+                Role::Operator(operator) => StationKind::Operator {
+                    queue: Queue::new(operator.service, own),
+                    mean: Time::ZERO,
+                    outlet,
+                },
+                Role::Sink(_) => StationKind::Sink,
+            };
+            Station::new(kind, vertex.index())
+        });
+        Self {
+            stations: stations.collect(),
+            channels: Vec::new(),
+            legs: Vec::new(),
+            recorder,
+            max_backlog: settings.max_backlog,
+            capacity: settings.max_backlog,
+            scratch: Scratch::default(),
+            batch: Fifo::default(),
+        }
+    }
+
     /// A message reaches a station, at the message's time.
     #[inline(always)]
     pub fn arrive(&mut self, station: usize, message: Message) {
         let Some(queue) = self.stations[station].queue_mut() else {
             return self.recorder.deliver(station, &[message]);
         };
-        if queue.line.len() >= self.capacity && !message.is_migrant() {
-            queue.tally.dropped += 1;
+        if queue.line.len() >= self.capacity && !message.is_operator_state() {
+            queue.totals.dropped += 1;
             return self.recorder.drop(&[message]);
         }
         queue.line.push(message);
@@ -162,8 +207,10 @@ impl Network {
     #[inline(always)]
     pub fn begin(&mut self, station: usize, now: Time) {
         let work = match &mut self.stations[station].kind {
-            Kind::Operator { queue, mean, .. } => queue.begin(|_| *mean),
-            Kind::Link { queue, .. } => queue.begin(|message| self.legs[message.leg as usize].mean),
+            StationKind::Operator { queue, mean, .. } => queue.begin(|_| *mean),
+            StationKind::Link { queue, .. } => {
+                queue.begin(|message| self.legs[message.leg as usize].mean)
+            }
             _ => None,
         };
         if let Some(work) = work {
@@ -196,21 +243,21 @@ impl Network {
         }
         let Self { channels, scratch, legs, .. } = self;
         let Station { kind, due, .. } = &mut self.stations[station];
-        let (ledger, mut filled) = (&mut self.recorder.ledger, Filled::OutputsOf(station));
+        let (counts, mut filled) = (&mut self.recorder.counts, Filled::OutputsOf(station));
         match kind {
-            Kind::Source { source, outlet } => {
+            StationKind::Source { source, outlet } => {
                 *due = now;
-                outlet.send(&[source.bear(due)], channels, scratch, ledger);
+                outlet.send(&[source.emit(due)], channels, scratch, counts);
             }
-            Kind::Operator { queue, outlet, .. } => {
-                outlet.send(&[queue.finish(now)], channels, scratch, ledger)
+            StationKind::Operator { queue, outlet, .. } => {
+                outlet.send(&[queue.finish(now)], channels, scratch, counts)
             }
-            Kind::Link { queue, latency, .. } => {
+            StationKind::Link { queue, latency, .. } => {
                 let message = queue.finish(now);
                 filled = Filled::Channel(legs[message.leg as usize].channel);
                 propagate(&[message], *latency, legs, channels);
             }
-            Kind::Sink => {}
+            StationKind::Sink => {}
         }
         self.begin(station, now);
         filled
@@ -226,12 +273,22 @@ impl Network {
         }
     }
 
+    /// The work that a station has done so far, in picoseconds.
+    pub fn work_done(&self, station: usize, now: Time) -> u64 {
+        let begun = self.stations[station].queue().map(|queue| queue.totals.work);
+        begun.map_or(0, |begun| begun - self.remaining(station, now).0)
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = &Queue> {
+        self.stations.iter().filter_map(Station::queue)
+    }
+
     /// Every message of the application that is in a channel, a queue or a window.
     pub fn under_way(&self) -> impl Iterator<Item = &Message> {
-        let lines = self.stations.iter().filter_map(Station::queue).map(|queue| &queue.line);
+        let lines = self.queues().map(|queue| &queue.line);
         let windows =
             self.stations.iter().filter_map(Station::outlet).map(|outlet| &outlet.gathered);
         let buffers = self.channels.iter().chain(lines).chain(windows);
-        buffers.flat_map(Fifo::all).filter(|message| !message.is_migrant())
+        buffers.flat_map(Fifo::all).filter(|message| !message.is_operator_state())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::convert::identity;
 
-use super::Ledger;
+use super::MessageCounts;
 use super::draws::Chance;
 use super::message::{Fifo, Message};
 use crate::model::{Application, PathNumbering, Random, Seed, StreamId, VertexId};
@@ -134,17 +134,17 @@ impl Outlet {
         served: &[Message],
         channels: &mut [Fifo],
         scratch: &mut Scratch,
-        ledger: &mut Ledger,
+        counts: &mut MessageCounts,
     ) {
         let released =
             if self.window > 1 { self.gather(served, &mut scratch.released) } else { served };
         if self.copies == 1 && self.extra == Chance::NONE {
-            self.fan_out(released.len(), released, channels, ledger);
+            self.fan_out(released.len(), released, channels, counts);
         } else {
             let outputs = self.select(released, &mut scratch.selected);
-            ledger.copied += outputs.len().saturating_sub(released.len()) as u64;
-            ledger.filtered += released.len().saturating_sub(outputs.len()) as u64;
-            self.fan_out(released.len(), outputs, channels, ledger);
+            counts.copied += outputs.len().saturating_sub(released.len()) as u64;
+            counts.filtered += released.len().saturating_sub(outputs.len()) as u64;
+            self.fan_out(released.len(), outputs, channels, counts);
         }
     }
 
@@ -154,13 +154,13 @@ impl Outlet {
         inputs: usize,
         outputs: &[Message],
         channels: &mut [Fifo],
-        ledger: &mut Ledger,
+        counts: &mut MessageCounts,
     ) {
         self.selected[0] += inputs as u64;
         self.selected[1] += outputs.len() as u64;
-        ledger.copied += (outputs.len() * self.choices.len().saturating_sub(1)) as u64;
+        counts.copied += (outputs.len() * self.choices.len().saturating_sub(1)) as u64;
         for choice in &mut self.choices {
-            ledger.filtered += (outputs.len() - choice.send(outputs, channels)) as u64;
+            counts.filtered += (outputs.len() - choice.send(outputs, channels)) as u64;
         }
     }
 
@@ -181,7 +181,7 @@ impl Outlet {
             outputs.extend_some(batch, identity, one_more);
         } else {
             for &message in batch {
-                outputs.room(self.copies + 1).fill(message);
+                outputs.spare(self.copies + 1).fill(message);
                 outputs.commit(self.copies + usize::from(one_more()));
             }
         }

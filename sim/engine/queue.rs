@@ -2,13 +2,13 @@
 
 use std::hint::select_unpredictable;
 
-use super::draws::{Draws, Shape, Variate};
+use super::draws::{Distribution, Draws, Variate};
 use super::message::{Fifo, Message};
 use crate::model::{Seed, Service, Time};
 
 /// Running totals since the start of the run.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct QueueTotals {
     pub served: u64,
     /// The work of every service begun, in picoseconds.
     pub work: u64,
@@ -21,14 +21,14 @@ pub struct Tally {
 pub struct Queue {
     /// In order of arrival. The first is in service.
     pub line: Fifo,
-    pub tally: Tally,
+    pub totals: QueueTotals,
     draws: Draws,
 }
 
 impl Queue {
     pub fn new(service: Service, seed: Seed) -> Self {
-        let draws = Draws::new(Shape::Service(service), seed);
-        Self { line: Fifo::default(), tally: Tally::default(), draws }
+        let draws = Draws::new(Distribution::Service(service), seed);
+        Self { line: Fifo::default(), totals: QueueTotals::default(), draws }
     }
 
     /// Begins to serve the first message, if there is one, and gives the work that it needs.
@@ -36,7 +36,7 @@ impl Queue {
     pub fn begin(&mut self, mean: impl Fn(&Message) -> Time) -> Option<Time> {
         let mean = mean(self.line.all().first()?);
         let work = self.draws.next().times(mean);
-        self.tally.work += work.0;
+        self.totals.work += work.0;
         Some(work)
     }
 
@@ -44,14 +44,14 @@ impl Queue {
     #[inline]
     pub fn finish(&mut self, now: Time) -> Message {
         let message = self.line.take(1)[0];
-        self.tally.served += 1;
-        self.tally.sojourn += u128::from(now.0 - message.time.0);
+        self.totals.served += 1;
+        self.totals.sojourn += u128::from(now.0 - message.time.0);
         Message { time: now, ..message }
     }
 
-    /// [`Self::begin`] and [`Self::finish`] in a loop: each departure is max(arrival, previous
-    /// departure) + service. Gives the messages that leave before `horizon`. `due` is the
-    /// departure of the message in service, before and after, or `NEVER` when there is none.
+    /// [`Self::begin`] and [`Self::finish`] in a loop, by Lindley's recursion: each departure is
+    /// max(arrival, previous departure) + service. Gives the messages that leave before `horizon`.
+    /// `due` is the departure of the message in service, before and after, or `NEVER` for none.
     #[inline(always)]
     pub fn serve(
         &mut self,
@@ -62,20 +62,25 @@ impl Queue {
         let (line, mut count, mut free) = (self.line.all_mut(), 0, Time::ZERO);
         if *due < horizon {
             (free, count) = (std::mem::replace(due, Time::NEVER), 1);
-            self.tally.sojourn += u128::from((free - line[0].time).0);
+            self.totals.sojourn += u128::from((free - line[0].time).0);
             line[0].time = free;
         }
         while *due == Time::NEVER && count < line.len() {
-            let (variates, tally) = (self.draws.peek(), &mut self.tally);
-            let left = recur(&mut line[count..], variates, &mut free, horizon, tally, mean);
+            let (variates, totals) = (self.draws.peek(), &mut self.totals);
+            let left = lindley(&mut line[count..], variates, &mut free, horizon, totals, mean);
             if free >= horizon {
                 *due = free;
             }
             self.draws.consume(left + usize::from(free >= horizon));
             count += left;
         }
-        self.tally.served += count as u64;
+        self.totals.served += count as u64;
         self.line.take(count)
+    }
+
+    /// How many messages wait behind the one in service.
+    pub fn waiting(&self) -> usize {
+        self.line.len().saturating_sub(1)
     }
 
     /// The time that the messages now here have spent here, in picoseconds.
@@ -87,15 +92,15 @@ impl Queue {
 /// Stamps messages with their departures while variates last, and counts them. Stops at the
 /// first that would leave at or after `horizon`, whose departure `free` then is.
 #[inline(never)] // Alone, the loop keeps all that it needs in registers.
-fn recur(
+fn lindley(
     line: &mut [Message],
     variates: &[Variate],
     free: &mut Time,
     horizon: Time,
-    tally: &mut Tally,
+    totals: &mut QueueTotals,
     mean: impl Fn(&Message) -> Time,
 ) -> usize {
-    let (mut leaves, mut work, mut sojourn, mut count) = (free.0, tally.work, tally.sojourn, 0);
+    let (mut leaves, mut work, mut sojourn, mut count) = (free.0, totals.work, totals.sojourn, 0);
     for (message, variate) in line.iter_mut().zip(variates) {
         let (arrival, service) = (message.time.0, variate.times(mean(message)).0);
         leaves = select_unpredictable(arrival > leaves, arrival, leaves) + service;
@@ -107,6 +112,6 @@ fn recur(
         message.time = Time(leaves);
         count += 1;
     }
-    (free.0, tally.work, tally.sojourn) = (leaves, work, sojourn);
+    (free.0, totals.work, totals.sojourn) = (leaves, work, sojourn);
     count
 }

@@ -6,19 +6,23 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::message::Message;
-use super::{Histogram, Ledger, PathLatency, Sample};
-use crate::model::{Application, PathNumbering, Seed, Time};
+use super::{Histogram, MessageCounts, Sample, Settings};
+use crate::model::{Application, PathNumbering, Seconds, Seed, Time};
+
+/// The intervals of the time series, unless the run is stretched.
+const BINS: u64 = 100;
 
 /// The messages born in one phase.
 #[derive(Debug)]
 pub struct Cohort {
     pub start: Time,
-    pub paths: Vec<Histogram>,
+    /// The latency of each class of deliveries.
+    pub classes: Vec<Histogram>,
     pub dropped: u64,
     pub lost: u64,
 }
 
-/// The messages born in one interval of the time series.
+/// What became of some messages, such as those born in one interval of the time series.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Bin {
     pub delivered: u64,
@@ -27,17 +31,39 @@ pub struct Bin {
     pub missing: u64,
 }
 
+impl Bin {
+    pub fn sum<'a>(bins: impl IntoIterator<Item = &'a Self>) -> Self {
+        bins.into_iter().fold(Self::default(), |sum, bin| Self {
+            delivered: sum.delivered + bin.delivered,
+            latency: sum.latency + bin.latency,
+            missing: sum.missing + bin.missing,
+        })
+    }
+
+    /// What has been added since it was `earlier`.
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            delivered: self.delivered - earlier.delivered,
+            latency: self.latency - earlier.latency,
+            missing: self.missing - earlier.missing,
+        }
+    }
+
+    pub fn mean_latency(self) -> Option<Seconds> {
+        self.latency.checked_div(self.delivered.into()).map(|mean| Time(mean as u64).seconds())
+    }
+}
+
 #[derive(Debug)]
 pub struct Recorder {
     pub measured: Range<Time>,
-    pub ledger: Ledger,
-    /// Every path's name, with no latency yet.
-    pub paths: Vec<PathLatency>,
+    pub counts: MessageCounts,
+    pub paths: PathNumbering,
     pub cohorts: Vec<Cohort>,
     pub bins: Vec<Bin>,
     pub bin_width: Time,
-    /// For each sink, where each path number is in `paths`.
-    positions: Vec<Vec<usize>>,
+    /// By vertex: all that has reached each sink, whenever it was born.
+    pub arrived: Vec<Bin>,
     /// The deliveries with the lowest hashes, which makes a uniform sample: hash, birth,
     /// latency and path.
     sample: BinaryHeap<(u64, Time, Time, usize)>,
@@ -45,41 +71,29 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(
-        app: &Application,
-        numbering: &PathNumbering,
-        measured: Range<Time>,
-        bins: u64,
-        sample_size: usize,
-    ) -> Self {
-        let (mut paths, mut positions) = (Vec::new(), vec![Vec::new(); app.vertices().len()]);
-        for sink in app.sinks() {
-            for (number, count) in numbering.arriving(app, sink) {
-                positions[sink.index()].resize(number as usize + 1, paths.len());
-                let name = numbering.name(app, sink, number);
-                paths.push(PathLatency { name, sink, count, latency: Histogram::default() });
-            }
-        }
-        let duration = (measured.end - measured.start).0;
-        let bin_width = Time(duration.div_ceil(bins));
+    pub fn new(app: &Application, settings: &Settings) -> Self {
+        let longest = Time::from(Time::LIMIT);
+        let start = longest.min(settings.warmup.into());
+        let duration = Time::from(settings.duration).clamp(Time::TICK, longest);
+        let bin_width = Time(duration.0.div_ceil(BINS));
         let mut recorder = Self {
-            measured,
-            ledger: Ledger::default(),
-            paths,
+            measured: start..start + duration,
+            counts: MessageCounts::default(),
+            paths: PathNumbering::new(app),
             cohorts: Vec::new(),
-            bins: vec![Bin::default(); duration.div_ceil(bin_width.0) as usize],
+            bins: vec![Bin::default(); duration.0.div_ceil(bin_width.0) as usize],
             bin_width,
-            positions,
+            arrived: vec![Bin::default(); app.vertices().len()],
             sample: BinaryHeap::new(),
-            sample_size,
+            sample_size: settings.sample,
         };
         recorder.open_cohort(recorder.measured.start);
         recorder
     }
 
     pub fn open_cohort(&mut self, start: Time) {
-        let paths = vec![Histogram::default(); self.paths.len()];
-        self.cohorts.push(Cohort { start, paths, dropped: 0, lost: 0 });
+        let classes = vec![Histogram::default(); self.paths.class_count()];
+        self.cohorts.push(Cohort { start, classes, dropped: 0, lost: 0 });
     }
 
     /// Lengthens the measured span by an interval. No message may yet be born beyond its end.
@@ -101,18 +115,22 @@ impl Recorder {
 
     #[inline]
     pub fn deliver(&mut self, sink: usize, batch: &[Message]) {
-        self.ledger.delivered += batch.len() as u64;
+        let mut total_latency = 0;
         for message in batch {
-            let (path, latency) =
-                (self.positions[sink][message.path as usize], message.time - message.birth);
+            let (class, latency) =
+                (self.paths.class(sink, message.path), message.time - message.birth);
+            total_latency += u128::from(latency.0);
             let Some((cohort, bin)) = self.places(message) else { continue };
-            cohort.paths[path].record(latency);
+            cohort.classes[class].record(latency);
             bin.delivered += 1;
             bin.latency += u128::from(latency.0);
             if self.sample_size > 0 {
-                self.offer(message.birth, latency, path);
+                self.offer(message.birth, latency, self.paths.physical.of_class[class]);
             }
         }
+        self.counts.delivered += batch.len() as u64;
+        self.arrived[sink].delivered += batch.len() as u64;
+        self.arrived[sink].latency += total_latency;
     }
 
     #[cold]
@@ -125,12 +143,12 @@ impl Recorder {
     }
 
     pub fn drop(&mut self, batch: &[Message]) {
-        self.ledger.dropped += batch.len() as u64;
+        self.counts.dropped += batch.len() as u64;
         self.miss(batch, |cohort| cohort.dropped += 1);
     }
 
     pub fn lose(&mut self, batch: &[Message]) {
-        self.ledger.lost += batch.len() as u64;
+        self.counts.lost += batch.len() as u64;
         self.miss(batch, |cohort| cohort.lost += 1);
     }
 
@@ -143,10 +161,26 @@ impl Recorder {
         }
     }
 
-    /// The fewest measured messages that any path has delivered.
+    /// The fewest measured messages that any path as written has delivered.
     pub fn least_delivered(&self) -> u64 {
-        let delivered = |path: usize| self.cohorts.iter().map(|c| c.paths[path].count()).sum();
-        (0..self.paths.len()).map(delivered).min().unwrap_or(0)
+        let written = self.paths.written();
+        let mut delivered = vec![0; written.labels.len()];
+        for cohort in &self.cohorts {
+            for (class, &path) in cohort.classes.iter().zip(&written.of_class) {
+                delivered[path] += class.count();
+            }
+        }
+        delivered.into_iter().min().unwrap_or(0)
+    }
+
+    /// A time as results give it: from the end of the warm-up, and no later than the measured end.
+    pub fn clock(&self, time: Time) -> Seconds {
+        (time.min(self.measured.end) - self.measured.start).seconds()
+    }
+
+    /// When the bin at this position starts.
+    pub fn bin_start(&self, position: usize) -> Time {
+        self.measured.end.min(self.measured.start + Time(self.bin_width.0 * position as u64))
     }
 
     pub fn sample(&self) -> Vec<Sample> {

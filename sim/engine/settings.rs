@@ -1,5 +1,6 @@
 //! How long to simulate, and with which scheduler.
 
+use super::Triggers;
 use crate::model::Seconds;
 
 /// What drives the queues. Both give identical results.
@@ -31,6 +32,8 @@ pub struct Settings {
     pub(crate) max_backlog: usize,
     /// How many delivered messages to record one by one.
     pub(crate) sample: usize,
+    /// When a decision is due.
+    pub(crate) triggers: Option<Triggers>,
 }
 
 impl Settings {
@@ -44,6 +47,15 @@ impl Settings {
             max_wait: Seconds(duration.0.max(10.0)),
             max_backlog: 100_000,
             sample: 0,
+            triggers: None,
         }
+    }
+
+    /// These settings with a [`Decision`](super::Decision) due at this interval, as `every` in a
+    /// scenario's `[reconfigure]` has it. An interval below a microsecond counts as one.
+    #[must_use]
+    pub fn decide_every(mut self, interval: Seconds) -> Self {
+        self.triggers.get_or_insert_default().every = Some(Seconds(interval.0.max(1e-6)));
+        self
     }
 }

@@ -78,7 +78,7 @@ impl Estimator<'_> {
     fn node_breach(&self, id: NodeId) -> Option<Breach> {
         let (app, node) = (&self.instance().application, self.instance().topology.node(id));
         let (load, memory) = (self.node_load(id), Bytes(self.memory_used(id)));
-        let (excess, needs) = if memory.0 * FULL > node.memory.0 {
+        let (excess, needs) = if !node.holds(memory) {
             (memory.0 / node.memory.0, format!("{memory} of its {} of memory", node.memory))
         } else if load >= FULL * f64::from(node.cores) {
             (load / f64::from(node.cores), format!("{load:.2} cores of {}", node.cores))

@@ -5,8 +5,8 @@ use std::ops::{AddAssign, SubAssign};
 use super::Bottleneck;
 use super::queueing::{Demand, FULL, wait, window_wait};
 use crate::model::{
-    Billable, Hop, Instance, NodeId, Objective, Placement, Scheduling, Seconds, StreamId, VertexId,
-    Watts,
+    Billable, Bytes, Hop, Instance, NodeId, Objective, Placement, Scheduling, Seconds, StreamId,
+    VertexId, Watts,
 };
 
 /// What queueing theory expects of a feasible placement.
@@ -239,7 +239,7 @@ impl<'a> Estimator<'a> {
         operators.iter().all(|&operator| {
             let own = Demand::of_operator(app, operator, node).load;
             (load, memory) = (load + own, memory + app.footprint(operator).0);
-            own < FULL && load < FULL * f64::from(node.cores) && memory * FULL <= node.memory.0
+            own < FULL && load < FULL * f64::from(node.cores) && node.holds(Bytes(memory))
         })
     }
 
@@ -343,7 +343,7 @@ impl<'a> Estimator<'a> {
 
     fn node_share(&self, id: NodeId, usage: &Usage) -> Share {
         let (app, node) = (&self.instance.application, self.instance.topology.node(id));
-        if usage.load >= FULL * f64::from(node.cores) || usage.memory * FULL > node.memory.0 {
+        if usage.load >= FULL * f64::from(node.cores) || !node.holds(Bytes(usage.memory)) {
             return Share::VIOLATION;
         }
         let sharing = &self.sharing[id.index()];

@@ -17,8 +17,6 @@ pub const MAX_STREAMS: usize = 200_000;
 pub const MAX_PATHS: f64 = 1e100;
 /// Nodes in all the different sets that `on` and `events` name.
 pub const MAX_MEMBERS: usize = 20_000_000;
-/// Messages that leave an operator at once: its window times its selectivity.
-pub const MAX_BURST: f64 = 1e6;
 pub const MAX_POINTS: usize = 1_000_000;
 pub const MAX_RUNS: f64 = 1e7;
 /// Random failures in one run, and likewise plans by `every`.

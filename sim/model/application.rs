@@ -1,35 +1,15 @@
-//! The application graph, with the rates, sizes and path counts that follow from it.
+//! The physical graph, which has a vertex for each replica, with the rates, sizes and weights that
+//! follow from it.
 
 use std::sync::Arc;
 
-use super::{Bytes, NodeId, Operator, Rate, Role, Sink, Source, Vertex, index};
+use super::logical::LogicalGraph;
+use super::{
+    Bytes, NodeId, Operator, Rate, Role, Sink, Source, Stream, StreamId, Vertex, VertexId,
+};
 
 /// The most vertices that an application may have.
 pub const MAX_VERTICES: usize = 20_000;
-
-index!(
-    /// A source, operator or sink of an [`Application`].
-    VertexId
-);
-index!(
-    /// A stream of an [`Application`].
-    StreamId
-);
-
-/// An edge of the application graph.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Stream {
-    /// The sender.
-    pub from: VertexId,
-    /// The receiver.
-    pub to: VertexId,
-    /// The chance that an output of the sender takes this stream.
-    pub probability: f64,
-    /// Streams of one sender with the same number exclude each other, as those of a split or
-    /// those to the replicas of one operator do. Different numbers are drawn independently.
-    pub(crate) choice: u32,
-}
 
 /// The traffic on a stream, or into a vertex (for a source, out of it).
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,13 +19,18 @@ pub struct Flow {
     pub rate: Rate,
     /// The mean size of a message.
     pub size: Bytes,
-    /// How many source-to-sink paths pass here: its weight in the aggregate latency.
+    /// Its weight in the aggregate latency: how many of the source-to-sink paths as written pass
+    /// here. Replicas, and the streams between them, each have their share of that number.
     pub paths: f64,
 }
 
 /// A directed acyclic graph of sources, operators and sinks.
+///
+/// Each replica of an operator is a vertex of its own, named `detect#1`, `detect#2` and so on.
+/// [`Self::replicas`] and [`Self::logical_name`] lead from the graph as written to these and back.
 #[derive(Clone, Debug)]
 pub struct Application {
+    logical: Arc<LogicalGraph>,
     vertices: Vec<Vertex>,
     streams: Vec<Stream>,
     inputs: Vec<Vec<StreamId>>,
@@ -54,31 +39,35 @@ pub struct Application {
     operators: Vec<VertexId>,
     vertex_flows: Vec<Flow>,
     stream_flows: Vec<Flow>,
-    paths_to: Vec<f64>,
+    path_count: f64,
 }
 
 impl Application {
-    /// The caller has checked that sources have no input and sinks no output, and that every
-    /// other end of a vertex has a stream. `None` when the streams form a cycle.
+    /// Lays out the graph as written, whose streams name their ends by position in `vertices`.
+    /// The caller has checked that names are unique, that sources have no input and sinks no
+    /// output, and that every other end of a vertex has a stream. `None` for a cycle.
     pub(crate) fn new(vertices: Vec<Vertex>, streams: Vec<Stream>) -> Option<Self> {
+        let logical = LogicalGraph::new(&vertices, &streams)?;
+        let (vertices, streams) = logical.expand(vertices, streams);
+        let mut order: Vec<_> = (0..vertices.len()).map(VertexId::new).collect();
+        order.sort_by_key(|&v| (logical.depth(v), &vertices[v.index()].name));
+        let is_operator = |v: &VertexId| matches!(vertices[v.index()].role, Role::Operator(_));
         let mut app = Self {
+            logical: Arc::new(logical),
             vertex_flows: vec![Flow::default(); vertices.len()],
             stream_flows: vec![Flow::default(); streams.len()],
-            paths_to: Vec::new(),
+            operators: order.iter().copied().filter(is_operator).collect(),
+            order,
             vertices,
             streams,
             inputs: Vec::new(),
             outputs: Vec::new(),
-            order: Vec::new(),
-            operators: Vec::new(),
+            path_count: 0.0,
         };
         app.index_streams();
-        app.order = app.breadth_first()?;
-        let is_operator = |v: &&VertexId| app.operator(**v).is_some();
-        app.operators = app.order.iter().filter(is_operator).copied().collect();
         app.derive_rates();
         app.derive_sizes();
-        app.count_paths();
+        app.weigh_paths();
         Some(app)
     }
 
@@ -111,6 +100,21 @@ impl Application {
     /// The vertex of that name.
     pub fn find(&self, name: &str) -> Option<VertexId> {
         self.vertices().find(|&v| self.name(v) == name)
+    }
+
+    /// The vertices behind a name of the graph as written: an operator's replicas, or else the one
+    /// vertex. None for an unknown name.
+    pub fn replicas(&self, name: &str) -> impl ExactSizeIterator<Item = VertexId> + Clone + use<> {
+        self.logical.replicas(name).map(VertexId::new)
+    }
+
+    /// The vertex's name in the graph as written: `detect` for `detect#2`.
+    pub fn logical_name(&self, vertex: VertexId) -> &str {
+        self.logical.name(self.logical.position(vertex))
+    }
+
+    pub(crate) fn logical(&self) -> &LogicalGraph {
+        &self.logical
     }
 
     pub(crate) fn role(&self, vertex: VertexId) -> &Role {
@@ -189,14 +193,9 @@ impl Application {
         self.stream_flows[stream.index()]
     }
 
-    /// How many paths lead from the sources to this vertex.
-    pub(crate) fn paths_to(&self, vertex: VertexId) -> f64 {
-        self.paths_to[vertex.index()]
-    }
-
-    /// How many paths run from a source to a sink.
+    /// How many paths of the graph as written run from a source to a sink.
     pub(crate) fn path_count(&self) -> f64 {
-        self.sinks().map(|sink| self.paths_to(sink)).sum()
+        self.path_count
     }
 
     /// The memory that an operator needs on its node, state and window included. It is also
@@ -223,6 +222,18 @@ impl Application {
         app
     }
 
+    /// The same graph with every source at its present rate for ever.
+    pub(crate) fn without_traces(&self) -> Self {
+        let mut app = self.clone();
+        for vertex in &mut app.vertices {
+            if let Role::Source(source) = &mut vertex.role {
+                source.trace = None;
+            }
+        }
+        app.derive_sizes();
+        app
+    }
+
     /// Makes an operator a dead end that stays on `node`, as a sink is.
     pub(crate) fn strand(&mut self, operator: VertexId, node: NodeId) {
         self.vertices[operator.index()].role = Role::Sink(Sink { node });
@@ -244,7 +255,7 @@ impl Application {
         (self.streams, self.stream_flows) = all.filter(|(stream, _)| keep(stream)).unzip();
         self.index_streams();
         self.derive_rates();
-        self.count_paths();
+        self.weigh_paths();
     }
 
     fn index_streams(&mut self) {
@@ -254,23 +265,6 @@ impl Application {
             self.outputs[stream.from.index()].push(StreamId::new(index));
             self.inputs[stream.to.index()].push(StreamId::new(index));
         }
-    }
-
-    fn breadth_first(&self) -> Option<Vec<VertexId>> {
-        let mut waiting: Vec<usize> = self.inputs.iter().map(Vec::len).collect();
-        let mut level: Vec<_> = self.vertices().filter(|v| waiting[v.index()] == 0).collect();
-        let mut order = Vec::new();
-        while !level.is_empty() {
-            level.sort_by_key(|&v| self.name(v));
-            order.extend(&level);
-            for to in std::mem::take(&mut level).into_iter().flat_map(|v| self.downstream(v)) {
-                waiting[to.index()] -= 1;
-                if waiting[to.index()] == 0 {
-                    level.push(to);
-                }
-            }
-        }
-        (order.len() == self.vertices.len()).then_some(order)
     }
 
     fn derive_rates(&mut self) {
@@ -316,21 +310,26 @@ impl Application {
         Bytes(flows.map(|flow| flow.size.0 * share(flow)).sum())
     }
 
-    fn count_paths(&mut self) {
-        self.paths_to = vec![1.0; self.vertices.len()];
-        let mut paths_from = self.paths_to.clone();
+    /// A path as written is the mean of the paths through its replicas. So these are path counts
+    /// in which a stream counts as its receiver's share of the input.
+    fn weigh_paths(&mut self) {
+        let share = |vertex| self.logical.share(vertex);
+        let mut paths_to: Vec<_> = self.vertices().map(share).collect();
+        let mut paths_from = vec![1.0; self.vertices.len()];
         for &v in self.order.iter().filter(|v| !self.inputs[v.index()].is_empty()) {
-            self.paths_to[v.index()] = self.upstream(v).map(|u| self.paths_to(u)).sum();
+            paths_to[v.index()] *= self.upstream(v).map(|u| paths_to[u.index()]).sum::<f64>();
         }
         for &v in self.order.iter().rev() {
             if !self.outputs(v).is_empty() {
-                paths_from[v.index()] = self.downstream(v).map(|d| paths_from[d.index()]).sum();
+                let onward = self.downstream(v).map(|d| share(d) * paths_from[d.index()]);
+                paths_from[v.index()] = onward.sum();
             }
-            self.vertex_flows[v.index()].paths = self.paths_to(v) * paths_from[v.index()];
+            self.vertex_flows[v.index()].paths = paths_to[v.index()] * paths_from[v.index()];
         }
-        for (flow, stream) in self.stream_flows.iter_mut().zip(&self.streams) {
-            flow.paths = self.paths_to[stream.from.index()] * paths_from[stream.to.index()];
+        for (flow, &Stream { from, to, .. }) in self.stream_flows.iter_mut().zip(&self.streams) {
+            flow.paths = paths_to[from.index()] * share(to) * paths_from[to.index()];
         }
+        self.path_count = self.sinks().map(|sink| paths_to[sink.index()]).sum::<f64>().round();
     }
 }
 
@@ -355,5 +354,26 @@ mod tests {
         assert!((app.footprint(join).0 - 4000.0).abs() < 1e-9);
         let order: Vec<_> = app.operators().iter().map(|&v| app.name(v)).collect();
         assert_eq!(order, ["b", "z", "join"]);
+    }
+
+    #[test]
+    fn replicas_share_the_rate_and_the_weight_of_their_operator() {
+        let mut sketch = Sketch::new();
+        sketch.node("n", 1e6);
+        sketch.source("in", "n", 120.0, 1.0);
+        sketch.operator("a", 1.0).replicas = 2;
+        sketch.operator("b", 1.0).replicas = 4;
+        sketch.sink("out", "n").sink("log", "n").streams("in a b out, b log, a log");
+        let app = sketch.build().application;
+        let flows = |name| {
+            let flows = app.replicas(name).map(|v| app.flow(v));
+            flows.map(|flow| (flow.rate.0, flow.paths)).collect::<Vec<_>>()
+        };
+        assert_eq!(app.path_count(), 3.0);
+        assert_eq!((flows("a"), flows("b")), (vec![(60.0, 1.5); 2], vec![(30.0, 0.5); 4]));
+        assert_eq!((flows("log"), flows("a#1")), (vec![(240.0, 2.0)], vec![]));
+        let replica = app.find("b#3").unwrap();
+        assert_eq!(app.logical_name(replica), "b");
+        assert_eq!(app.stream_flow(app.inputs(replica)[0]).paths, 0.25);
     }
 }

@@ -1,9 +1,15 @@
 //! What is simulated: units, seeds, the application, the topology and a placement. Does no I/O.
 
+mod action;
 mod application;
+mod dag;
+mod ids;
 mod instance;
+mod link;
+mod logical;
+mod network_partition;
+mod node;
 mod objective;
-mod partition;
 mod paths;
 mod placement;
 mod pricing;
@@ -11,44 +17,33 @@ mod routes;
 #[cfg(test)]
 pub(crate) mod samples;
 mod seed;
+mod stream;
 mod timeline;
 mod topology;
 mod units;
 mod vertex;
 pub(crate) mod wording;
 
+pub use action::{Action, Element};
 pub(crate) use application::MAX_VERTICES;
-pub use application::{Application, Flow, Stream, StreamId, VertexId};
+pub use application::{Application, Flow};
+pub(crate) use ids::Hop;
+pub use ids::{LinkId, NodeId, StreamId, VertexId};
 pub use instance::Instance;
+pub(crate) use link::Link;
+pub(crate) use node::Scheduling;
+pub use node::{Node, Tier};
 pub use objective::Objective;
-pub(crate) use paths::PathNumbering;
+pub(crate) use paths::{PathList, PathNumbering};
 pub use placement::Placement;
-pub(crate) use pricing::{Billable, Plan, Pricing};
+pub(crate) use pricing::{Billable, Pricing, Tariff};
 pub(crate) use seed::{Random, Seed};
-pub(crate) use timeline::{Change, Element, Event, RandomFailure, Timeline, Trace};
-pub(crate) use topology::{Hop, Link, LinkId, Scheduling, Site};
-pub use topology::{Node, NodeId, Tier, Topology};
-pub(crate) use units::{Bandwidth, EnergyPerByte, Time};
-pub use units::{Bytes, CpuSpeed, Rate, Seconds, Watts};
-pub(crate) use vertex::{Arrivals, Operator, Role, Service, Sink, Source, Vertex, Work};
-
-/// Declares a dense index into one of the model's tables.
-macro_rules! index {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(u32);
-
-        impl $name {
-            pub(crate) fn new(index: usize) -> Self {
-                Self(index as u32)
-            }
-
-            /// Its position, counted from zero without gaps, for tables of your own.
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    };
-}
-use index;
+pub use stream::Stream;
+pub(crate) use timeline::{Event, RandomFailure, Timeline};
+pub(crate) use topology::Site;
+pub use topology::Topology;
+pub use units::{Bandwidth, Bytes, CpuSpeed, Rate, Seconds, Watts};
+pub(crate) use units::{EnergyPerByte, Time};
+pub(crate) use vertex::{
+    Arrivals, MAX_BURST, Operator, Role, Service, Sink, Source, Trace, Vertex, Work,
+};

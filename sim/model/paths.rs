@@ -1,71 +1,178 @@
 //! Numbers the paths into each sink, so that a message can carry its path as one integer.
 
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
+
+use super::dag::NumberedDag;
 use super::{Application, StreamId, VertexId};
 
-/// Beyond this many paths, messages are told apart by source and sink alone.
+/// The most paths that are told apart. Beyond it, messages are told apart by their paths as
+/// written or, if those are too many as well, by source and sink alone.
 const MAX_NUMBERED: f64 = 4096.0;
 
-/// A path's number is its source's start plus the offsets of its streams, as in Ball–Larus path
-/// profiling. Numbers count from zero at each sink.
+#[derive(Clone, Debug)]
+pub struct PathLabel {
+    /// `camera → detect → lights`, or `camera → … → lights` for all between the two.
+    pub name: String,
+    pub sink: VertexId,
+    /// How many paths it stands for: 1, or all as written between a source and a sink.
+    pub count: f64,
+}
+
+/// The paths under which deliveries are reported.
+#[derive(Clone, Debug, Default)]
+pub struct PathList {
+    pub labels: Vec<PathLabel>,
+    /// For each class of deliveries, its position in `labels`.
+    pub of_class: Vec<usize>,
+}
+
+impl PathList {
+    /// One path for each class.
+    fn distinct(labels: Vec<PathLabel>) -> Self {
+        Self { of_class: (0..labels.len()).collect(), labels }
+    }
+}
+
+/// A message's number is its source's start plus the offsets of its streams. A sink and a number
+/// make a class: the deliveries that cannot be told apart.
 #[derive(Debug)]
 pub struct PathNumbering {
+    starts: Vec<u32>,
     offsets: Vec<u32>,
-    /// Present when the paths are too many, and a number names a source.
-    sources: Option<Vec<VertexId>>,
+    /// For each sink, the class of each number.
+    classes: Vec<Vec<usize>>,
+    /// By replica, or by source and sink when that makes too many.
+    pub physical: PathList,
+    /// The paths as written; `None` where they are the same list.
+    pub logical: Option<PathList>,
 }
 
 impl PathNumbering {
     pub fn new(app: &Application) -> Self {
-        let mut offsets = vec![0; app.streams().len()];
-        if app.path_count() > MAX_NUMBERED {
-            return Self { offsets, sources: Some(app.sources().collect()) };
+        let order: Vec<_> = app.order().iter().map(|vertex| vertex.index()).collect();
+        let ends = app.streams().map(|s| app.stream(s)).map(|s| [s.from.index(), s.to.index()]);
+        let physical = NumberedDag::new(&order, ends.collect());
+        if app.sinks().map(|sink| physical.paths_to[sink.index()]).sum::<f64>() <= MAX_NUMBERED {
+            return Self::by_replica(app, physical);
         }
-        for vertex in app.vertices() {
-            let mut offset = 0;
-            for &stream in app.inputs(vertex) {
-                offsets[stream.index()] = offset;
-                offset += app.paths_to(app.stream(stream).from) as u32;
+        let (logical, position) = (app.logical().numbered(), |v| app.logical().position(v));
+        match app.sinks().map(|sink| logical.paths_to[position(sink)]).sum::<f64>() {
+            ..=MAX_NUMBERED => Self::as_written(app, &logical),
+            _ => Self::by_ends(app),
+        }
+    }
+
+    fn by_replica(app: &Application, dag: NumberedDag) -> Self {
+        let (classes, paths) = list_paths(app, &dag, VertexId::index);
+        let label = |(sink, path): &(VertexId, Vec<usize>), name: fn(&Application, _) -> &str| {
+            one_path(*sink, path.iter().map(|&vertex| name(app, VertexId::new(vertex))))
+        };
+        let logical = app.logical().has_replicas().then(|| {
+            let (mut list, mut seen) = (PathList::default(), IndexSet::new());
+            for label in paths.iter().map(|path| label(path, Application::logical_name)) {
+                let (position, is_new) = seen.insert_full(label.name.clone());
+                list.of_class.push(position);
+                list.labels.extend(is_new.then_some(label));
+            }
+            list
+        });
+        let labels = paths.iter().map(|path| label(path, Application::name));
+        let (starts, physical) = (vec![0; classes.len()], PathList::distinct(labels.collect()));
+        Self { starts, offsets: dag.offsets, classes, physical, logical }
+    }
+
+    fn as_written(app: &Application, dag: &NumberedDag) -> Self {
+        let (graph, position) = (app.logical(), |vertex| app.logical().position(vertex));
+        let offsets: BTreeMap<_, _> = graph.streams().iter().zip(&dag.offsets).collect();
+        let streams = app.streams().map(|stream| app.stream(stream));
+        let offsets = streams.map(|s| *offsets[&[s.from, s.to].map(position)]).collect();
+        let (classes, paths) = list_paths(app, dag, position);
+        let mut pairs = BTreeMap::new();
+        for (class, (sink, path)) in paths.iter().enumerate() {
+            pairs.entry((*sink, path[0])).or_insert_with(Vec::new).push(class);
+        }
+        let mut physical = PathList { labels: Vec::new(), of_class: vec![0; paths.len()] };
+        for ((sink, source), members) in pairs {
+            members.iter().for_each(|&class| physical.of_class[class] = physical.labels.len());
+            physical.labels.push(all_paths(app, graph.name(source), sink, members.len() as f64));
+        }
+        let labels =
+            paths.iter().map(|(sink, path)| one_path(*sink, path.iter().map(|&v| graph.name(v))));
+        let logical = Some(PathList::distinct(labels.collect()));
+        Self { starts: vec![0; classes.len()], offsets, classes, physical, logical }
+    }
+
+    fn by_ends(app: &Application) -> Self {
+        let (sources, vertices) = (Vec::from_iter(app.sources()), app.vertices().len());
+        let (mut starts, mut classes) = (vec![0; vertices], vec![Vec::new(); vertices]);
+        sources.iter().zip(0..).for_each(|(source, number)| starts[source.index()] = number);
+        let mut labels = Vec::new();
+        for sink in app.sinks() {
+            let mut paths = vec![0.0; vertices];
+            paths[sink.index()] = 1.0;
+            for &vertex in app.order().iter().rev() {
+                let onward =
+                    app.downstream(vertex).map(|d| app.logical().share(d) * paths[d.index()]);
+                paths[vertex.index()] += onward.sum::<f64>();
+            }
+            for &source in sources.iter().filter(|source| paths[source.index()] > 0.0) {
+                classes[sink.index()].resize(starts[source.index()] as usize + 1, labels.len());
+                labels.push(all_paths(app, app.name(source), sink, paths[source.index()].round()));
             }
         }
-        Self { offsets, sources: None }
+        let (offsets, physical) = (vec![0; app.streams().len()], PathList::distinct(labels));
+        Self { starts, offsets, classes, physical, logical: None }
     }
 
     pub fn start(&self, source: VertexId) -> u32 {
-        let position = |sources: &Vec<VertexId>| sources.binary_search(&source).ok();
-        self.sources.as_ref().and_then(position).unwrap_or(0) as u32
+        self.starts[source.index()]
     }
 
     pub fn offset(&self, stream: StreamId) -> u32 {
         self.offsets[stream.index()]
     }
 
-    /// The numbers that can arrive at `sink`, each with how many paths it stands for.
-    pub fn arriving(&self, app: &Application, sink: VertexId) -> Vec<(u32, f64)> {
-        let Some(sources) = &self.sources else {
-            return (0..app.paths_to(sink) as u32).map(|number| (number, 1.0)).collect();
-        };
-        let mut paths = vec![0.0; app.vertices().len()];
-        paths[sink.index()] = 1.0;
-        for &vertex in app.order().iter().rev() {
-            paths[vertex.index()] += app.downstream(vertex).map(|d| paths[d.index()]).sum::<f64>();
-        }
-        let counts = sources.iter().map(|source| paths[source.index()]);
-        (0..).zip(counts).filter(|&(_, count)| count > 0.0).collect()
+    /// The class of what reaches the sink at this index with this number.
+    #[inline]
+    pub fn class(&self, sink: usize, number: u32) -> usize {
+        self.classes[sink][number as usize]
     }
 
-    /// `camera → detect → lights`, or `camera → … → lights` when paths are too many.
-    pub fn name(&self, app: &Application, sink: VertexId, mut number: u32) -> String {
-        if let Some(sources) = &self.sources {
-            return format!("{} → … → {}", app.name(sources[number as usize]), app.name(sink));
-        }
-        let mut names = vec![app.name(sink)];
-        let mut at = sink;
-        while let Some(&stream) = app.inputs(at).iter().rfind(|&&s| self.offset(s) <= number) {
-            number -= self.offset(stream);
-            at = app.stream(stream).from;
-            names.push(app.name(at));
-        }
-        names.reverse();
-        names.join(" → ")
+    pub fn class_count(&self) -> usize {
+        self.physical.of_class.len()
     }
+
+    /// The paths of the aggregate latency and the makespan.
+    pub fn written(&self) -> &PathList {
+        self.logical.as_ref().unwrap_or(&self.physical)
+    }
+}
+
+/// A sink, and the vertices of one path into it.
+type SinkPath = (VertexId, Vec<usize>);
+
+/// Gives every path of `dag` into a sink a class of its own. `position` finds a sink in `dag`.
+fn list_paths(
+    app: &Application,
+    dag: &NumberedDag,
+    position: impl Fn(VertexId) -> usize,
+) -> (Vec<Vec<usize>>, Vec<SinkPath>) {
+    let (mut classes, mut paths) = (vec![Vec::new(); app.vertices().len()], Vec::new());
+    for sink in app.sinks() {
+        for number in 0..dag.paths_to[position(sink)] as u32 {
+            classes[sink.index()].push(paths.len());
+            paths.push((sink, dag.path(position(sink), number)));
+        }
+    }
+    (classes, paths)
+}
+
+fn one_path<'a>(sink: VertexId, names: impl Iterator<Item = &'a str>) -> PathLabel {
+    PathLabel { name: names.collect::<Vec<_>>().join(" → "), sink, count: 1.0 }
+}
+
+fn all_paths(app: &Application, source: &str, sink: VertexId, count: f64) -> PathLabel {
+    PathLabel { name: format!("{source} → … → {}", app.name(sink)), sink, count }
 }

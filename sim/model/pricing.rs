@@ -12,11 +12,11 @@ const MONTH: f64 = 30.0 * DAY;
 pub struct Pricing {
     /// A message counts once for each block that it starts.
     pub block: Bytes,
-    pub plan: Plan,
+    pub tariff: Tariff,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Plan {
+pub enum Tariff {
     /// Whole units of the one size that comes cheapest, as Azure IoT Hub sells them.
     Units {
         free_messages_per_day: f64,
@@ -76,14 +76,14 @@ impl Pricing {
     /// Azure IoT Hub, as priced in Gibert Renart et al. (CCGrid 2019).
     pub fn azure() -> Self {
         let units = vec![(400e3, 25.0), (6e6, 250.0), (300e6, 2500.0)];
-        Self { block: Bytes(4e3), plan: Plan::Units { free_messages_per_day: 8000.0, units } }
+        Self { block: Bytes(4e3), tariff: Tariff::Units { free_messages_per_day: 8000.0, units } }
     }
 
     /// AWS IoT Core, from the same paper.
     pub fn aws() -> Self {
         let tiers = vec![(1e9, 1.0), (5e9, 0.8), (f64::INFINITY, 0.7)];
-        let plan = Plan::Metered { tiers, per_million_connection_minutes: 0.08 };
-        Self { block: Bytes(5e3), plan }
+        let tariff = Tariff::Metered { tiers, per_million_connection_minutes: 0.08 };
+        Self { block: Bytes(5e3), tariff }
     }
 
     /// What one stream that crosses into or out of the cloud adds to the bill.
@@ -94,18 +94,18 @@ impl Pricing {
 
     /// Dollars per 30 days.
     pub fn monthly(&self, traffic: Billable) -> f64 {
-        match &self.plan {
-            Plan::Units { free_messages_per_day: free, .. }
+        match &self.tariff {
+            Tariff::Units { free_messages_per_day: free, .. }
                 if traffic.messages_per_s * DAY <= free * (1.0 + 1e-9) =>
             {
                 0.0
             }
-            Plan::Units { units, .. } => {
+            Tariff::Units { units, .. } => {
                 let blocks = traffic.blocks_per_s * DAY;
                 let bills = units.iter().map(|(quota, price)| started(blocks / quota) * price);
                 bills.reduce(f64::min).unwrap_or(0.0)
             }
-            Plan::Metered { tiers, per_million_connection_minutes } => {
+            Tariff::Metered { tiers, per_million_connection_minutes } => {
                 let blocks = traffic.blocks_per_s * MONTH;
                 let minutes = traffic.connections * MONTH / 60.0;
                 let (mut millionths, mut billed) = (minutes * per_million_connection_minutes, 0.0);

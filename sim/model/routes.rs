@@ -11,10 +11,10 @@ use super::{Hop, Link, LinkId, Node, NodeId, Seed, Time};
 
 /// Latency, hops, and a fixed tie-break from the links' names. The tie-break makes the shortest
 /// route unique, so the tree of either end gives the same one.
-type Length = (Time, u32, u64);
+type RouteLength = (Time, u32, u64);
 
 /// For each core node, the hop towards the root and the core node that it reaches.
-type Tree = Box<[Option<(Hop, u32)>]>;
+type RouteTree = Box<[Option<(Hop, u32)>]>;
 
 #[derive(Clone, Copy, Debug)]
 struct Access {
@@ -26,8 +26,8 @@ struct Access {
 #[derive(Clone, Debug)]
 struct CoreNode {
     forwards: bool,
-    neighbours: Vec<(Hop, u32, Length)>,
-    tree: OnceLock<Tree>,
+    neighbours: Vec<(Hop, u32, RouteLength)>,
+    tree: OnceLock<RouteTree>,
 }
 
 #[derive(Clone, Debug)]
@@ -113,15 +113,15 @@ impl Routes {
         at == root
     }
 
-    fn tree(&self, root: u32) -> &Tree {
+    fn tree(&self, root: u32) -> &RouteTree {
         self.core[root as usize].tree.get_or_init(|| self.dijkstra(root))
     }
 
-    fn dijkstra(&self, root: u32) -> Tree {
-        let mut tree: Tree = vec![None; self.core.len()].into();
-        let mut best: Vec<Option<Length>> = vec![None; self.core.len()];
-        best[root as usize] = Some(Length::default());
-        let mut open = BinaryHeap::from([Reverse((Length::default(), root))]);
+    fn dijkstra(&self, root: u32) -> RouteTree {
+        let mut tree: RouteTree = vec![None; self.core.len()].into();
+        let mut best: Vec<Option<RouteLength>> = vec![None; self.core.len()];
+        best[root as usize] = Some(RouteLength::default());
+        let mut open = BinaryHeap::from([Reverse((RouteLength::default(), root))]);
         while let Some(Reverse((length, at))) = open.pop() {
             let node = &self.core[at as usize];
             if best[at as usize] != Some(length) || !(node.forwards || at == root) {

@@ -1,4 +1,4 @@
-//! Small instances for the tests of every room: sketched by name, or drawn at random.
+//! Small instances for the tests of every module: sketched by name, or drawn at random.
 
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
 //! What changes during a run. Times count from the end of the warm-up.
 
-use super::{Bandwidth, LinkId, NodeId, Rate, Seconds, VertexId};
+use super::{Action, Element, Seconds};
 
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
@@ -13,27 +13,9 @@ pub struct Timeline {
 pub struct Event {
     pub name: String,
     pub at: Seconds,
-    /// After this long its changes are taken back; otherwise they stay.
+    /// After this long its actions are taken back; otherwise they stay.
     pub lasts: Option<Seconds>,
-    pub changes: Vec<Change>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Change {
-    Rate(VertexId, Rate),
-    Selectivity(VertexId, f64),
-    Latency(LinkId, Seconds),
-    Bandwidth(LinkId, Bandwidth),
-    Fail(Element),
-    /// Ends every failure of the element so far.
-    Restore(Element),
-}
-
-/// What can fail. A site is its nodes and its gateway.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Element {
-    Node(NodeId),
-    Link(LinkId),
+    pub actions: Vec<Action>,
 }
 
 /// Elements that fail and return together, after exponential times.
@@ -44,12 +26,4 @@ pub struct RandomFailure {
     pub elements: Vec<Element>,
     pub mean_time_to_failure: Seconds,
     pub mean_time_to_repair: Seconds,
-}
-
-/// A source's rate over time, in steps.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Trace {
-    /// When each rate starts, in rising order from zero. The first also holds during the
-    /// warm-up, and the last to the end of the run.
-    pub steps: Vec<(Seconds, Rate)>,
 }

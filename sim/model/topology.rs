@@ -1,149 +1,7 @@
 //! Nodes, sites and the links between them.
 
 use super::routes::Routes;
-use super::{Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Seconds, Service, Watts, index};
-
-index!(
-    /// A node or gateway of a [`Topology`].
-    NodeId
-);
-index!(
-    /// A link, with both its directions.
-    LinkId
-);
-index!(
-    /// One direction of a link: one data-transfer queue.
-    Hop
-);
-
-impl LinkId {
-    /// The direction that leaves `ends[side]`.
-    pub(crate) fn hop(self, side: usize) -> Hop {
-        Hop::new(self.index() * 2 + side)
-    }
-}
-
-impl Hop {
-    pub(crate) fn link(self) -> LinkId {
-        LinkId::new(self.index() / 2)
-    }
-
-    pub(crate) fn reverse(self) -> Self {
-        Self::new(self.index() ^ 1)
-    }
-}
-
-/// How far a node is from the data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Tier {
-    /// Beside the sensors and actuators.
-    Edge,
-    /// Between edge and cloud.
-    Fog,
-    /// In a data centre. Messages that pass between it and another tier cost money.
-    Cloud,
-}
-
-impl Tier {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Edge => "edge",
-            Self::Fog => "fog",
-            Self::Cloud => "cloud",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scheduling {
-    /// Each operator is a queue of its own at full speed.
-    Dedicated,
-    /// The operators that have work share the cores equally.
-    Shared,
-}
-
-/// A computer, or a gateway that only forwards.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Node {
-    /// Its name in the scenario.
-    pub name: String,
-    /// Edge, fog or cloud.
-    pub tier: Tier,
-    /// The speed of one core.
-    pub cpu: CpuSpeed,
-    /// How many cores it has.
-    pub cores: u32,
-    /// Infinite when the scenario sets no limit.
-    pub memory: Bytes,
-    pub(crate) overhead: Seconds,
-    pub(crate) scheduling: Scheduling,
-    /// A gateway hosts nothing.
-    pub(crate) gateway: bool,
-    /// False on a node for sources and sinks alone.
-    pub(crate) operators: bool,
-    /// Its position in [`Topology::sites`].
-    pub(crate) site: Option<usize>,
-    /// Drawn while it hosts an operator and no core works.
-    pub(crate) idle_power: Watts,
-    /// Drawn while every core works.
-    pub(crate) busy_power: Watts,
-    /// False while it has failed.
-    pub(crate) up: bool,
-}
-
-impl Node {
-    /// A node with the default of every other key.
-    pub(crate) fn new(name: impl Into<String>, tier: Tier, cpu: CpuSpeed) -> Self {
-        Self {
-            name: name.into(),
-            tier,
-            cpu,
-            cores: 1,
-            memory: Bytes(f64::INFINITY),
-            overhead: Seconds(0.0),
-            scheduling: Scheduling::Dedicated,
-            gateway: false,
-            operators: true,
-            site: None,
-            idle_power: Watts(0.0),
-            busy_power: Watts(0.0),
-            up: true,
-        }
-    }
-
-    pub(crate) fn hosts_operators(&self) -> bool {
-        self.operators && self.up && !self.gateway
-    }
-
-    /// The power beyond idle that `busy_cores` draw.
-    pub(crate) fn active_power(&self, busy_cores: f64) -> Watts {
-        Watts((self.busy_power.0 - self.idle_power.0) * busy_cores / f64::from(self.cores))
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Link {
-    /// Unique among links; a site's LAN link has the name of its node.
-    pub name: String,
-    pub ends: [NodeId; 2],
-    pub bandwidth: Bandwidth,
-    pub latency: Seconds,
-    pub service: Service,
-    pub wan: bool,
-    pub energy: EnergyPerByte,
-    /// False while it has failed.
-    pub up: bool,
-}
-
-impl Link {
-    /// A LAN link with the default of every other key.
-    pub fn new(name: String, ends: [NodeId; 2], bandwidth: Bandwidth, latency: Seconds) -> Self {
-        let (service, energy) = (Service::Exponential, EnergyPerByte(0.0));
-        Self { name, ends, bandwidth, latency, service, wan: false, energy, up: true }
-    }
-}
+use super::{Hop, Link, LinkId, Node, NodeId, Seconds, Tier};
 
 /// Nodes on one LAN, around a gateway that has the site's name.
 #[derive(Clone, Debug)]
@@ -208,6 +66,11 @@ impl Topology {
     /// The node of that name.
     pub fn find(&self, name: &str) -> Option<NodeId> {
         self.nodes().find(|&n| self.node(n).name == name)
+    }
+
+    /// The link of that name. A site's LAN link has the name of its node.
+    pub fn find_link(&self, name: &str) -> Option<LinkId> {
+        self.links().find(|&l| self.link(l).name == name)
     }
 
     pub(crate) fn draws_power(&self) -> bool {

@@ -84,9 +84,17 @@ fn with_prefix(value: f64, scales: &[(f64, &str)]) -> String {
     }
 }
 
+impl Rate {
+    /// The highest that a scenario may name: a message at every tick of the clock.
+    pub(crate) const LIMIT: Self = Self(Time::PER_SECOND);
+}
+
 impl Bandwidth {
+    /// The highest that a scenario may name.
+    pub(crate) const LIMIT: Self = Self(1e21);
+
     /// The time that `size` takes to get onto the wire.
-    pub fn transfer(self, size: Bytes) -> Seconds {
+    pub(crate) fn transfer(self, size: Bytes) -> Seconds {
         Seconds(8.0 * size.0 / self.0)
     }
 }

@@ -2,12 +2,24 @@
 
 use std::sync::Arc;
 
-use super::{Bytes, Node, NodeId, Rate, Seconds, Trace};
+use super::{Bytes, Node, NodeId, Rate, Seconds};
+
+/// The most messages that may leave an operator at once: its window times its selectivity.
+pub const MAX_BURST: f64 = 1e6;
 
 #[derive(Clone, Debug)]
 pub struct Vertex {
     pub name: String,
     pub role: Role,
+}
+
+impl Vertex {
+    pub fn replicas(&self) -> usize {
+        match &self.role {
+            Role::Operator(operator) => operator.replicas,
+            Role::Source(_) | Role::Sink(_) => 1,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +37,14 @@ pub struct Source {
     pub size: Bytes,
     pub arrivals: Arrivals,
     pub trace: Option<Arc<Trace>>,
+}
+
+/// A source's rate over time, in steps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trace {
+    /// When each rate starts, in rising order from zero. The first also holds during the
+    /// warm-up, and the last to the end of the run.
+    pub steps: Vec<(Seconds, Rate)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +73,8 @@ pub struct Operator {
     pub window: u32,
     pub memory: Bytes,
     pub state: Bytes,
+    /// How many vertices share its input. Each has all of these keys.
+    pub replicas: usize,
     /// The nodes that `on` permits, in rising order; `None` permits all.
     pub allowed: Option<Arc<[NodeId]>>,
 }
@@ -98,8 +120,14 @@ impl Operator {
             window: 1,
             memory: Bytes(0.0),
             state: Bytes(0.0),
+            replicas: 1,
             allowed: None,
         }
+    }
+
+    /// The most messages that leave it at once under this selectivity.
+    pub fn burst(&self, selectivity: f64) -> f64 {
+        (f64::from(self.window) * selectivity).ceil()
     }
 
     /// The mean time that one core of `node` takes per message, overhead included.

@@ -1,4 +1,4 @@
-//! Pieces of the messages that every room writes.
+//! Pieces of the messages that every module writes.
 
 /// `1 link`, `2 links`.
 pub fn count(number: usize, noun: &str) -> String {

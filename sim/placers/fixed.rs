@@ -60,9 +60,9 @@ impl Fixed {
         operator: VertexId,
         nodes: &BTreeMap<&str, NodeId>,
     ) -> Result<NodeId, String> {
-        let name = instance.application.name(operator);
-        let given = self.0.get(name).or_else(|| self.0.get(name.rsplit_once('#')?.0));
-        let allowed = instance.application.operator(operator).and_then(|o| o.allowed.as_deref());
+        let (app, name) = (&instance.application, instance.application.name(operator));
+        let given = self.0.get(name).or_else(|| self.0.get(app.logical_name(operator)));
+        let allowed = app.operator(operator).and_then(|o| o.allowed.as_deref());
         match (given, allowed) {
             (Some(node), _) => nodes.get(node.as_str()).copied().ok_or_else(|| {
                 format!("`on` puts operator {name} on `{node}`, but no node has that name")

@@ -1,5 +1,6 @@
 //! What a placer is given, and what it answers.
 
+use crate::engine::Decision;
 use crate::model::{Instance, NodeId, Placement, Random, Seconds, Seed, VertexId};
 
 /// A strategy that gives every operator a node.
@@ -44,6 +45,14 @@ impl<'a> Problem<'a> {
     pub fn new(instance: &'a Instance, name: &str) -> Self {
         let seed = instance.seed.named("placer").named(name);
         Self { instance, current: None, seed, budget: None, explain: false }
+    }
+
+    /// A new plan by the placer called `name`, for a simulation that has come to a decision.
+    pub fn replan(decision: &'a Decision, name: &str) -> Self {
+        let Decision { instance, placement, replication, number, .. } = decision;
+        let seed = instance.seed.named("planner").named(name);
+        let seed = seed.numbered("replication", *replication).numbered("plan", *number);
+        Self { instance, current: Some(placement), seed, budget: None, explain: false }
     }
 
     /// A seed that follows from the scenario's seed, the instance and the placer's name.

@@ -10,7 +10,7 @@ use super::read::settings::{self, Placers};
 use super::read::topology::{self, Network};
 use super::read::{application, pricing};
 use super::tree::Value;
-use crate::engine::{Settings, Triggers};
+use crate::engine::Settings;
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_MESSAGES, SHARE_IN_FLIGHT};
 use crate::model::{Instance, Objective, Pricing, Seed};
@@ -46,10 +46,9 @@ pub struct RunSettings {
     pub max_redraws: u64,
 }
 
-/// The `[reconfigure]` table.
+/// What the `[reconfigure]` table says of plans. Its triggers are among the run's settings.
 #[derive(Clone, Debug)]
 pub struct Reconfigure {
-    pub triggers: Triggers,
     pub budget: Option<u64>,
     /// The share of the running placement's cost that a plan must save.
     pub min_gain: f64,
@@ -86,12 +85,12 @@ impl Point {
     ) -> Result<Self, Diagnostic> {
         let topology = parts(&root)?.1;
         let placers = Placers { root: &root, registry };
-        let run = placers.run()?;
+        let mut run = placers.run()?;
         Ok(Self {
             params: Map::new(),
             compare: placers.compare()?,
             planners: placers.planners()?,
-            reconfigure: settings::reconfigure(&root, &run.settings)?,
+            reconfigure: settings::reconfigure(&root, &mut run.settings)?,
             fingerprint: fingerprint(&root, &run),
             objective: settings::objective(&root)?,
             pricing: pricing::read(root.get("pricing").or(topology.get("pricing")))?,
@@ -118,11 +117,10 @@ impl Point {
         if let Some(shared) = &self.shared_network {
             shared.get_or_init(|| Arc::clone(&network));
         }
-        let (application, copies) = application::read(graph, &network, draws)?;
+        let application = application::read(graph, &network, draws)?;
         let longest = self.longest_run();
         let duration = longest.duration;
-        let stage =
-            Stage { application: &application, copies: &copies, network: &network, duration };
+        let stage = Stage { application: &application, network: &network, duration };
         let timeline = events::read(&self.root, &stage, draws)?;
 
         let messages = events::expected_messages(&application, &timeline, &longest).ceil();
@@ -147,7 +145,7 @@ impl Point {
 
     /// The settings of a run that `max_stretch` has lengthened all it may, which limits must allow.
     fn longest_run(&self) -> Settings {
-        let stretch = self.reconfigure.as_ref().map_or(1.0, |plans| plans.triggers.max_stretch);
+        let stretch = self.run.settings.triggers.as_ref().map_or(1.0, |when| when.max_stretch);
         Settings { duration: self.run.settings.duration * stretch, ..self.run.settings.clone() }
     }
 

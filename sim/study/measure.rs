@@ -6,20 +6,15 @@ use super::{
     ReconfigurationRecord, ResourceRecord, SinkRecord, Split, Totals,
 };
 use crate::engine::{
-    Histogram, Interval, Mark, MarkKind, Measurements, Resource, ResourceKind, Span,
+    Histogram, Interval, Mark, MarkKind, Measurements, Resource, ResourceKind, Span, Trigger,
 };
 use crate::estimate::{Estimator, LatencySplit};
-use crate::model::{Instance, Placement};
+use crate::model::{Instance, Placement, Seconds};
 
-pub fn record(
-    instance: &Instance,
-    placement: &Placement,
-    found: Measurements,
-    could_change: bool,
-) -> Measured {
+pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -> Measured {
     let (app, whole) = (&instance.application, &found.whole);
     let all = whole.latency();
-    let steady = !instance.is_dynamic() && found.reconfigurations.is_empty();
+    let steady = found.steady_trend.is_some();
     let sinks = app.sinks().map(|sink| {
         let here = whole.sink_latency(sink);
         (app.name(sink).into(), SinkRecord { delivered: here.count(), latency_s: latency(&here) })
@@ -39,7 +34,7 @@ pub fn record(
         moved: named(instance, plan.moved.iter().copied()),
         abandoned: plan.abandoned.iter().map(|&operator| app.name(operator).into()).collect(),
         downtime_s: plan.downtime.0,
-        trigger: plan.trigger.name().into(),
+        trigger: plan.trigger.map_or("program", Trigger::name).into(),
     });
     let mut resources: Vec<_> = found.resources.iter().map(resource).collect();
     resources.sort_by(|a, b| b.utilisation.total_cmp(&a.utilisation));
@@ -54,10 +49,10 @@ pub fn record(
         paths: paths.collect(),
         latency_split_s: all.mean().filter(|_| steady).map(|mean| split(mean.0, parts())),
         resources,
-        drift: steady.then(|| drift(&found.series)).flatten(),
+        drift: found.steady_trend.as_deref().and_then(drift),
         phases: found.phases.iter().map(phase).collect(),
         last: found.last.as_ref().map(|last| phase(last).into()),
-        series: if could_change { found.series.iter().map(interval).collect() } else { Vec::new() },
+        series: found.series.iter().map(interval).collect(),
         marks: found.marks.iter().map(mark).collect(),
         planning: None,
         packed_histogram: all.to_bytes().as_slice().into(),
@@ -89,9 +84,9 @@ fn split(mean: f64, LatencySplit { computing, transfer, propagation }: LatencySp
     }
 }
 
-fn drift(series: &[Interval]) -> Option<Drift> {
-    let points = series.iter().enumerate().filter_map(|(position, interval)| {
-        Some(((position as f64 + 0.5) / series.len() as f64, interval.mean_latency?.0))
+fn drift(trend: &[Option<Seconds>]) -> Option<Drift> {
+    let points = trend.iter().enumerate().filter_map(|(position, latency)| {
+        Some(((position as f64 + 0.5) / trend.len() as f64, latency.as_ref()?.0))
     });
     Drift::of(&points.collect::<Vec<_>>())
 }

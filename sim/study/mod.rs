@@ -1,7 +1,6 @@
 //! Expands a sweep into runs, executes them, keeps the journal and computes statistics.
 
 mod assemble;
-mod control;
 mod error;
 mod execute;
 mod folder;
@@ -15,6 +14,7 @@ mod measure;
 mod merge;
 mod overview;
 mod placing;
+mod planner;
 mod prepare;
 mod replications;
 mod results;

@@ -1,38 +1,33 @@
 //! Simulates one run of a study.
 
 use super::Measured;
-use super::control::Control;
 use super::measure::record;
 use super::placing::guarded;
-use crate::engine::{self, Settings};
+use super::planner::Planner;
+use crate::engine::{Settings, Simulation};
 use crate::model::{Instance, Placement};
 use crate::placers::Placer;
 use crate::scenario::Reconfigure;
 
-/// A planner by name; `none` has no placer.
-pub type Planner<'a> = (&'a str, Option<&'a dyn Placer>);
-
-/// The run's record, or why it failed.
+/// The run's record, or why it failed. The planner comes by name; `none` has no placer.
 pub fn run(
     instance: &Instance,
     placement: &Placement,
     settings: &Settings,
-    reconfigure: Option<&Reconfigure>,
-    (name, planner): Planner<'_>,
+    rules: Option<&Reconfigure>,
+    (name, placer): (&str, Option<&dyn Placer>),
 ) -> Result<Measured, String> {
     guarded("the run", || {
-        let Some(reconfigure) = reconfigure else {
-            let found = engine::simulate(instance, placement, settings);
-            return Ok(record(instance, placement, found, instance.is_dynamic()));
-        };
-        let seed = instance.seed.named("planner").named(name);
-        let seed = seed.numbered("replication", settings.replication);
-        let mut control = Control::new(planner, reconfigure, seed);
-        // `none` gets the triggers too, so that its run is as long and as finely recorded.
-        let triggers = &reconfigure.triggers;
-        let found =
-            engine::simulate_with(instance, placement, settings, Some((triggers, &mut control)));
-        let planning = control.finish()?.map(Box::new);
-        Ok(Measured { planning, ..record(instance, placement, found, true) })
+        // `none` has the triggers too, so that its run is as long and as finely recorded.
+        let mut simulation = Simulation::new(instance.clone(), placement, settings);
+        let mut planner =
+            placer.zip(rules).map(|(placer, rules)| Planner::new(name, placer, rules));
+        while let Some(planner) = &mut planner
+            && let Some(decision) = simulation.next_decision()
+        {
+            simulation.apply(&planner.decide(&decision)?).map_err(|error| error.to_string())?;
+        }
+        let planning = planner.map(|planner| Box::new(planner.planning));
+        Ok(Measured { planning, ..record(instance, placement, simulation.finish()) })
     })?
 }

@@ -29,12 +29,12 @@ fn ten_seconds() -> Settings {
     Settings { sample: 100_000, ..Settings::new(Seconds(1.0), Seconds(10.0)) }
 }
 
-fn with_event(sketch: &Sketch, at: f64, lasts: Option<f64>, change: Change) -> Instance {
+fn with_event(sketch: &Sketch, at: f64, lasts: Option<f64>, action: Action) -> Instance {
     let event = Event {
         name: "it".into(),
         at: Seconds(at),
         lasts: lasts.map(Seconds),
-        changes: vec![change],
+        actions: vec![action],
     };
     Instance { timeline: Timeline { events: vec![event], failures: Vec::new() }, ..sketch.build() }
 }
@@ -60,7 +60,7 @@ fn migrations_lose_repeat_and_reorder_nothing() {
         let start = placed(&instance, "a a");
         let triggers = Triggers { every: Some(Seconds(0.7)), ..Triggers::default() };
         let mut plans = ["c a", "b b", "a c", "c c", "b a"].into_iter().cycle();
-        let plan = |_: &Observation<'_>| Some(placed(&instance, plans.next()?));
+        let plan = |_: &Decision| Some(placed(&instance, plans.next()?));
         let moved = simulate_planning(&instance, &start, &settings, &triggers, plan);
         assert!(moved.reconfigurations.len() >= 5);
         let births = |result: &Measurements| Vec::from_iter(result.sample.iter().map(|m| m.born));
@@ -77,7 +77,7 @@ fn downtime_on_idle_links_is_the_transfer_time() {
     sketch.vertices[3].role = Role::Sink(Sink { node: sink });
     let instance = sketch.build();
     let triggers = Triggers { at: vec![Seconds(3.0)], ..Triggers::default() };
-    let plan = |_: &Observation<'_>| Some(placed(&instance, "c a"));
+    let plan = |_: &Decision| Some(placed(&instance, "c a"));
     let result =
         simulate_planning(&instance, &placed(&instance, "a a"), &ten_seconds(), &triggers, plan);
     let [plan] = &result.reconfigurations[..] else { panic!("{:?}", result.reconfigurations) };
@@ -98,7 +98,7 @@ fn downtime_on_idle_links_is_the_transfer_time() {
 fn a_failed_node_loses_what_is_sent_to_it_until_it_returns() {
     let sketch = triangle(Service::Constant);
     let instance =
-        with_event(&sketch, 4.0, Some(2.0), Change::Fail(Element::Node(sketch.node_id("b"))));
+        with_event(&sketch, 4.0, Some(2.0), Action::Fail(Element::Node(sketch.node_id("b"))));
     let result = simulate(&instance, &placed(&instance, "b b"), &ten_seconds());
     // Two seconds' worth, and the two or three that were on their way to it or in it.
     assert!((202..=203).contains(&result.whole.lost), "{}", result.whole.lost);
@@ -112,7 +112,7 @@ fn a_failed_node_loses_what_is_sent_to_it_until_it_returns() {
 #[test]
 fn routes_go_around_a_failed_link_and_come_back_in_order() {
     let sketch = triangle(Service::Constant);
-    let instance = with_event(&sketch, 4.0, Some(2.0), Change::Fail(Element::Link(LinkId::new(1))));
+    let instance = with_event(&sketch, 4.0, Some(2.0), Action::Fail(Element::Link(LinkId::new(1))));
     let result = simulate(&instance, &placed(&instance, "a a"), &ten_seconds());
     assert!((3..=4).contains(&result.whole.lost), "30 ms of messages were on it");
     assert_near(result.phases[1].latency().quantile(0.5).unwrap().0, 0.2041, 0.004);
@@ -123,7 +123,7 @@ fn routes_go_around_a_failed_link_and_come_back_in_order() {
 fn a_plan_on_failure_sees_the_failure_and_ends_the_losses() {
     let sketch = triangle(Service::Constant);
     let failed = sketch.node_id("b");
-    let instance = with_event(&sketch, 4.0, None, Change::Fail(Element::Node(failed)));
+    let instance = with_event(&sketch, 4.0, None, Action::Fail(Element::Node(failed)));
     let triggers = Triggers { on_failure: true, ..Triggers::default() };
     let result = simulate_planning(
         &instance,
@@ -136,7 +136,7 @@ fn a_plan_on_failure_sees_the_failure_and_ends_the_losses() {
         },
     );
     assert!(result.whole.lost <= 3);
-    assert_eq!(result.reconfigurations[0].trigger, Trigger::Failure);
+    assert_eq!(result.reconfigurations[0].trigger, Some(Trigger::Failure));
     assert_eq!(result.marks[0].recovery, Some(Seconds(0.0)));
 }
 
@@ -144,7 +144,7 @@ fn a_plan_on_failure_sees_the_failure_and_ends_the_losses() {
 fn a_surge_past_capacity_is_bounded_and_names_its_queue() {
     let sketch = triangle(Service::Constant);
     let instance =
-        with_event(&sketch, 2.0, Some(3.0), Change::Rate(sketch.vertex_id("in"), Rate(2000.0)));
+        with_event(&sketch, 2.0, Some(3.0), Action::SetRate(sketch.vertex_id("in"), Rate(2000.0)));
     let settings = Settings { max_backlog: 400, ..ten_seconds() };
     let result = simulate(&instance, &placed(&instance, "a c"), &settings);
     // 6,000 come in three seconds; 1,500 are served and 400 wait.
@@ -188,7 +188,8 @@ fn a_trace_sets_the_rate_and_planners_see_only_its_past() {
 #[test]
 fn triggers_wait_for_deliveries_and_fire_on_latency() {
     let sketch = triangle(Service::Constant);
-    let instance = with_event(&sketch, 6.0, None, Change::Latency(LinkId::new(0), Seconds(0.15)));
+    let instance =
+        with_event(&sketch, 6.0, None, Action::SetLatency(LinkId::new(0), Seconds(0.15)));
     let fired = |triggers: Triggers| {
         let mut fired = Vec::new();
         simulate_planning(
@@ -216,13 +217,13 @@ fn the_final_span_starts_at_the_last_event_or_else_at_the_last_plan() {
     let start = |instance: &Instance| {
         let triggers = Triggers { at: vec![Seconds(7.0)], ..Triggers::default() };
         let (first, plan) = (placed(instance, "a a"), placed(instance, "c c"));
-        let plan = |_: &Observation<'_>| Some(plan.clone());
+        let plan = |_: &Decision| Some(plan.clone());
         let last = simulate_planning(instance, &first, &ten_seconds(), &triggers, plan).last;
         last.map(|last| (last.start.0, last.latency().count()))
     };
     let sketch = triangle(Service::Constant);
     assert_eq!(start(&sketch.build()), Some((7.0, 300)));
-    let slower = Change::Latency(LinkId::new(0), Seconds(0.05));
+    let slower = Action::SetLatency(LinkId::new(0), Seconds(0.05));
     assert_eq!(start(&with_event(&sketch, 4.0, None, slower)), Some((4.0, 600)));
 }
 
@@ -232,7 +233,7 @@ fn a_run_stretches_by_the_time_that_its_trigger_waits() {
     let outcome = |max_stretch| {
         let (at, min_delivered_per_path) = (vec![Seconds(8.0)], Some(2450));
         let triggers = Triggers { at, min_delivered_per_path, max_stretch, ..Triggers::default() };
-        let plan = |_: &Observation<'_>| Some(placed(&instance, "c c"));
+        let plan = |_: &Decision| Some(placed(&instance, "c c"));
         let start = placed(&instance, "a a");
         let result = simulate_planning(&instance, &start, &ten_seconds(), &triggers, plan);
         let planned: Vec<_> = result.reconfigurations.iter().map(|plan| plan.at.0).collect();
@@ -265,7 +266,7 @@ fn random_failures_have_their_availability() {
 fn a_failure_that_touches_nothing_needs_no_recovery() {
     let mut sketch = triangle(Service::Exponential);
     sketch.vertices[3].role = Role::Sink(Sink { node: sketch.node_id("a") });
-    let instance = with_event(&sketch, 5.0, None, Change::Fail(Element::Node(sketch.node_id("c"))));
+    let instance = with_event(&sketch, 5.0, None, Action::Fail(Element::Node(sketch.node_id("c"))));
     for replication in 0..10 {
         let settings = Settings { replication, ..ten_seconds() };
         let result = simulate(&instance, &placed(&instance, "a a"), &settings);
@@ -273,11 +274,11 @@ fn a_failure_that_touches_nothing_needs_no_recovery() {
     }
 }
 
-/// Moves `first` from `a` to `c` at 3 s, which takes 1.05 s, while `change` happens.
-fn move_during(sketch: &Sketch, at: f64, lasts: Option<f64>, change: Change) -> Measurements {
-    let instance = with_event(sketch, at, lasts, change);
+/// Moves `first` from `a` to `c` at 3 s, which takes 1.05 s, while `action` happens.
+fn move_during(sketch: &Sketch, at: f64, lasts: Option<f64>, action: Action) -> Measurements {
+    let instance = with_event(sketch, at, lasts, action);
     let triggers = Triggers { at: vec![Seconds(3.0)], ..Triggers::default() };
-    let plan = |_: &Observation<'_>| Some(placed(&instance, "c c"));
+    let plan = |_: &Decision| Some(placed(&instance, "c c"));
     simulate_planning(&instance, &placed(&instance, "a c"), &ten_seconds(), &triggers, plan)
 }
 
@@ -285,7 +286,7 @@ fn move_during(sketch: &Sketch, at: f64, lasts: Option<f64>, change: Change) -> 
 fn an_operator_whose_target_fails_stays_where_it_was() {
     let sketch = triangle(Service::Constant);
     let result =
-        move_during(&sketch, 3.5, Some(0.001), Change::Fail(Element::Node(sketch.node_id("c"))));
+        move_during(&sketch, 3.5, Some(0.001), Action::Fail(Element::Node(sketch.node_id("c"))));
     let plan = &result.reconfigurations[0];
     assert_eq!((plan.moved.len(), &plan.abandoned[..]), (0, &[sketch.vertex_id("first")][..]));
     assert_eq!(plan.downtime, Seconds(0.5));
@@ -299,11 +300,11 @@ fn a_failed_sender_loses_what_it_holds_but_not_what_has_arrived() {
     if let Role::Source(source) = &mut sketch.vertices[0].role {
         source.node = b;
     }
-    let result = move_during(&sketch, 3.5, None, Change::Fail(Element::Node(b)));
+    let result = move_during(&sketch, 3.5, None, Action::Fail(Element::Node(b)));
     assert!((52..=53).contains(&result.whole.lost), "0.52 s of messages were held");
     // At 25 ms a message, `first` has a long queue by the time that its sender fails.
     sketch.nodes[0].cpu = CpuSpeed(8e4);
-    let result = move_during(&sketch, 2.5, None, Change::Fail(Element::Node(b)));
+    let result = move_during(&sketch, 2.5, None, Action::Fail(Element::Node(b)));
     assert_eq!((result.whole.lost, result.latency().count()), (0, 250));
     assert_in_order(&result);
 }
@@ -314,7 +315,7 @@ fn a_change_of_bandwidth_reaches_the_transfer_under_way_and_its_bytes_count_as_t
     sketch.links[0].wan = true;
     // Half is across after 0.25 s, and the rest takes ten times as long.
     let result =
-        move_during(&sketch, 3.25, None, Change::Bandwidth(LinkId::new(0), Bandwidth(8e5)));
+        move_during(&sketch, 3.25, None, Action::SetBandwidth(LinkId::new(0), Bandwidth(8e5)));
     assert_near(result.reconfigurations[0].downtime.0, 1.05 + 2.25, 1e-3);
     assert_near(result.series[40].wan_bytes_per_s, 1e5, 1e-6);
     assert_near(result.wan_bytes_per_s() * 10.0, 5e5 + 1000.0 * 100.0, 1e-3);
@@ -327,7 +328,7 @@ fn held_messages_are_not_dropped_when_they_go() {
     let instance = sketch.streams("more first").build();
     let triggers = Triggers { at: vec![Seconds(3.0)], ..Triggers::default() };
     let settings = Settings { max_backlog: 120, ..ten_seconds() };
-    let plan = |_: &Observation<'_>| Some(placed(&instance, "c c"));
+    let plan = |_: &Decision| Some(placed(&instance, "c c"));
     let result =
         simulate_planning(&instance, &placed(&instance, "a c"), &settings, &triggers, plan);
     assert_eq!((result.whole.dropped, result.latency().count()), (0, 2000));
@@ -340,7 +341,7 @@ fn an_operator_with_nowhere_to_go_does_not_block_a_plan() {
     if let Role::Operator(first) = &mut sketch.vertices[1].role {
         first.allowed = Some([b].into());
     }
-    let instance = with_event(&sketch, 4.0, None, Change::Fail(Element::Node(b)));
+    let instance = with_event(&sketch, 4.0, None, Action::Fail(Element::Node(b)));
     let triggers = Triggers { on_failure: true, ..Triggers::default() };
     let result = simulate_planning(
         &instance,
@@ -348,8 +349,8 @@ fn an_operator_with_nowhere_to_go_does_not_block_a_plan() {
         &ten_seconds(),
         &triggers,
         |seen| {
-            let plan = placed(seen.instance, "c");
-            crate::estimate::Estimate::of(seen.instance, &plan).ok().map(|_| plan)
+            let plan = placed(&seen.instance, "c");
+            crate::estimate::Estimate::of(&seen.instance, &plan).ok().map(|_| plan)
         },
     );
     assert_eq!(

@@ -24,8 +24,8 @@ fn random_case(seed: u64) -> (Instance, Placement, Settings) {
 fn agreed(seed: u64, settings: &Settings, run: impl Fn(&Settings) -> Measurements) -> Measurements {
     let fast = run(settings);
     let calendar = run(&Settings { scheduler: Scheduler::Calendar, ..settings.clone() });
-    assert!(fast == calendar, "seed {seed}: {:?} against {:?}", fast.ledger, calendar.ledger);
-    assert_balanced(fast.ledger);
+    assert!(fast == calendar, "seed {seed}: {:?} against {:?}", fast.counts, calendar.counts);
+    assert_balanced(fast.counts);
     fast
 }
 
@@ -35,7 +35,7 @@ fn the_schedulers_agree_and_account_for_every_message() {
     for seed in 0..400 {
         let (instance, placement, settings) = random_case(seed);
         let result = agreed(seed, &settings, |settings| simulate(&instance, &placement, settings));
-        assert_eq!(result.ledger.lost, 0);
+        assert_eq!(result.counts.lost, 0);
         delivered += result.latency().count();
         dropped += result.whole.dropped;
     }
@@ -51,17 +51,17 @@ fn random_timeline(instance: &Instance, r: &mut Random) -> Timeline {
     };
     let tenths = |r: &mut Random| f64::from(r.random_range(0..20)) / 10.0;
     let event = |r: &mut Random| {
-        let change = match r.random_range(0..7) {
-            0 => Change::Rate(*sources.choose(r).unwrap(), Rate(tenths(r) * 200.0)),
-            1 => Change::Selectivity(*app.operators().choose(r).unwrap(), tenths(r)),
-            2 => Change::Latency(*links.choose(r).unwrap(), Seconds(tenths(r) / 100.0)),
-            3 => Change::Bandwidth(*links.choose(r).unwrap(), Bandwidth(1e6 + tenths(r) * 1e7)),
-            4 => Change::Restore(element(r)),
-            _ => Change::Fail(element(r)),
+        let action = match r.random_range(0..7) {
+            0 => Action::SetRate(*sources.choose(r).unwrap(), Rate(tenths(r) * 200.0)),
+            1 => Action::SetSelectivity(*app.operators().choose(r).unwrap(), tenths(r)),
+            2 => Action::SetLatency(*links.choose(r).unwrap(), Seconds(tenths(r) / 100.0)),
+            3 => Action::SetBandwidth(*links.choose(r).unwrap(), Bandwidth(1e6 + tenths(r) * 1e7)),
+            4 => Action::Restore(element(r)),
+            _ => Action::Fail(element(r)),
         };
         let (at, lasts) =
             (Seconds(tenths(r)), r.random_bool(0.7).then(|| Seconds(tenths(r) / 2.0)));
-        Event { name: "event".into(), at, lasts, changes: vec![change] }
+        Event { name: "event".into(), at, lasts, actions: vec![action] }
     };
     let failure = RandomFailure {
         name: "flaky".into(),
@@ -116,8 +116,8 @@ fn migrations_on_any_graph_lose_nothing() {
     for seed in 2000..2100 {
         let (instance, placement, settings) = random_case(seed);
         let settings = Settings { max_backlog: 100_000, ..settings };
-        let ledger =
-            agreed(seed, &settings, |s| with_random_plans(&instance, &placement, s)).ledger;
-        assert_eq!((ledger.lost, ledger.dropped), (0, 0), "seed {seed}");
+        let counts =
+            agreed(seed, &settings, |s| with_random_plans(&instance, &placement, s)).counts;
+        assert_eq!((counts.lost, counts.dropped), (0, 0), "seed {seed}");
     }
 }

@@ -5,7 +5,7 @@ mod equivalence;
 mod theory;
 
 use super::*;
-use crate::model::Seconds;
+use crate::model::{Instance, Placement, Seconds};
 
 fn settings(duration: f64) -> Settings {
     Settings::new(Seconds(duration / 100.0), Seconds(duration))
@@ -21,26 +21,25 @@ fn resource<'a>(result: &'a Measurements, name: &str) -> &'a Resource {
 }
 
 #[track_caller]
-fn assert_balanced(ledger: Ledger) {
-    let Ledger { born, copied, delivered, filtered, dropped, lost, under_way } = ledger;
-    assert_eq!(born + copied, delivered + filtered + dropped + lost + under_way, "{ledger:?}");
+fn assert_balanced(counts: MessageCounts) {
+    let MessageCounts { born, copied, delivered, filtered, dropped, lost, under_way } = counts;
+    assert_eq!(born + copied, delivered + filtered + dropped + lost + under_way, "{counts:?}");
 }
 
-/// A controller from a closure.
-struct Planning<F>(F);
-
-impl<F: FnMut(&Observation<'_>) -> Option<Placement>> Controller for Planning<F> {
-    fn plan(&mut self, observation: &Observation<'_>) -> Option<Placement> {
-        self.0(observation)
-    }
-}
-
+/// Carries out every plan, feasible or not.
 fn simulate_planning(
     instance: &Instance,
     placement: &Placement,
     settings: &Settings,
     triggers: &Triggers,
-    plan: impl FnMut(&Observation<'_>) -> Option<Placement>,
+    mut plan: impl FnMut(&Decision) -> Option<Placement>,
 ) -> Measurements {
-    simulate_with(instance, placement, settings, Some((triggers, &mut Planning(plan))))
+    let settings = Settings { triggers: Some(triggers.clone()), ..settings.clone() };
+    let mut simulation = Simulation::new(instance.clone(), placement, &settings);
+    while let Some(decision) = simulation.next_decision() {
+        if let Some(plan) = plan(&decision) {
+            simulation.apply_unchecked(&decision.moves_to(&plan));
+        }
+    }
+    simulation.finish()
 }

@@ -61,8 +61,8 @@ fn a_window_waits_for_half_of_the_rest() {
 
 #[test]
 fn selectivity_above_one_emits_whole_copies_and_a_chance_of_one_more() {
-    let ledger = single_queue(500.0, |operator| operator.selectivity = 2.3).ledger;
-    assert_near(ledger.delivered as f64 / ledger.born as f64, 2.3, 0.002);
+    let counts = single_queue(500.0, |operator| operator.selectivity = 2.3).counts;
+    assert_near(counts.delivered as f64 / counts.born as f64, 2.3, 0.002);
 }
 
 #[test]

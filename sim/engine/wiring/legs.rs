@@ -1,13 +1,13 @@
 //! Turns routes into legs, link stations and channels.
 
-use super::{Connection, State, Wiring};
+use super::{Connection, ConnectionState, Wiring};
 use crate::engine::draws::bounded;
 use crate::engine::message::Fifo;
-use crate::engine::network::{Input, Kind, Leg, Network, Station};
+use crate::engine::network::{Input, Leg, Network, Station, StationKind};
 use crate::engine::queue::Queue;
 use crate::model::{Hop, Time, Topology, VertexId};
 
-impl Wiring<'_> {
+impl Wiring {
     /// Adds the legs of a route, and the stations and channels that it is the first to use.
     pub(super) fn lay(
         &mut self,
@@ -22,11 +22,13 @@ impl Wiring<'_> {
         for (position, &station) in stations.iter().enumerate() {
             let channel =
                 match stations.get(position + 1).copied().or(receiver.map(VertexId::index)) {
-                    Some(next) => *self.trunks.entry((station, next)).or_insert_with(|| {
-                        network.channels.push(Fifo::default());
-                        network.channels.len() - 1
-                    }),
-                    None => self.dock(sender),
+                    Some(next) => {
+                        *self.shared_channels.entry((station, next)).or_insert_with(|| {
+                            network.channels.push(Fifo::default());
+                            network.channels.len() - 1
+                        })
+                    }
+                    None => self.arrival_channel(sender),
                 };
             network.legs.push(Leg { channel, connection: index, ..Leg::default() });
         }
@@ -39,17 +41,17 @@ impl Wiring<'_> {
             let seed = self.seed.named("link").named(&link.name).named(&topology.hop_name(hop));
             let queue = Queue::new(link.service, seed);
             let index = network.stations.len();
-            let kind = Kind::Link { queue, hop, latency: Time::NEVER, only_leg: None };
+            let kind = StationKind::Link { queue, hop, latency: Time::NEVER, only_leg: None };
             network.stations.push(Station::new(kind, index));
             index
         })
     }
 
     /// Derives every station's inputs, outputs and link speeds from the open routes.
-    pub(super) fn link_up(&mut self, network: &mut Network, topology: &Topology, now: Time) {
+    pub(super) fn join_stations(&mut self, network: &mut Network, topology: &Topology, now: Time) {
         let Network { stations, channels, legs, .. } = network;
         for station in stations.iter_mut() {
-            if let Kind::Link { hop, latency, .. } = &mut station.kind {
+            if let StationKind::Link { hop, latency, .. } = &mut station.kind {
                 let before = std::mem::replace(latency, bounded(topology.link(hop.link()).latency));
                 // When a link gets quicker, what is on the wire is not overtaken.
                 for &channel in station.outputs.iter().filter(|_| *latency < before) {
@@ -64,7 +66,7 @@ impl Wiring<'_> {
         }
         self.closed.clear();
         for (index, connection) in self.connections.iter().enumerate() {
-            let State::Open(route) = &connection.state else {
+            let ConnectionState::Open(route) = &connection.state else {
                 self.closed.extend(connection.receiver.map(|_| index));
                 continue;
             };
@@ -79,7 +81,7 @@ impl Wiring<'_> {
                 }
                 stations[input.from].outputs.push(input.channel);
                 let station = &mut stations[from];
-                if let Kind::Link { only_leg, .. } = &mut station.kind {
+                if let StationKind::Link { only_leg, .. } = &mut station.kind {
                     *only_leg = station.inputs.is_empty().then_some(leg as u32);
                 }
                 station.inputs.push(input);

@@ -2,33 +2,38 @@
 
 use std::convert::identity;
 
-use super::{State, Wiring};
+use super::{ConnectionState, Wiring};
 use crate::engine::message::Message;
 use crate::engine::network::Network;
 use crate::model::{Time, Topology, VertexId};
 
-impl Wiring<'_> {
-    pub(super) fn dock(&self, operator: VertexId) -> usize {
+impl Wiring {
+    pub(super) fn arrival_channel(&self, operator: VertexId) -> usize {
         self.connections.len() + operator.index()
     }
 
     /// The channels in which the migrating operators will arrive.
-    pub fn docks(&self) -> Vec<usize> {
-        self.moving.keys().map(|&operator| self.dock(operator)).collect()
+    pub fn arrival_channels(&self) -> Vec<usize> {
+        self.moving.keys().map(|&operator| self.arrival_channel(operator)).collect()
     }
 
     /// Whether a migrating operator is at its new node by now.
     pub fn has_arrived(&self, network: &Network, operator: VertexId, now: Time) -> bool {
-        network.channels[self.dock(operator)].next_time() <= now
+        network.channels[self.arrival_channel(operator)].next_time() <= now
     }
 
     /// The channel for queued messages that travel with an operator.
-    fn luggage(&self, operator: VertexId) -> usize {
-        self.dock(operator) + self.app.vertices().len()
+    pub(super) fn carried_channel(&self, operator: VertexId) -> usize {
+        self.arrival_channel(operator) + self.instance.application.vertices().len()
     }
 
     /// Ends the migrations that cannot go on, and empties the operators on failed nodes.
-    pub(super) fn meet_failures(&mut self, network: &mut Network, topology: &Topology, now: Time) {
+    pub(super) fn handle_failures(
+        &mut self,
+        network: &mut Network,
+        topology: &Topology,
+        now: Time,
+    ) {
         for (operator, to) in self.moving.clone() {
             let from = self.placement.node(operator);
             let [can_leave, can_arrive] = [from, to].map(|node| topology.node(node).up);
@@ -36,8 +41,10 @@ impl Wiring<'_> {
                 continue;
             }
             self.moving.remove(&operator);
-            let under_way =
-                self.connections[self.app.streams().len() + operator.index()].state != State::Cut;
+            let under_way = self.connections
+                [self.instance.application.streams().len() + operator.index()]
+            .state
+                != ConnectionState::Cut;
             // With its old node intact, one that has set out goes back. Any other has no state
             // within reach, and starts afresh.
             if can_arrive && !(can_leave && under_way) {
@@ -45,7 +52,7 @@ impl Wiring<'_> {
                 self.placement.set(operator, to);
             }
         }
-        for &operator in self.app.operators() {
+        for &operator in self.instance.application.operators() {
             if !topology.node(self.placement.node(operator)).up {
                 self.wipe(operator, network, now);
             }
@@ -59,25 +66,28 @@ impl Wiring<'_> {
         if let Some(outlet) = network.stations[operator.index()].outlet_mut() {
             lost.extend(outlet.gathered.truncate(0));
         }
-        let outputs = self.app.outputs(operator).iter().map(|stream| stream.index());
-        for channel in outputs.chain([self.luggage(operator)]) {
+        let outputs =
+            self.instance.application.outputs(operator).iter().map(|stream| stream.index());
+        for channel in outputs.chain([self.carried_channel(operator)]) {
             lost.extend(network.channels[channel].truncate(0));
         }
         network.recorder.lose(&lost);
     }
 
     /// What is still queued at a paused operator has no sender to go back to, and goes along.
-    pub(super) fn pack(&self, network: &mut Network, now: Time) {
+    pub(super) fn carry_queues(&self, network: &mut Network, now: Time) {
         for &operator in self.moving.keys() {
             let mut queued = Vec::new();
             network.withdraw(operator.index(), None, now, &mut queued);
-            network.channels[self.luggage(operator)].extend(&queued, identity);
+            network.channels[self.carried_channel(operator)].extend(&queued, identity);
         }
     }
 
-    pub(super) fn unpack(&self, network: &mut Network, now: Time) {
-        for &operator in self.app.operators().iter().filter(|v| !self.moving.contains_key(v)) {
-            for message in network.channels[self.luggage(operator)].truncate(0).to_vec() {
+    pub(super) fn restore_queues(&self, network: &mut Network, now: Time) {
+        for &operator in
+            self.instance.application.operators().iter().filter(|v| !self.moving.contains_key(v))
+        {
+            for message in network.channels[self.carried_channel(operator)].truncate(0).to_vec() {
                 network.arrive(operator.index(), Message { time: now, ..message });
             }
         }

@@ -8,13 +8,14 @@ mod migration;
 mod traffic;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::message::{Fifo, Message};
 use super::network::Network;
-use crate::model::{Application, Bytes, Hop, NodeId, Placement, Seed, Time, Topology, VertexId};
+use crate::model::{Bytes, Hop, Instance, NodeId, Placement, Seed, Time, Topology, VertexId};
 
 #[derive(Clone, Debug, PartialEq)]
-enum State {
+enum ConnectionState {
     Open(Vec<Hop>),
     /// Its receiver is migrating, so its messages wait at the sender.
     Held,
@@ -25,18 +26,17 @@ enum State {
 /// A stream, or the way of one migrating operator. Its index is that of its first channel.
 #[derive(Debug)]
 struct Connection {
-    state: State,
+    state: ConnectionState,
     sender: VertexId,
-    /// A migrating operator has none: it ends in a dock, a channel that no station reads.
+    /// A migrating operator has none: it ends in a channel that no station reads.
     receiver: Option<VertexId>,
     size: Bytes,
     first_leg: usize,
-    /// The share of a migrating operator that has been counted on the link that it is crossing.
-    metered: f64,
 }
 
-pub struct Wiring<'a> {
-    app: &'a Application,
+#[derive(Debug)]
+pub struct Wiring {
+    instance: Arc<Instance>,
     /// A migrating operator stays on its old node until it has arrived.
     pub placement: Placement,
     /// The migrating operators, and where they go.
@@ -47,35 +47,45 @@ pub struct Wiring<'a> {
     closed: Vec<usize>,
     link_stations: BTreeMap<Hop, usize>,
     /// Routes that go from one station to the same next one share a channel, which saves merging.
-    trunks: BTreeMap<(usize, usize), usize>,
+    shared_channels: BTreeMap<(usize, usize), usize>,
     seed: Seed,
 }
 
-impl<'a> Wiring<'a> {
+impl Wiring {
     /// Nothing is connected until the first [`Self::rewire`].
     pub fn new(
-        app: &'a Application,
+        instance: Arc<Instance>,
         placement: Placement,
         seed: Seed,
         network: &mut Network,
     ) -> Self {
+        let app = &instance.application;
         let streams = app
             .streams()
             .map(|s| (app.stream(s).from, Some(app.stream(s).to), app.stream_flow(s).size));
         let migrations = app.vertices().map(|v| (v, None, app.footprint(v)));
         let connection = |(sender, receiver, size)| Connection {
-            state: State::Cut,
+            state: ConnectionState::Cut,
             sender,
             receiver,
             size,
             first_leg: 0,
-            metered: 0.0,
         };
         let connections: Vec<_> = streams.chain(migrations).map(connection).collect();
-        // A first channel for each connection; a dock and a luggage channel for each vertex.
+        // A first channel for each connection. For each vertex, one in which its state arrives and
+        // one for the messages that it carries along.
         network.channels = vec![Fifo::default(); connections.len() + 2 * app.vertices().len()];
-        let (moving, closed, link_stations, trunks) = Default::default();
-        Self { app, placement, moving, connections, closed, link_stations, trunks, seed }
+        let (moving, closed, link_stations, shared_channels) = Default::default();
+        Self {
+            instance,
+            placement,
+            moving,
+            connections,
+            closed,
+            link_stations,
+            shared_channels,
+            seed,
+        }
     }
 
     /// Brings the network in line with the placement, the migrations and the topology.
@@ -83,55 +93,56 @@ impl<'a> Wiring<'a> {
         // Held messages go all at once, and must not be dropped for that.
         network.capacity = network.capacity.max(network.max_backlog + self.held(network));
         network.unshare(now);
-        self.meet_failures(network, topology, now);
+        self.handle_failures(network, topology, now);
         for index in 0..self.connections.len() {
             let state = self.wanted(index, topology);
             if state != self.connections[index].state {
                 self.switch(index, state, network, topology, now);
             }
         }
-        self.pack(network, now);
-        self.link_up(network, topology, now);
-        network.share(self.app, &self.placement, topology, now);
-        self.unpack(network, now);
+        self.carry_queues(network, now);
+        self.join_stations(network, topology, now);
+        network.share(&self.instance.application, &self.placement, topology, now);
+        self.restore_queues(network, now);
         self.sweep(network);
     }
 
-    fn wanted(&self, index: usize, topology: &Topology) -> State {
+    fn wanted(&self, index: usize, topology: &Topology) -> ConnectionState {
         let Connection { sender, receiver, .. } = self.connections[index];
         let target = self.moving.get(&receiver.unwrap_or(sender)).copied();
         let to = target.or(receiver.map(|receiver| self.placement.node(receiver)));
         let (from, mut route) = (self.placement.node(sender), Vec::new());
         if !to.is_some_and(|to| topology.node(to).up && topology.route(from, to, &mut route)) {
-            return State::Cut;
+            return ConnectionState::Cut;
         }
         match receiver.and(target) {
-            None => State::Open(route),
-            Some(_) if topology.node(from).up => State::Held,
-            Some(_) => State::Cut,
+            None => ConnectionState::Open(route),
+            Some(_) if topology.node(from).up => ConnectionState::Held,
+            Some(_) => ConnectionState::Cut,
         }
     }
 
     fn switch(
         &mut self,
         index: usize,
-        state: State,
+        state: ConnectionState,
         network: &mut Network,
         topology: &Topology,
         now: Time,
     ) {
-        let mut recalled = self.recall(index, state == State::Held, network, topology, now);
+        let mut recalled =
+            self.recall(index, state == ConnectionState::Held, network, topology, now);
         let Connection { sender, receiver, .. } = self.connections[index];
         if receiver.is_some() && !topology.node(self.placement.node(sender)).up {
             network.recorder.lose(&std::mem::take(&mut recalled));
         }
         let leg = network.legs.len();
-        if let State::Open(route) = &state {
+        if let ConnectionState::Open(route) = &state {
             self.lay(index, route, network, topology);
         }
         match (receiver, network.stations[sender.index()].outlet_mut(), &state) {
-            (Some(_), Some(outlet), State::Open(_)) => outlet.reroute(index, leg as u32),
-            (None, _, State::Open(_)) => {
+            (Some(_), Some(outlet), ConnectionState::Open(_)) => outlet.reroute(index, leg as u32),
+            (None, _, ConnectionState::Open(_)) => {
                 recalled = vec![Message { birth: Time::NEVER, ..Message::default() }]
             }
             (None, ..) => recalled.clear(),
@@ -143,7 +154,7 @@ impl<'a> Wiring<'a> {
             ..message
         });
         let connection = &mut self.connections[index];
-        (connection.state, connection.first_leg, connection.metered) = (state, leg, 0.0);
+        (connection.state, connection.first_leg) = (state, leg);
     }
 
     /// Takes back what a connection has in transit, oldest first. What is on a failed link, or
@@ -161,7 +172,7 @@ impl<'a> Wiring<'a> {
         if let Some(receiver) = receiver.filter(|_| from_receiver) {
             network.withdraw(receiver.index(), Some(index), now, &mut recalled);
         }
-        let route = if let State::Open(route) = state { &route[..] } else { &[] };
+        let route = if let ConnectionState::Open(route) = state { &route[..] } else { &[] };
         for (position, hop) in route.iter().enumerate().rev() {
             let wire_works = topology.link(hop.link()).up;
             let queue_works = wire_works && topology.node(topology.ends(*hop)[0]).up;
@@ -173,7 +184,7 @@ impl<'a> Wiring<'a> {
             network.withdraw(self.link_stations[hop], Some(index), now, into);
         }
         network.channels[index].extract(|_| true, &mut recalled);
-        lost.retain(|message| !message.is_migrant());
+        lost.retain(|message| !message.is_operator_state());
         network.recorder.lose(&lost);
         recalled
     }
@@ -183,13 +194,13 @@ impl<'a> Wiring<'a> {
     pub fn sweep(&self, network: &mut Network) {
         for &index in &self.closed {
             let (connection, channel) = (&self.connections[index], &mut network.channels[index]);
-            if connection.state == State::Cut {
+            if connection.state == ConnectionState::Cut {
                 network.recorder.lose(channel.truncate(0));
             } else if let Some(queue) =
                 connection.receiver.and_then(|v| network.stations[v.index()].queue_mut())
             {
                 let excess = channel.truncate(network.max_backlog);
-                queue.tally.dropped += excess.len() as u64;
+                queue.totals.dropped += excess.len() as u64;
                 network.recorder.drop(excess);
             }
         }

@@ -1,11 +1,12 @@
 //! What the streams carry: expected, held, and sent so far.
 
-use super::{Connection, State, Wiring};
-use crate::engine::network::{Kind, Network};
-use crate::model::{Bytes, Hop, Time, Topology};
+use super::{Connection, ConnectionState, Wiring};
+use crate::engine::network::{Leg, Network, StationKind};
+use crate::model::{Bytes, Hop, Time, Topology, VertexId};
 
-/// Messages that one connection has sent over one link.
-pub struct Crossing {
+/// What one connection has sent over one link since its route was laid.
+pub struct LegTraffic {
+    pub leg: usize,
     pub hop: Hop,
     pub messages: f64,
     pub size: Bytes,
@@ -13,26 +14,33 @@ pub struct Crossing {
     pub billed: bool,
 }
 
-impl Wiring<'_> {
+impl Wiring {
     /// How many messages wait for their receiver to arrive.
     pub fn held(&self, network: &Network) -> usize {
         self.closed.iter().map(|&index| network.channels[index].len()).sum()
     }
 
+    /// How many messages wait for one operator to arrive, upstream or travelling with it.
+    pub fn held_for(&self, network: &Network, operator: VertexId) -> usize {
+        let inputs = self.instance.application.inputs(operator).iter().map(|stream| stream.index());
+        let held = inputs.filter(|&index| self.connections[index].state == ConnectionState::Held);
+        held.chain([self.carried_channel(operator)]).map(|at| network.channels[at].len()).sum()
+    }
+
     /// The messages per second that each station can expect.
     pub fn rates(&self, network: &Network) -> Vec<f64> {
         let mut rates = vec![0.0; network.stations.len()];
-        for &vertex in self.app.order() {
+        for &vertex in self.instance.application.order() {
             let station = &network.stations[vertex.index()];
-            if let Kind::Source { source, .. } = &station.kind {
+            if let StationKind::Source { source, .. } = &station.kind {
                 rates[vertex.index()] = source.rate.0;
             }
             let output =
                 rates[vertex.index()] * station.outlet().map_or(0.0, |outlet| outlet.selectivity);
-            for &id in self.app.outputs(vertex) {
-                let stream = self.app.stream(id);
+            for &id in self.instance.application.outputs(vertex) {
+                let stream = self.instance.application.stream(id);
                 rates[stream.to.index()] += output * stream.probability;
-                if let State::Open(route) = &self.connections[id.index()].state {
+                if let ConnectionState::Open(route) = &self.connections[id.index()].state {
                     route.iter().for_each(|hop| {
                         rates[self.link_stations[hop]] += output * stream.probability
                     });
@@ -42,39 +50,29 @@ impl Wiring<'_> {
         rates
     }
 
-    /// Reports what has crossed each link since the last call, which must come before each
-    /// change to the placement.
-    pub fn take_crossings(
-        &mut self,
-        network: &mut Network,
+    /// Reports each leg of each open route.
+    pub fn for_each_leg(
+        &self,
+        network: &Network,
         topology: &Topology,
         now: Time,
-        mut report: impl FnMut(Crossing),
+        mut report: impl FnMut(LegTraffic),
     ) {
         let in_cloud = |vertex| topology.is_cloud(self.placement.node(vertex));
-        for Connection { state, sender, receiver, size, first_leg, metered } in
-            &mut self.connections
-        {
-            let State::Open(route) = state else { continue };
-            let billed = receiver.is_some_and(|receiver| in_cloud(receiver) != in_cloud(*sender));
-            for (position, &hop) in route.iter().enumerate() {
-                let (leg, station) = (*first_leg + position, self.link_stations[&hop]);
-                let mut messages = std::mem::take(&mut network.legs[leg].sent) as f64;
-                if messages > 0.0 {
-                    messages -= std::mem::take(metered);
-                } else if receiver.is_none() && network.stations[station].is_serving(leg) {
-                    // An operator can take minutes to cross, so it counts bit by bit.
-                    let left =
-                        network.remaining(station, now).0 as f64 / network.legs[leg].mean.0 as f64;
-                    messages = (1.0 - left - *metered).max(0.0);
-                    *metered += messages;
-                }
-                report(Crossing {
-                    hop,
-                    messages,
-                    size: *size,
-                    billed: billed && position + 1 == route.len(),
-                });
+        for &Connection { ref state, sender, receiver, size, first_leg } in &self.connections {
+            let ConnectionState::Open(route) = state else { continue };
+            let crosses = receiver.is_some_and(|receiver| in_cloud(receiver) != in_cloud(sender));
+            for (leg, &hop) in (first_leg..).zip(route) {
+                let (station, Leg { sent, mean, .. }) =
+                    (self.link_stations[&hop], network.legs[leg]);
+                // An operator can take minutes to cross, so it counts bit by bit.
+                let messages = match receiver.is_none() && network.stations[station].is_serving(leg)
+                {
+                    true => 1.0 - network.remaining(station, now).0 as f64 / mean.0 as f64,
+                    false => sent as f64,
+                };
+                let billed = crosses && leg + 1 == first_leg + route.len();
+                report(LegTraffic { leg, hop, messages: messages.max(0.0), size, billed });
             }
         }
     }

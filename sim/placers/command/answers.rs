@@ -6,11 +6,9 @@ use serde_json::{Value, json};
 
 use super::request::Assignment;
 use super::{excerpt, problem};
-use crate::engine::{Settings, simulate};
+use crate::engine::{Settings, Simulation};
 use crate::estimate::{Estimate, Estimator};
-use crate::model::{
-    Application, Instance, NodeId, Placement, Role, Seconds, Time, Timeline, Vertex, VertexId,
-};
+use crate::model::{Instance, NodeId, Placement, Seconds, Time, Timeline, VertexId};
 use crate::placers::{Problem, Proposal, Score};
 
 /// The most visits to operators and links that one simulation may need: the time limit cannot
@@ -86,7 +84,7 @@ impl<'a> Desk<'a> {
         }
         let max_wait = Seconds(duration.0.max(10.0).min(longest.0));
         let settings = Settings { max_wait, ..Settings::new(warmup, duration) };
-        let measured = simulate(&self.rehearsal(), &placement, &settings);
+        let measured = Simulation::new(self.rehearsal(), &placement, &settings).finish();
         let latency = measured.latency();
         let quantile = |q| latency.quantile(q).map(|time| time.0);
         Ok(json!({
@@ -122,18 +120,9 @@ impl<'a> Desk<'a> {
     /// The instance under a steady load and other random numbers, so that a placer learns nothing
     /// of the run that will judge it.
     fn rehearsal(&self) -> Instance {
-        let (instance, app) = (self.problem.instance, &self.problem.instance.application);
-        let steady = |vertex| {
-            let mut role = app.role(vertex).clone();
-            if let Role::Source(source) = &mut role {
-                source.trace = None;
-            }
-            Vertex { name: app.name(vertex).into(), role }
-        };
-        let streams = app.streams().map(|stream| app.stream(stream).clone()).collect();
-        let application = Application::new(app.vertices().map(steady).collect(), streams);
+        let instance = self.problem.instance;
         Instance {
-            application: application.unwrap_or_else(|| app.clone()),
+            application: instance.application.without_traces(),
             timeline: Timeline::default(),
             seed: self.problem.seed.named("rehearsal"),
             ..instance.clone()

@@ -63,6 +63,8 @@ fn operator(instance: &Instance, vertex: VertexId) -> Value {
     let permitted = instance.candidates(vertex).map(|node| name(&instance.topology, node));
     json!({
         "name": app.name(vertex),
+        "replica_of": app.logical_name(vertex),
+        "replicas": operator.replicas,
         "rate_per_s": flow.rate.0,
         "size_bytes": flow.size.0,
         "paths": flow.paths,

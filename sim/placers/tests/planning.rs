@@ -131,7 +131,7 @@ fn every_planner_copes_with_a_partitioned_network() {
         };
         instance.topology = Arc::new(instance.topology.changed(cut));
         let streams = instance.application.streams().len();
-        instance.partition(&running);
+        instance.confine_to_partitions(&running);
         if instance.application.streams().len() == streams {
             continue;
         }

@@ -171,8 +171,9 @@ fn a_dead_end_names_the_bottleneck_with_its_numbers() {
 fn fixed_takes_names_and_says_which_is_missing() {
     let mut sketch = edge_and_cloud();
     sketch.source("in", "edge-1", 1.0, 1.0);
-    ["a#1", "a#2", "b"].iter().for_each(|name| _ = sketch.operator(name, 1.0));
-    sketch.sink("out", "edge-1").streams("in a#1 b out, in a#2 b");
+    sketch.operator("a", 1.0).replicas = 2;
+    sketch.operator("b", 1.0);
+    sketch.sink("out", "edge-1").streams("in a b out");
     let fixed =
         |pairs: &[(&str, &str)]| Fixed(pairs.iter().map(|&(v, n)| (v.into(), n.into())).collect());
     let (instance, partial) = (sketch.build(), fixed(&[("a", "edge-3"), ("a#2", "cloud-2")]));

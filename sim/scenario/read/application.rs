@@ -1,9 +1,7 @@
-//! Sources, operators and sinks, with replicas expanded.
+//! Sources, operators, sinks and their streams.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
-use indexmap::IndexMap;
 use rand::RngExt;
 
 use super::fields::Fields;
@@ -11,28 +9,21 @@ use super::graph::Graph;
 use super::places::Places;
 use super::topology::Network;
 use crate::input::Diagnostic;
-use crate::input::limits::{MAX_BURST, MAX_PATHS, MAX_STREAMS};
+use crate::input::limits::{MAX_PATHS, MAX_STREAMS};
 use crate::model::{
-    Application, Arrivals, Bytes, MAX_VERTICES, NodeId, Operator, Rate, Role, Seconds, Seed, Sink,
-    Source, Stream, Vertex, VertexId, Work,
+    Application, Arrivals, Bytes, MAX_BURST, MAX_VERTICES, NodeId, Operator, Rate, Role, Seconds,
+    Seed, Sink, Source, Stream, Vertex, VertexId, Work,
 };
 use crate::scenario::tree::at_most;
 use crate::scenario::tree::format::{RATE, SIZE};
 use crate::scenario::tree::{Data, Value};
 
-/// The vertices behind each name of the scenario: several for an operator with replicas.
-pub type Copies = IndexMap<String, Range<usize>>;
-
-pub fn read(
-    table: &Value,
-    network: &Network,
-    draws: Seed,
-) -> Result<(Application, Copies), Diagnostic> {
+pub fn read(table: &Value, network: &Network, draws: Seed) -> Result<Application, Diagnostic> {
     let graph = Graph::read(table, draws)?;
     let mut places = Places::new(network);
     let depths = graph.depths();
     let deepest = (0..depths.len()).max_by_key(|&v| (depths[v], Reverse(graph.name(v))));
-    let (mut vertices, mut copies, mut splits) = (Vec::new(), Copies::new(), Vec::new());
+    let (mut vertices, mut splits, mut replicas) = (Vec::new(), Vec::new(), 0);
     for (index, (name, vertex)) in graph.vertices.iter().enumerate() {
         let defaults = table.get("defaults").and_then(|defaults| defaults.get(vertex.role));
         let fields =
@@ -52,20 +43,17 @@ pub fn read(
                 Role::Operator(operator)
             }
         };
-        let (first, replicas) = (vertices.len(), fields.count("replicas").unwrap_or(1));
-        at_most((first + replicas) as f64, MAX_VERTICES as f64, "vertices", vertex.place)?;
-        vertices.extend((1..=replicas).map(|number| Vertex {
-            name: if replicas == 1 { name.clone() } else { format!("{name}#{number}") },
-            role: role.clone(),
-        }));
-        copies.insert(name.clone(), first..vertices.len());
+        let read = Vertex { name: name.clone(), role };
+        replicas += read.replicas();
+        at_most(replicas as f64, MAX_VERTICES as f64, "vertices", vertex.place)?;
+        vertices.push(read);
         splits.push(fields.word("routing") == "split");
     }
-    let streams = streams(&graph, &copies, &splits, draws)?;
+    let streams = streams(&graph, &vertices, &splits, draws)?;
     let application = Application::new(vertices, streams)
         .ok_or_else(|| table.error("the streams form a cycle"))?;
     refuse_overflow(&application, table)?;
-    Ok((application, copies))
+    Ok(application)
 }
 
 fn pin(
@@ -139,6 +127,7 @@ fn operator(
     operator.window = fields.number("window").map_or(operator.window, |window| window as u32);
     operator.memory = fields.number("memory").map_or(operator.memory, Bytes);
     operator.state = fields.number("state").map_or(operator.state, Bytes);
+    operator.replicas = fields.count("replicas").unwrap_or(operator.replicas);
     operator.allowed = fields.get("on").map(|on| places.nodes(on)).transpose()?;
     let topology = &places.network.topology;
     let nodes = operator.allowed.as_deref().unwrap_or(topology.hosts());
@@ -154,14 +143,13 @@ pub fn refuse_burst(
     selectivity: f64,
     place: &Value,
 ) -> Result<(), Diagnostic> {
-    let burst = (f64::from(operator.window) * selectivity).ceil();
+    let burst = operator.burst(selectivity);
     at_most(burst, MAX_BURST, "messages at once, `window` times `selectivity`,", place)
 }
 
-/// A stream to an operator with replicas becomes one to each, of which an output takes one.
 fn streams(
     graph: &Graph<'_>,
-    copies: &Copies,
+    vertices: &[Vertex],
     splits: &[bool],
     draws: Seed,
 ) -> Result<Vec<Stream>, Diagnostic> {
@@ -193,16 +181,12 @@ fn streams(
             chances[stream] = (given.map_or(rest, |p| p / total), if split { 0 } else { choice });
         }
     }
-    let mut streams = Vec::new();
-    for (edge, (chance, choice)) in graph.streams.iter().zip(chances) {
-        let (senders, receivers) = (copies[edge.from].clone(), copies[edge.to].clone());
-        let count = streams.len() + senders.len() * receivers.len();
-        at_most(count as f64, MAX_STREAMS as f64, "streams", edge.place)?;
-        let probability = chance / receivers.len() as f64;
-        for from in senders.map(VertexId::new) {
-            let stream = |to| Stream { from, to: VertexId::new(to), probability, choice };
-            streams.extend(receivers.clone().map(stream));
-        }
+    let (mut streams, mut between_replicas) = (Vec::new(), 0);
+    for (edge, (probability, choice)) in graph.streams.iter().zip(chances) {
+        between_replicas += vertices[edge.from].replicas() * vertices[edge.to].replicas();
+        at_most(between_replicas as f64, MAX_STREAMS as f64, "streams", edge.place)?;
+        let [from, to] = [edge.from, edge.to].map(VertexId::new);
+        streams.push(Stream { from, to, probability, choice });
     }
     Ok(streams)
 }

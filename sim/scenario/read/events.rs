@@ -1,6 +1,6 @@
 //! What changes during a run, and how many messages that adds up to.
 
-use super::application::{Copies, refuse_burst};
+use super::application::refuse_burst;
 use super::fields::Fields;
 use super::places::{Meaning, Places};
 use super::topology::{Network, refuse_implied};
@@ -8,7 +8,7 @@ use crate::engine::Settings;
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::model::{
-    Application, Bandwidth, Change, Element, Event, Instance, RandomFailure, Rate, Seconds, Seed,
+    Action, Application, Bandwidth, Element, Event, Instance, RandomFailure, Rate, Seconds, Seed,
     Timeline, VertexId,
 };
 use crate::scenario::tree::at_most;
@@ -19,7 +19,6 @@ const MEAN_TIMES: [&str; 2] = ["mean_time_to_failure", "mean_time_to_repair"];
 /// What the events of one instance refer to.
 pub struct Stage<'a> {
     pub application: &'a Application,
-    pub copies: &'a Copies,
     pub network: &'a Network,
     pub duration: Seconds,
 }
@@ -54,21 +53,21 @@ fn scheduled(
     places: &mut Places<'_>,
 ) -> Result<Event, Diagnostic> {
     let at = Seconds(fields.need("at", "\"120 s\"")?);
-    let mut changes = Vec::new();
+    let mut actions = Vec::new();
     for (key, value) in table.entries_of("set") {
-        let new = stage.changes(key, value, fields.draw(key, value).unwrap_or(0.0))?;
+        let new = stage.actions(key, value, fields.draw(key, value).unwrap_or(0.0))?;
         places.charge(new.len(), value)?;
-        changes.extend(new);
+        actions.extend(new);
     }
-    for (key, change) in
-        [("fail", Change::Fail as fn(Element) -> Change), ("restore", Change::Restore)]
+    for (key, action) in
+        [("fail", Action::Fail as fn(Element) -> Action), ("restore", Action::Restore)]
     {
         for name in table.get(key).into_iter().flat_map(Value::items) {
             let meaning = places.meaning(name, true)?;
-            changes.extend(places.elements(meaning, name)?.into_iter().map(change));
+            actions.extend(places.elements(meaning, name)?.into_iter().map(action));
         }
     }
-    if changes.is_empty() {
+    if actions.is_empty() {
         let error = table.key_error(format!("event `{name}` changes nothing"));
         return Err(error.help("give it `set`, `fail` or `restore`"));
     }
@@ -76,7 +75,7 @@ fn scheduled(
         let error = lasts.key_error("`for` cannot take a `restore` back");
         return Err(error.help("add an event that fails it again"));
     }
-    Ok(Event { name: name.into(), at, lasts: fields.number("for").map(Seconds), changes })
+    Ok(Event { name: name.into(), at, lasts: fields.number("for").map(Seconds), actions })
 }
 
 /// Each name fails by itself: a site as a whole, and a tier node by node.
@@ -118,33 +117,31 @@ fn random(
 }
 
 impl Stage<'_> {
-    fn changes(&self, key: &str, value: &Value, number: f64) -> Result<Vec<Change>, Diagnostic> {
+    fn actions(&self, key: &str, value: &Value, number: f64) -> Result<Vec<Action>, Diagnostic> {
         let Network { topology, nodes, links } = self.network;
         let unknown =
             |kind: &str, name: &str| value.key_error(format!("no {kind} is called `{name}`"));
         let vertices = |kind: &str, name: &str| {
-            let fits = |copies: &std::ops::Range<usize>| match (kind, VertexId::new(copies.start)) {
-                ("source", vertex) => self.application.source(vertex).is_some(),
-                (_, vertex) => self.application.operator(vertex).is_some(),
+            let app = self.application;
+            let fits = |name: &&str| {
+                app.replicas(name).next().is_some_and(|vertex| match kind {
+                    "source" => app.source(vertex).is_some(),
+                    _ => app.operator(vertex).is_some(),
+                })
             };
-            let peers = self
-                .copies
-                .iter()
-                .filter(|(_, copies)| fits(copies))
-                .map(|(name, _)| name.as_str());
-            let found = self.copies.get(name).filter(|copies| fits(copies));
-            found
-                .map(|copies| copies.clone().map(VertexId::new))
-                .ok_or_else(|| unknown(kind, name).suggest(name, peers))
+            match fits(&name) {
+                true => Ok(app.replicas(name)),
+                false => Err(unknown(kind, name).suggest(name, app.logical().names().filter(fits))),
+            }
         };
         let of_link = |key: &str, link| match key {
-            "latency" => Change::Latency(link, Seconds(number)),
-            _ => Change::Bandwidth(link, Bandwidth(number)),
+            "latency" => Action::SetLatency(link, Seconds(number)),
+            _ => Action::SetBandwidth(link, Bandwidth(number)),
         };
         let path = split_path(key, value)?;
         match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["application", "sources", name, "rate"] => {
-                Ok(vertices("source", name)?.map(|v| Change::Rate(v, Rate(number))).collect())
+                Ok(vertices("source", name)?.map(|v| Action::SetRate(v, Rate(number))).collect())
             }
             ["application", "operators", name, "selectivity"] => {
                 let replicas = vertices("operator", name)?;
@@ -152,10 +149,10 @@ impl Stage<'_> {
                 {
                     refuse_burst(operator, number, value)?;
                 }
-                Ok(replicas.map(|v| Change::Selectivity(v, number)).collect())
+                Ok(replicas.map(|v| Action::SetSelectivity(v, number)).collect())
             }
             ["application", "defaults", "source", "rate"] => {
-                Ok(self.application.sources().map(|v| Change::Rate(v, Rate(number))).collect())
+                Ok(self.application.sources().map(|v| Action::SetRate(v, Rate(number))).collect())
             }
             ["topology", "links", name, key @ ("latency" | "bandwidth")] => match links.get(name) {
                 Some(&link) => Ok(vec![of_link(key, link)]),
@@ -200,13 +197,13 @@ pub fn expected_messages(app: &Application, timeline: &Timeline, settings: &Sett
     let mut surges = vec![(0.0, 0.0_f64); load.len()];
     for event in timeline.events.iter().filter(|event| event.at.0 <= duration) {
         let span = event.lasts.map_or(f64::INFINITY, |lasts| lasts.0).min(duration - event.at.0);
-        for change in &event.changes {
-            match *change {
-                Change::Rate(vertex, Rate(rate)) => {
+        for action in &event.actions {
+            match *action {
+                Action::SetRate(vertex, Rate(rate)) => {
                     let (sum, peak) = surges[vertex.index()];
                     surges[vertex.index()] = (sum + rate * span / horizon, peak.max(rate));
                 }
-                Change::Selectivity(vertex, share) => {
+                Action::SetSelectivity(vertex, share) => {
                     load[vertex.index()] = load[vertex.index()].max(share)
                 }
                 _ => {}
@@ -232,12 +229,12 @@ pub fn messages_in_flight(instance: &Instance, settings: &Settings) -> (f64, Sec
     let mut load: Vec<_> = app.vertices().map(peak).collect();
     let mut longest = topology.links().map(|l| topology.link(l).latency.0).fold(0.0, f64::max);
     let events = instance.timeline.events.iter().filter(|e| e.at.0 <= settings.duration.0);
-    for change in events.flat_map(|event| &event.changes) {
-        match *change {
-            Change::Rate(vertex, Rate(value)) | Change::Selectivity(vertex, value) => {
+    for action in events.flat_map(|event| &event.actions) {
+        match *action {
+            Action::SetRate(vertex, Rate(value)) | Action::SetSelectivity(vertex, value) => {
                 load[vertex.index()] = load[vertex.index()].max(value);
             }
-            Change::Latency(_, latency) => longest = longest.max(latency.0),
+            Action::SetLatency(_, latency) => longest = longest.max(latency.0),
             _ => {}
         }
     }

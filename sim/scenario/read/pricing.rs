@@ -1,7 +1,7 @@
 //! A provider's price list, or the user's own.
 
 use crate::input::Diagnostic;
-use crate::model::{Bytes, Plan, Pricing};
+use crate::model::{Bytes, Pricing, Tariff};
 use crate::scenario::tree::Value;
 
 const METERED: [&str; 2] = ["tiers", "usd_per_million_connection_minutes"];
@@ -21,8 +21,8 @@ pub fn read(value: Option<&Value>) -> Result<Pricing, Diagnostic> {
             .help("prices come by `units`, as azure's do, or by `tiers`, as aws's do"));
     }
     pricing.block = value.number_at("block").map_or(pricing.block, Bytes);
-    match &mut pricing.plan {
-        Plan::Units { free_messages_per_day: free, units } => {
+    match &mut pricing.tariff {
+        Tariff::Units { free_messages_per_day: free, units } => {
             *free = value.number_at(BY_UNITS[1]).unwrap_or(*free);
             if let Some(list) = value.get("units") {
                 let unit = |unit| {
@@ -34,7 +34,7 @@ pub fn read(value: Option<&Value>) -> Result<Pricing, Diagnostic> {
                 *units = entries(list)?.iter().map(unit).collect::<Result<_, Diagnostic>>()?;
             }
         }
-        Plan::Metered { tiers, per_million_connection_minutes: connection } => {
+        Tariff::Metered { tiers, per_million_connection_minutes: connection } => {
             *connection = value.number_at(METERED[1]).unwrap_or(*connection);
             if let Some(list) = value.get("tiers") {
                 tiers.clear();

@@ -122,11 +122,11 @@ impl Placers<'_> {
         };
         let options = find_placer(self.registry, &spec.kind).map_or(&[][..], |placer| placer.1);
         let operators: indexmap::IndexSet<_> =
-            app.operators().iter().map(|&v| app.name(v)).collect();
+            app.operators().iter().flat_map(|&v| [app.logical_name(v), app.name(v)]).collect();
         let topology = &network.topology;
         for option in options.iter().filter(|option| option.kind == OptionKind::Assignment) {
             for (operator, node) in table.entries_of(option.name) {
-                if !operators.contains(operator) && !operators.contains(&*format!("{operator}#1")) {
+                if !operators.contains(operator) {
                     let error = node.key_error(format!("no operator is called `{operator}`"));
                     return Err(error.suggest(operator, operators));
                 }
@@ -208,7 +208,8 @@ pub fn objective(root: &Value) -> Result<Objective, Diagnostic> {
     Ok(Objective { latency, wan, cost, downtime, energy })
 }
 
-pub fn reconfigure(root: &Value, run: &Settings) -> Result<Option<Reconfigure>, Diagnostic> {
+/// Gives `run` its triggers.
+pub fn reconfigure(root: &Value, run: &mut Settings) -> Result<Option<Reconfigure>, Diagnostic> {
     let Some(table) = root.get("reconfigure") else { return Ok(None) };
     let time = |key| table.number_at(key).map(Seconds);
     let never = Triggers::default();
@@ -239,12 +240,9 @@ pub fn reconfigure(root: &Value, run: &Settings) -> Result<Option<Reconfigure>, 
             at_most((duration.0 / span.0).floor(), limit, &format!("{what} in one run"), value)?;
         }
     }
+    let measure_over = time("measure_over").unwrap_or(never.measure_over);
+    run.triggers = Some(Triggers { measure_over, max_stretch, ..triggers });
     Ok(Some(Reconfigure {
-        triggers: Triggers {
-            measure_over: time("measure_over").unwrap_or(never.measure_over),
-            max_stretch,
-            ..triggers
-        },
         budget: table.whole_at("budget"),
         min_gain: table.number_at("min_gain").unwrap_or(0.0),
     }))

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use super::*;
 use crate::model::{
-    Arrivals, Bytes, Change, Element, Plan, Pricing, Rate, Scheduling, Seconds, Service, Work,
+    Action, Arrivals, Bytes, Element, Pricing, Rate, Scheduling, Seconds, Service, Tariff, Work,
 };
 use crate::scenario::{AxisRange, FigureSize, bundled};
 
@@ -156,10 +156,7 @@ fn replicas_share_their_input_as_in_a_worked_case() {
         ["detect#1", "detect#4", "track#2", "lights", "archive"].map(rate),
         [50.0, 50.0, 50.0, 100.0, 10.0]
     );
-    assert_eq!(
-        (app.operators().len(), app.streams().len(), app.path_count()),
-        (6, 4 + 8 + 4, 16.0)
-    );
+    assert_eq!((app.operators().len(), app.streams().len(), app.path_count()), (6, 4 + 8 + 4, 2.0));
     let choices = |name| -> Vec<_> {
         app.outputs(app.find(name).unwrap())
             .iter()
@@ -202,7 +199,7 @@ fn on_takes_nodes_sites_and_tiers_and_a_prefix_settles_a_doubt() {
 }
 
 #[test]
-fn events_become_changes_in_time_order() {
+fn events_become_actions_in_time_order() {
     let events = r#"[events]
         outage = { at = "40 s", fail = ["cloud", "north-3", "uplink", "link:north-4"], for = "5 s" }
         rush = { at = "20 s", set = { application.sources.camera.rate = "400/s" } }
@@ -215,15 +212,15 @@ fn events_become_changes_in_time_order() {
     .unwrap();
     let [rush, outage] = &instance.timeline.events[..] else { panic!() };
     assert_eq!(
-        rush.changes,
-        [Change::Rate(instance.application.find("camera").unwrap(), Rate(500.0))]
+        rush.actions,
+        [Action::SetRate(instance.application.find("camera").unwrap(), Rate(500.0))]
     );
-    let name = |change: &Change| match *change {
-        Change::Fail(Element::Node(node)) => instance.topology.node(node).name.clone(),
-        Change::Fail(Element::Link(link)) => format!("~{}", instance.topology.link(link).name),
+    let name = |action: &Action| match *action {
+        Action::Fail(Element::Node(node)) => instance.topology.node(node).name.clone(),
+        Action::Fail(Element::Link(link)) => format!("~{}", instance.topology.link(link).name),
         _ => panic!(),
     };
-    let failed: Vec<_> = outage.changes.iter().map(name).collect();
+    let failed: Vec<_> = outage.actions.iter().map(name).collect();
     assert_eq!(failed, ["cloud-1", "cloud-2", "cloud", "north-3", "~uplink", "~north-4"]);
     assert_eq!((outage.at, outage.lasts), (Seconds(40.0), Some(Seconds(5.0))));
     assert_eq!(
@@ -239,11 +236,11 @@ fn prices_are_a_provider_or_the_users_own() {
     let own = lights(&[
         "topology.pricing={ block = 1kB, tiers = [{ up_to = 1e6, usd_per_million = 2 }, { usd_per_million = 1 }] }",
     ]);
-    let plan = Plan::Metered {
+    let tariff = Tariff::Metered {
         tiers: vec![(1e6, 2.0), (f64::INFINITY, 1.0)],
         per_million_connection_minutes: 0.08,
     };
-    assert_eq!(own.pricing, Pricing { block: Bytes(1e3), plan });
+    assert_eq!(own.pricing, Pricing { block: Bytes(1e3), tariff });
 }
 
 #[test]

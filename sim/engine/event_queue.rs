@@ -6,7 +6,7 @@ const EMPTY: u128 = u128::MAX;
 
 /// A tournament tree over the pending events alone, which keeps it shallow and in the cache.
 #[derive(Debug)]
-pub struct EventList {
+pub struct EventQueue {
     /// Entries are (time, event). The second half are the leaves, and each other entry is the
     /// lesser of its two children.
     tree: Vec<u128>,
@@ -18,7 +18,7 @@ pub struct EventList {
     vacated: usize,
 }
 
-impl EventList {
+impl EventQueue {
     pub fn new(events: usize) -> Self {
         Self { tree: vec![EMPTY; 2], leaves: vec![0; events], free: vec![1], vacated: 0 }
     }
@@ -97,7 +97,7 @@ mod tests {
     #[test]
     fn the_first_event_is_the_one_that_a_scan_finds() {
         let random = &mut Seed::new(1).random();
-        let (mut list, mut times) = (EventList::new(40), [Time::NEVER; 40]);
+        let (mut list, mut times) = (EventQueue::new(40), [Time::NEVER; 40]);
         for step in 0..20_000 {
             // The list fills and empties in turn, and times often tie.
             let pending = random.random_bool([0.9, 0.02][step / 500 % 2]);

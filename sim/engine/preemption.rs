@@ -1,10 +1,10 @@
-//! Changes to stations at a barrier, where a service in progress may have to be taken back.
+//! Takes back or stretches services in progress, when the system changes at a barrier.
 
 use std::collections::BTreeMap;
 
 use super::draws::bounded;
 use super::message::Message;
-use super::network::{Kind, Network, Station};
+use super::network::{Network, Station, StationKind};
 use super::processor::Processor;
 use crate::model::{Application, NodeId, Placement, Scheduling, Time, Topology};
 
@@ -34,7 +34,9 @@ impl Network {
         let mut residents = BTreeMap::<NodeId, Vec<usize>>::new();
         for vertex in app.vertices() {
             let (node, kind) = (placement.node(vertex), &mut self.stations[vertex.index()].kind);
-            if let (Some(operator), Kind::Operator { mean, .. }) = (app.operator(vertex), kind) {
+            if let (Some(operator), StationKind::Operator { mean, .. }) =
+                (app.operator(vertex), kind)
+            {
                 *mean = bounded(operator.service_time(topology.node(node)));
                 residents.entry(node).or_default().push(vertex.index());
             }
@@ -70,9 +72,9 @@ impl Network {
         let (revoked, before) =
             (queue.line.all().first().is_some_and(wanted), queue.open_sojourn(now));
         queue.line.extract(wanted, into);
-        queue.tally.sojourn += before - queue.open_sojourn(now);
+        queue.totals.sojourn += before - queue.open_sojourn(now);
         if revoked {
-            queue.tally.work -= unserved.0;
+            queue.totals.work -= unserved.0;
             self.stations[station].due = Time::NEVER;
             self.begin(station, now);
         }
@@ -92,7 +94,7 @@ impl Station {
         let after = bounded(before.seconds() * factor);
         self.due = now + after;
         if let Some(queue) = self.queue_mut() {
-            queue.tally.work = queue.tally.work - before.0 + after.0;
+            queue.totals.work = queue.totals.work - before.0 + after.0;
         }
     }
 }

@@ -2,33 +2,47 @@
 
 use super::placing::thinned;
 use super::{Name, Planning};
-use crate::engine::{Controller, Observation};
+use crate::engine::Decision;
 use crate::estimate::Estimate;
-use crate::model::{Placement, Seed};
+use crate::model::{Action, Placement};
 use crate::placers::{PlaceError, Placer, Problem, Proposal, Score};
 use crate::scenario::Reconfigure;
 
 /// A planner that is asked every second may have something new to warn of each time.
 const MAX_WARNINGS: usize = 4;
 
-pub struct Control<'a> {
-    /// `None` is the planner `none`.
-    planner: Option<&'a dyn Placer>,
-    settings: &'a Reconfigure,
-    seed: Seed,
+pub struct Planner<'a> {
+    name: &'a str,
+    placer: &'a dyn Placer,
+    rules: &'a Reconfigure,
     moved: bool,
-    planning: Planning,
-    failure: Option<String>,
+    /// What it has done so far.
+    pub planning: Planning,
 }
 
-impl<'a> Control<'a> {
-    pub fn new(planner: Option<&'a dyn Placer>, settings: &'a Reconfigure, seed: Seed) -> Self {
-        Self { planner, settings, seed, moved: false, planning: Planning::default(), failure: None }
+impl<'a> Planner<'a> {
+    pub fn new(name: &'a str, placer: &'a dyn Placer, rules: &'a Reconfigure) -> Self {
+        Self { name, placer, rules, moved: false, planning: Planning::default() }
     }
 
-    /// What the planner did, or why it broke.
-    pub fn finish(self) -> Result<Option<Planning>, String> {
-        self.failure.map_or(Ok(self.planner.and(Some(self.planning))), Err)
+    /// What to do, which may be nothing; or why the placer broke.
+    pub fn decide(&mut self, decision: &Decision) -> Result<Vec<Action>, String> {
+        let problem = Problem { budget: self.rules.budget, ..Problem::replan(decision, self.name) };
+        self.planning.asked += 1;
+        match self.placer.place(&problem) {
+            Ok(proposal) => {
+                let accepted = self.accepts(&problem, &decision.placement, &proposal.placement);
+                self.note(&proposal, accepted);
+                if accepted {
+                    return Ok(decision.moves_to(&proposal.placement));
+                }
+            }
+            Err(PlaceError::Infeasible(bottleneck)) => self.no_plan(bottleneck),
+            Err(PlaceError::Failed(reason)) => {
+                return Err(format!("the planner failed at {}: {reason}", decision.at));
+            }
+        }
+        Ok(Vec::new())
     }
 
     fn no_plan(&mut self, bottleneck: String) {
@@ -46,7 +60,7 @@ impl<'a> Control<'a> {
         }
         let score = Score::new(problem);
         let gains = match (score.of(running), score.of(plan)) {
-            (Some(now), Some(then)) => then < now && then <= now * (1.0 - self.settings.min_gain),
+            (Some(now), Some(then)) => then < now && then <= now * (1.0 - self.rules.min_gain),
             // Any feasible plan is better than a placement that no longer is.
             (now, _) => now.is_none(),
         };
@@ -68,36 +82,10 @@ impl<'a> Control<'a> {
     }
 }
 
-impl Controller for Control<'_> {
-    fn plan(&mut self, seen: &Observation<'_>) -> Option<Placement> {
-        let planner = self.planner.filter(|_| self.failure.is_none())?;
-        let problem = Problem {
-            instance: seen.instance,
-            current: Some(seen.placement),
-            seed: self.seed.numbered("plan", self.planning.asked),
-            budget: self.settings.budget,
-            explain: false,
-        };
-        self.planning.asked += 1;
-        match planner.place(&problem) {
-            Ok(proposal) => {
-                let accepted = self.accepts(&problem, seen.placement, &proposal.placement);
-                self.note(&proposal, accepted);
-                return accepted.then_some(proposal.placement);
-            }
-            Err(PlaceError::Infeasible(bottleneck)) => self.no_plan(bottleneck),
-            Err(PlaceError::Failed(reason)) => {
-                self.failure = Some(format!("the planner failed at {}: {reason}", seen.at));
-            }
-        }
-        None
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::Triggers;
+    use crate::engine::Trigger;
     use crate::model::Seconds;
     use crate::model::samples::{Sketch, placed};
 
@@ -110,7 +98,7 @@ mod tests {
     }
 
     /// One M/M/1 operator at 100/s takes 10 ms on `slow` and 8 ms on `fast`, and overloads `tiny`.
-    fn ask(from: &str, to: &str, min_gain: f64) -> (bool, Result<Option<Planning>, String>) {
+    fn ask(from: &str, to: &str, min_gain: f64) -> Result<(bool, Planning), String> {
         let mut sketch = Sketch::new();
         sketch.node("hub", 1.0);
         for (name, cpu) in [("slow", 200.0), ("fast", 225.0), ("tiny", 50.0)] {
@@ -120,22 +108,21 @@ mod tests {
         sketch.source("in", "hub", 100.0, 1.0);
         sketch.operator("work", 1.0);
         let instance = sketch.sink("out", "hub").streams("in work out").build();
-        let planner = Answer(match to {
+        let placer = Answer(match to {
             "" => Err(PlaceError::Failed("it broke".into())),
             _ => Ok(placed(&instance, to)),
         });
-        let settings = Reconfigure { triggers: Triggers::default(), budget: None, min_gain };
-        let mut control = Control::new(Some(&planner), &settings, Seed::new(1));
-        let placement = &placed(&instance, from);
-        let seen = Observation { at: Seconds(3.0), instance: &instance, placement };
-        (control.plan(&seen).is_some(), control.finish())
+        let rules = Reconfigure { budget: None, min_gain };
+        let mut planner = Planner::new("it", &placer, &rules);
+        let (at, trigger, placement) = (Seconds(3.0), Trigger::At, placed(&instance, from));
+        let decision = Decision { at, trigger, instance, placement, replication: 0, number: 0 };
+        Ok((!planner.decide(&decision)?.is_empty(), planner.planning))
     }
 
     #[test]
     fn a_plan_must_be_feasible_and_gain_enough() {
         let outcome = |from, to, min_gain| {
-            let (moved, planning) = ask(from, to, min_gain);
-            let planning = planning.unwrap().unwrap();
+            let (moved, planning) = ask(from, to, min_gain).unwrap();
             (moved, planning.too_small, planning.infeasible)
         };
         assert_eq!(outcome("slow", "fast", 0.19), (true, 0, 0));
@@ -148,9 +135,6 @@ mod tests {
 
     #[test]
     fn a_broken_planner_fails_the_run() {
-        assert_eq!(
-            ask("slow", "", 0.0),
-            (false, Err("the planner failed at 3 s: it broke".into()))
-        );
+        assert_eq!(ask("slow", "", 0.0), Err("the planner failed at 3 s: it broke".into()));
     }
 }

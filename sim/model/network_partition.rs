@@ -29,7 +29,7 @@ impl Instance {
     /// When working sources and sinks cannot all reach each other, confines each operator to the
     /// side where it delivers most, and leaves out the streams between sides. Those carry nothing
     /// under any placement, and must not stand in the way of a plan for the rest.
-    pub(crate) fn partition(&mut self, running: &Placement) {
+    pub(crate) fn confine_to_partitions(&mut self, running: &Placement) {
         let of_node = sides(&self.topology);
         let app = &self.application;
         let pinned = app.vertices().filter_map(|vertex| of_node[app.pin(vertex)?.index()]);
@@ -122,7 +122,7 @@ mod tests {
         sketch.operator("pack", 1.0).selectivity = 0.0;
         sketch.sink("ln", "north").sink("ls", "south").sink("archive", "cloud");
         let mut instance = sketch.streams("n fuse ln, s fuse ls, fuse pack archive").build();
-        instance.partition(&placed(&instance, running));
+        instance.confine_to_partitions(&placed(&instance, running));
         let app = &instance.application;
         let nodes = |&operator: &VertexId| {
             let names = instance.candidates(operator).map(|n| &*instance.topology.node(n).name);

@@ -2,12 +2,12 @@
 
 use rand::RngExt;
 
-use super::draws::{Draws, Shape, bounded};
+use super::draws::{Distribution, Draws, bounded};
 use super::message::{Fifo, Message};
 use crate::model::{Arrivals, Rate, Seconds, Seed, Service, Time};
 
 #[derive(Debug)]
-pub struct Source {
+pub struct Emitter {
     pub born: u64,
     pub rate: Rate,
     /// The mean gap; `None` while it is silent.
@@ -19,18 +19,19 @@ pub struct Source {
     path: u32,
 }
 
-impl Source {
+impl Emitter {
     /// A source that is silent until it is given a rate.
     pub fn new(arrivals: Arrivals, path: u32, seed: Seed) -> Self {
         let (gaps, left) = match arrivals {
             Arrivals::Poisson => {
-                let mut gaps = Draws::new(Shape::Service(Service::Exponential), seed);
+                let mut gaps = Draws::new(Distribution::Service(Service::Exponential), seed);
                 let first = gaps.next().value();
                 (gaps, first)
             }
-            Arrivals::Periodic { jitter } => {
-                (Draws::new(Shape::Jitter(jitter), seed), seed.named("phase").random().random())
-            }
+            Arrivals::Periodic { jitter } => (
+                Draws::new(Distribution::Jitter(jitter), seed),
+                seed.named("phase").random().random(),
+            ),
         };
         Self { born: 0, rate: Rate(0.0), period: None, left, gaps, path }
     }
@@ -53,20 +54,20 @@ impl Source {
 
     /// The message that is `due`. Moves `due` on to the next.
     #[inline]
-    pub fn bear(&mut self, due: &mut Time) -> Message {
+    pub fn emit(&mut self, due: &mut Time) -> Message {
         let message = Message { time: *due, birth: *due, path: self.path, leg: 0 };
         *due = self.period.map_or(Time::NEVER, |period| *due + self.gaps.next().times(period));
         self.born += 1;
         message
     }
 
-    /// [`Self::bear`] in a loop, for every birth before `horizon`.
-    pub fn bear_until(&mut self, due: &mut Time, horizon: Time, into: &mut Fifo) {
+    /// [`Self::emit`] in a loop, for every birth before `horizon`.
+    pub fn emit_until(&mut self, due: &mut Time, horizon: Time, into: &mut Fifo) {
         let Some(period) = self.period else { return };
         let mut next = *due;
         while next < horizon {
             let (gaps, mut count) = (self.gaps.peek(), 0);
-            for (slot, gap) in into.room(gaps.len()).iter_mut().zip(gaps) {
+            for (slot, gap) in into.spare(gaps.len()).iter_mut().zip(gaps) {
                 if next >= horizon {
                     break;
                 }

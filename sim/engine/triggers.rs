@@ -1,34 +1,25 @@
-//! How the engine asks for a new placement. Times count from the end of the warm-up.
+//! When a decision is due. Times count from the end of the warm-up.
 
-use crate::model::{Instance, Placement, Seconds};
+use crate::model::Seconds;
 
-/// Decides whether to move operators.
-pub trait Controller {
-    /// The placement to migrate to, or `None` to stay.
-    fn plan(&mut self, observation: &Observation<'_>) -> Option<Placement>;
-}
-
-/// What is known when a trigger fires.
-pub struct Observation<'a> {
-    pub at: Seconds,
-    /// The problem as measured: recent rates and selectivities, the links as they are now,
-    /// failed nodes and links down, no stream across a partition, and an empty timeline.
-    pub instance: &'a Instance,
-    pub placement: &'a Placement,
-}
-
+/// Why a decision is due, by its key in a scenario's `[reconfigure]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Trigger {
+    /// `at`: one of the given times has come.
     At,
+    /// `every`: another interval has passed.
     Every,
+    /// `on_failure`: a node or link has failed or returned.
     Failure,
+    /// `min_delivered_per_path`: every path has delivered enough.
     Delivered,
+    /// `latency_above`: recent deliveries were too slow.
     Latency,
 }
 
 impl Trigger {
-    /// Its key in a scenario.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::At => "at",
             Self::Every => "every",

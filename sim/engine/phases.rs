@@ -1,0 +1,114 @@
+//! Cuts a run into phases at its events and reconfigurations, and sums each up.
+
+use super::meter::Consumption;
+use super::recorder::{Cohort, Recorder};
+use super::{Histogram, Mark, MarkKind, Measurements, PathLatency, Span};
+use crate::model::{PathList, Pricing, Time};
+
+/// These bound the memory of a run with very many events. The last phase takes in the rest.
+const MAX_PHASES: usize = 64;
+const MAX_MARKS: usize = 1000;
+
+#[derive(Debug)]
+pub struct Phases {
+    /// One for each of the recorder's cohorts.
+    phases: Vec<(String, Consumption)>,
+    marks: Vec<Mark>,
+    /// Whether load or network can change, and the phase that the final span starts with.
+    dynamic: bool,
+    final_from: usize,
+}
+
+impl Phases {
+    pub fn new(dynamic: bool) -> Self {
+        let phases = vec![("start".into(), Consumption::default())];
+        Self { phases, marks: Vec::new(), dynamic, final_from: 0 }
+    }
+
+    /// Whether load or network has changed, or has a timeline by which it may.
+    pub fn is_dynamic(&self) -> bool {
+        self.dynamic
+    }
+
+    pub fn consume(&mut self, used: &Consumption) {
+        if let Some((_, phase)) = self.phases.last_mut() {
+            phase.add(used);
+        }
+    }
+
+    pub fn mark(&mut self, kind: MarkKind, name: String, recorder: &mut Recorder, now: Time) {
+        self.open_phase(&name, recorder, now);
+        (self.dynamic, self.final_from) = (true, self.phases.len() - 1);
+        if self.marks.len() < MAX_MARKS {
+            self.marks.push(Mark { at: recorder.clock(now), kind, name, recovery: None });
+        }
+    }
+
+    /// Under a changing load, planners that move at different times must be compared over one
+    /// span, so only a steady run's final span starts at its last plan.
+    pub fn reconfigure(&mut self, recorder: &mut Recorder, now: Time) {
+        self.open_phase("reconfiguration", recorder, now);
+        if !self.dynamic {
+            self.final_from = self.phases.len() - 1;
+        }
+    }
+
+    fn open_phase(&mut self, name: &str, recorder: &mut Recorder, now: Time) {
+        let (count, began) =
+            (self.phases.len(), recorder.cohorts.last().map(|cohort| cohort.start));
+        match self.phases.last_mut() {
+            Some((names, _)) if began == Some(now) => *names = format!("{names}, {name}"),
+            _ if count < MAX_PHASES => {
+                let name =
+                    if count + 1 < MAX_PHASES { name.into() } else { format!("{name} and later") };
+                self.phases.push((name, Consumption::default()));
+                recorder.open_cohort(now);
+            }
+            _ => {}
+        }
+    }
+
+    /// The spans and the marks; the other measurements are left at their defaults.
+    pub fn finish(self, recorder: &Recorder, pricing: &Pricing) -> Measurements {
+        let span = |name: &str, cohorts: &[Cohort], end: Time, used: &Consumption| Span {
+            name: name.into(),
+            start: recorder.clock(cohorts[0].start),
+            end: recorder.clock(end),
+            paths: by_path(&recorder.paths.physical, cohorts),
+            logical_paths: recorder.paths.logical.as_ref().map(|list| by_path(list, cohorts)),
+            dropped: cohorts.iter().map(|cohort| cohort.dropped).sum(),
+            lost: cohorts.iter().map(|cohort| cohort.lost).sum(),
+            wan_bytes_per_s: used.wan_bytes_per_s(),
+            cost_usd_per_month: pricing.monthly(used.billable()),
+            power: used.power(),
+        };
+        let since = |first: usize| {
+            let mut total = Consumption::default();
+            self.phases[first..].iter().for_each(|(_, used)| total.add(used));
+            span(&self.phases[first].0, &recorder.cohorts[first..], Time::NEVER, &total)
+        };
+        let (whole, last) = (since(0), (self.final_from > 0).then(|| since(self.final_from)));
+        let phases = self.phases.iter().enumerate().map(|(index, (name, used))| {
+            let end = recorder.cohorts.get(index + 1).map_or(Time::NEVER, |next| next.start);
+            span(name, &recorder.cohorts[index..=index], end, used)
+        });
+        let phases = if self.phases.len() > 1 { phases.collect() } else { Vec::new() };
+        Measurements { whole, last, phases, marks: self.marks, ..Measurements::default() }
+    }
+}
+
+fn by_path(list: &PathList, cohorts: &[Cohort]) -> Vec<PathLatency> {
+    let silent = list.labels.iter().map(|label| PathLatency {
+        name: label.name.clone(),
+        sink: label.sink,
+        count: label.count,
+        latency: Histogram::default(),
+    });
+    let mut paths: Vec<_> = silent.collect();
+    for cohort in cohorts {
+        for (class, &path) in cohort.classes.iter().zip(&list.of_class) {
+            paths[path].latency.merge(class);
+        }
+    }
+    paths
+}

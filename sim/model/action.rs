@@ -1,0 +1,60 @@
+//! What can be done to a running system, by a planner or by the scenario's events.
+
+use super::{Bandwidth, LinkId, NodeId, Rate, Seconds, VertexId};
+
+/// One change to a running system. It holds until a later one replaces it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Migrates an operator, or one replica, to a node. It pauses while its state travels.
+    Move(VertexId, NodeId),
+    /// Sets a source's rate, in place of its trace if it has one.
+    SetRate(VertexId, Rate),
+    /// Sets the selectivity of an operator, or of one replica.
+    SetSelectivity(VertexId, f64),
+    /// Sets a link's latency, in both directions.
+    SetLatency(LinkId, Seconds),
+    /// Sets a link's bandwidth, in both directions.
+    SetBandwidth(LinkId, Bandwidth),
+    /// Takes a node or link down, with the messages that are there.
+    Fail(Element),
+    /// Ends every failure of the node or link so far.
+    Restore(Element),
+}
+
+/// What can fail. A site is its nodes and its gateway.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Element {
+    /// A node or gateway.
+    Node(NodeId),
+    /// A link, with both its directions.
+    Link(LinkId),
+}
+
+impl Action {
+    pub(crate) fn as_move(self) -> Option<(VertexId, NodeId)> {
+        match self {
+            Self::Move(operator, node) => Some((operator, node)),
+            _ => None,
+        }
+    }
+
+    /// Whether routes may be different afterwards.
+    pub(crate) fn changes_topology(self) -> bool {
+        !matches!(self, Self::Move(..) | Self::SetRate(..) | Self::SetSelectivity(..))
+    }
+
+    /// Whether nothing is left of `earlier` once this has been done.
+    pub(crate) fn replaces(self, earlier: Self) -> bool {
+        match (self, earlier) {
+            (Self::Move(a, _), Self::Move(b, _))
+            | (Self::SetRate(a, _), Self::SetRate(b, _))
+            | (Self::SetSelectivity(a, _), Self::SetSelectivity(b, _)) => a == b,
+            (Self::SetLatency(a, _), Self::SetLatency(b, _))
+            | (Self::SetBandwidth(a, _), Self::SetBandwidth(b, _)) => a == b,
+            (Self::Fail(a) | Self::Restore(a), Self::Fail(b) | Self::Restore(b)) => a == b,
+            _ => false,
+        }
+    }
+}
