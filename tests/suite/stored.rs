@@ -1,8 +1,10 @@
 //! What users stored with each released format still opens, whole.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::support::{Sandbox, project};
 
@@ -54,4 +56,31 @@ fn every_released_format_opens() {
         };
         assert_eq!(statuses(&again), statuses(&stored));
     }
+}
+
+/// Adds a line for each file below the folder: its XXH3, and its path after the prefix.
+fn checksums(folder: &Path, prefix: &str, lines: &mut BTreeSet<String>) {
+    for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
+        if path.is_dir() {
+            checksums(&path, &format!("{name}/"), lines);
+        } else {
+            lines.insert(format!("{:016x} {name}", xxh3_64(&std::fs::read(path).unwrap())));
+        }
+    }
+}
+
+/// A set that was edited to suit a change would no longer show that users' files open.
+#[test]
+fn no_stored_file_ever_changes() {
+    let mut found = BTreeSet::new();
+    checksums(Path::new(&project("tests/stored")), "", &mut found);
+    let listed = BTreeSet::from_iter(include_str!("stored.xxh3").lines().map(String::from));
+    let (gone, new) = (listed.difference(&found), found.difference(&listed));
+    assert!(
+        found == listed,
+        "listed only: {:#?}\nfound only: {:#?}",
+        Vec::from_iter(gone),
+        Vec::from_iter(new)
+    );
 }
