@@ -11,12 +11,12 @@ use structure::Structure;
 
 /// In order: each uses only those before it.
 const MODULES: &[&str] = &[
-    "model", "estimate", "engine", "placers", "input", "import", "scenario", "metrics", "study",
+    "model", "estimate", "engine", "placers", "metrics", "input", "import", "scenario", "study",
     "export", "report", "cli",
 ];
 
 /// The modules that do no I/O.
-const CORE: &[&str] = &["model", "estimate", "engine", "placers"];
+const CORE: &[&str] = &["model", "estimate", "engine", "placers", "metrics"];
 
 fn structure() -> Structure {
     Structure::of(&|file| std::fs::read_to_string(project(&format!("sim/{file}"))).ok())
