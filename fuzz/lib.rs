@@ -7,6 +7,10 @@
 mod engine;
 #[path = "../sim/estimate/mod.rs"]
 mod estimate;
+#[path = "../sim/import/mod.rs"]
+mod import;
+#[path = "../sim/input/mod.rs"]
+mod input;
 #[path = "../sim/model/mod.rs"]
 mod model;
 #[path = "../sim/placers/mod.rs"]
@@ -14,9 +18,10 @@ mod placers;
 #[path = "../sim/scenario/mod.rs"]
 mod scenario;
 
+use import::{CsvTable, Destination};
+use input::quantity::{self, Dimension};
+use input::text;
 use scenario::Scenario;
-use scenario::import::{self, ImportOptions, table::Table, text, trace::TraceOptions};
-use scenario::quantity::{self, Dimension};
 
 /// One of `choices`, by the input's length, so that sample files are seeds as they stand.
 fn options<T: serde::de::DeserializeOwned>(bytes: &[u8], choices: &[&str]) -> T {
@@ -37,7 +42,7 @@ pub fn graph(bytes: &[u8], marker: &str) {
         "edge_sites = 2\ncomponents = 'join'\nparallel = 'keep'",
         "positions = 'km'\nparallel = 'fastest'\nnames = 'ids'",
     ];
-    match import::convert("fuzzed", &text, &options::<ImportOptions>(bytes, &choices)) {
+    match import::convert("fuzzed", &text, &options(bytes, &choices), Destination::Text) {
         Ok(Some(imported)) => drop(imported.toml.parse::<toml::Table>().unwrap()),
         Ok(None) => {}
         Err(error) => drop(error.to_string()),
@@ -47,7 +52,7 @@ pub fn graph(bytes: &[u8], marker: &str) {
 /// A trace is refused with a message, or has finite rates at rising times from zero.
 pub fn trace(bytes: &[u8]) {
     let text = text::decode(bytes);
-    if let Ok(table) = Table::parse("fuzzed", &text) {
+    if let Ok(table) = CsvTable::parse("fuzzed", &text) {
         (0..table.headings().len().min(4)).for_each(|column| drop(table.numbers(column)));
     }
     let choices = [
@@ -56,7 +61,7 @@ pub fn trace(bytes: &[u8]) {
         "gaps = 'zero'\nunit = 'count'\ndates = 'month-first'",
         "time_column = 2\ncolumn = 1\ndecimal = ','\ntime_unit = 'd'",
     ];
-    match import::trace::read("fuzzed", &text, &options::<TraceOptions>(bytes, &choices)) {
+    match import::trace::read("fuzzed", &text, &options(bytes, &choices)) {
         Ok((trace, _)) => {
             assert_eq!(trace.steps[0].0.0, 0.0);
             assert!(trace.steps.is_sorted_by(|a, b| a.0 < b.0));

@@ -58,11 +58,13 @@ pub use engine::{
     Trigger, simulate,
 };
 pub use estimate::{Bottleneck, Estimate, Estimator};
+pub use export::placement_dot;
+pub use import::{Import, Imported};
 pub use input::Diagnostic;
 pub use model::{
     Action, Application, Bandwidth, Bytes, CpuSpeed, Element, Flow, Instance, LinkId, Node, NodeId,
     Objective, Placement, Rate, Seconds, Stream, StreamId, Tier, Topology, VertexId, Watts,
 };
 pub use placers::{PlaceError, Placer, Problem, Proposal, Registry};
-pub use scenario::Scenario;
+pub use scenario::{Scenario, json_schema};
 pub use study::{Results, Study, StudyError};

@@ -1,12 +1,13 @@
 //! `edgeplace import`.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use clap::builder::PossibleValue;
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use serde_json::Value as Json;
 
 use super::{Failure, output};
-use crate::import::{self, ImportOptions, Target};
-use crate::input::text;
-use crate::scenario::Diagnostic;
+use crate::import::{GRAPH_OPTIONS, Import, ImportOptions};
 
 const EXAMPLES: &str = "\
 Reads GraphML, GML, node-link JSON, BRITE, YAFS and iFogSim topologies, and Graphviz DOT
@@ -32,22 +33,20 @@ pub struct Args {
     #[arg(long, short)]
     quiet: bool,
     #[command(flatten)]
-    options: ImportOptions,
+    options: OptionFlags,
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
-    let name = args.file.display().to_string();
-    let target = args.out.as_deref().map_or(Target::Stdout, Target::File);
-    let imported = import::convert_for(target, &name, &text::read(&args.file)?, &args.options)?.ok_or_else(|| {
-        Diagnostic::new(format!("`{name}` is in no format that can be imported"))
-            .note("the formats are GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim and Graphviz DOT")
-            .help("a scenario uses TOML files and CSV traces as they are")
-    })?;
-    if let Some(out) = &args.out {
-        write(out, &imported.toml, args.force)?;
+    let mut import = Import::new(&args.file).force(args.force);
+    for (key, value) in &args.options.0 {
+        import = import.option(key, value)?;
     }
+    let imported = match &args.out {
+        Some(out) => import.save(out)?,
+        None => import.convert()?,
+    };
     if !args.quiet {
-        output::say(format_args!("{name}: {}", imported.summary));
+        output::say(format_args!("{}: {}", args.file.display(), imported.summary));
         imported.notes.iter().for_each(output::note);
     }
     match args.out {
@@ -56,32 +55,57 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
 }
 
-/// Writes the whole file or none of it.
-fn write(path: &Path, toml: &str, force: bool) -> Result<(), Diagnostic> {
-    let name = path.display();
-    let replaceable = || {
-        text::read(path)
-            .is_ok_and(|old| force || old.is_empty() || old.starts_with(import::HEADING))
-    };
-    if path.exists() && !replaceable() {
-        let error =
-            Diagnostic::new(format!("`{name}` exists, and `edgeplace import` did not write it"));
-        return Err(error.help(if path.is_file() {
-            "choose another name, or add --force"
-        } else {
-            "--out names a file to write"
-        }));
+/// A flag for each of the importer's options, with each value as it was typed.
+#[derive(Debug)]
+struct OptionFlags(Vec<(String, String)>);
+
+fn flag(key: &'static str, schema: &'static Json) -> Arg {
+    let text = |word: &str| schema[word].as_str().unwrap_or_default();
+    // clap keeps its names for as long as the program runs.
+    let long: &str = key.replace('_', "-").leak();
+    let flag = Arg::new(key).long(long).value_name(text("x-value"));
+    let flag = flag.help(text("description")).help_heading(text("x-group"));
+    match (schema["type"][0].as_str(), choices(schema)) {
+        (Some("integer"), _) => flag.value_parser(value_parser!(u64)),
+        (Some("number"), _) => flag.value_parser(value_parser!(f64)),
+        _ if ImportOptions::is_list(schema) => flag.action(ArgAction::Append),
+        (_, choices) if choices.is_empty() => flag,
+        (_, choices) => flag.value_parser(choices),
     }
-    let attempt = || {
-        let folder =
-            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        // Made as any file is, so that it gets the usual permissions rather than private ones.
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(toml.as_bytes())?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    attempt()
-        .map_err(|error: std::io::Error| Diagnostic::new(format!("cannot write `{name}`: {error}")))
+}
+
+/// The words that a schema allows, each with its meaning if it has one.
+fn choices(schema: &'static Json) -> Vec<PossibleValue> {
+    let word = |word: &'static Json| word.as_str().map(PossibleValue::new);
+    let described =
+        |choice: &'static Json| Some(word(&choice["const"])?.help(choice["description"].as_str()?));
+    let plain = schema["enum"].as_array().into_iter().flatten().filter_map(word);
+    plain
+        .chain(schema["anyOf"][0]["oneOf"].as_array().into_iter().flatten().filter_map(described))
+        .collect()
+}
+
+impl clap::Args for OptionFlags {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(GRAPH_OPTIONS.iter().map(|(key, schema)| flag(key, schema)))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for OptionFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut given = Vec::new();
+        for key in GRAPH_OPTIONS.keys() {
+            let values = matches.get_raw(key).into_iter().flatten();
+            given.extend(values.map(|value| (key.clone(), value.to_string_lossy().into_owned())));
+        }
+        Ok(Self(given))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use super::flags::{self, ScenarioFlags};
 use super::progress::Meter;
 use super::{Failure, interrupt, output, results};
-use crate::export::dot;
+use crate::export::placement_dot;
 use crate::placers::Registry;
 use crate::report::tables;
 use crate::study::{Placements, Study};
@@ -78,7 +78,7 @@ fn print_graphs(study: &Study<'_>, placements: &Placements) -> Result<(), Failur
         );
         output::print(format_args!("// {}\n", title.replace(char::is_control, " ")))?;
         if let Some((instance, placement)) = study.restore(entry)? {
-            output::print(dot::export(&instance, &placement))?;
+            output::print(placement_dot(&instance, &placement))?;
         }
     }
     Ok(())

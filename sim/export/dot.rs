@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use crate::input::quantity::Dimension::{Rate, Size, Time};
-use crate::input::quantity::{exact, plain};
-use crate::model::{
-    Application, Arrivals, Instance, NodeId, Operator, Placement, Role, Service, Tier, Trace,
-    VertexId, Work,
-};
+use serde_json::Value as Json;
+
+use crate::input::keys::application::{OPERATOR, SINK, SOURCE};
+use crate::input::keys::{Binding, Bounds, Fallback, Key, Numeric, Shape};
+use crate::input::quantity::{Dimension, exact, plain};
+use crate::input::quote;
+use crate::model::{Application, Instance, NodeId, Placement, Role, Source, Tier, VertexId};
 
 /// Graphviz refuses a string of over 16 kB.
 const MOST_STEPS: usize = 250;
 
-/// The application as a DOT graph, with a box around the vertices of each node. Streams that
-/// cross the network are bold, and labelled with their traffic.
-pub(crate) fn export(instance: &Instance, placement: &Placement) -> String {
+/// A placement as a Graphviz graph, as `edgeplace place --dot` prints it.
+///
+/// A box surrounds the vertices of each node. Streams that cross the network are bold, and labelled
+/// with their traffic. Imported again, the graph is the application with every vertex pinned.
+pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
     let (app, topology) = (&instance.application, &instance.topology);
     let mut by_node: BTreeMap<NodeId, Vec<VertexId>> = BTreeMap::new();
     for vertex in app.vertices() {
@@ -70,18 +73,24 @@ fn keys(app: &Application, vertex: VertexId, node: &str) -> Vec<(&'static str, S
     let mut keys = Vec::new();
     match app.role(vertex) {
         Role::Source(source) => {
-            keys.extend([
-                ("shape", "cds".into()),
-                ("rate", exact(Rate, source.rate.0)),
-                ("size", exact(Size, source.size.0)),
-            ]);
-            if let Arrivals::Periodic { jitter } = source.arrivals {
-                keys.extend([("arrivals", "periodic".into()), ("jitter", plain(jitter))]);
+            keys.push(("shape", "cds".into()));
+            match source.trace.as_ref().map(|trace| trace.steps.len()) {
+                Some(steps) if steps > MOST_STEPS => {
+                    keys.extend(attributes(SOURCE, &Source { trace: None, ..source.clone() }));
+                    let why = "`rate` is what it was placed for";
+                    keys.push((
+                        "comment",
+                        format!("its trace of {steps} steps is left out; {why}"),
+                    ));
+                }
+                _ => keys.extend(attributes(SOURCE, source)),
             }
-            keys.extend(source.trace.as_deref().map(trace));
         }
-        Role::Operator(operator) => keys = operator_keys(operator),
-        Role::Sink(_) => keys.push(("shape", "cylinder".into())),
+        Role::Operator(operator) => keys = attributes(OPERATOR, operator),
+        Role::Sink(sink) => {
+            keys.push(("shape", "cylinder".into()));
+            keys.extend(attributes(SINK, sink));
+        }
     }
     if let [first, others @ ..] = app.outputs(vertex)
         && !others.is_empty()
@@ -95,50 +104,72 @@ fn keys(app: &Application, vertex: VertexId, node: &str) -> Vec<(&'static str, S
     keys
 }
 
-fn trace(trace: &Trace) -> (&'static str, String) {
-    let number = trace.steps.len();
-    if number > MOST_STEPS {
-        return (
-            "comment",
-            format!("its trace of {number} steps is left out; `rate` is what it was placed for"),
-        );
-    }
-    let steps = trace
-        .steps
-        .iter()
-        .map(|(at, rate)| format!("['{}', '{}']", exact(Time, at.0), exact(Rate, rate.0)));
-    ("trace", format!("{{ steps = [{}] }}", steps.collect::<Vec<_>>().join(", ")))
+fn attributes<T>(bindings: &[Binding<T>], vertex: &T) -> Vec<(&'static str, String)> {
+    let attribute = |Binding { key, get, .. }: &Binding<T>| {
+        let value =
+            Some(get(vertex)).filter(|value| !value.is_null() && !is_default(key, value))?;
+        Some((key.name, bare(&value, key.shape)))
+    };
+    bindings.iter().filter_map(attribute).collect()
 }
 
-fn operator_keys(operator: &Operator) -> Vec<(&'static str, String)> {
-    let mut keys = vec![match operator.work {
-        Work::Instructions(count) => ("cpu", plain(count)),
-        Work::Time(time) => ("time", exact(Time, time.0)),
-    }];
-    let ratios = [
-        ("selectivity", operator.selectivity),
-        ("size_ratio", operator.size_ratio),
-        ("window", operator.window.into()),
-    ];
-    keys.extend(
-        ratios
-            .into_iter()
-            .filter(|(_, value)| *value != 1.0)
-            .map(|(key, value)| (key, plain(value))),
-    );
-    let sizes = [("memory", operator.memory.0), ("state", operator.state.0)];
-    keys.extend(
-        sizes
-            .into_iter()
-            .filter(|(_, size)| *size > 0.0)
-            .map(|(key, size)| (key, exact(Size, size))),
-    );
-    match operator.service {
-        Service::Exponential => {}
-        Service::Constant => keys.push(("service", "constant".into())),
-        Service::Lognormal { cv } => {
-            keys.push(("service", format!("{{ lognormal = {} }}", plain(cv))))
-        }
+fn is_default(key: &Key, value: &Json) -> bool {
+    let Fallback::Value(default) = key.fallback else { return false };
+    match dimension(key.shape) {
+        Some(dimension) => dimension.parse(default).ok() == value.as_f64(),
+        None => bare(value, key.shape) == default,
     }
-    keys
+}
+
+fn dimension(shape: Shape) -> Option<Dimension> {
+    match shape.form(false) {
+        Shape::Number(Bounds { kind: Numeric::Quantity(dimension), .. })
+        | Shape::Drawn(Bounds { kind: Numeric::Quantity(dimension), .. }) => Some(dimension),
+        _ => None,
+    }
+}
+
+/// A value as TOML, but for the quotes around a word or a quantity.
+fn bare(value: &Json, shape: Shape) -> String {
+    let form = shape.form(value.is_object());
+    match value {
+        Json::Number(number) => {
+            let number = number.as_f64().unwrap_or_default();
+            dimension(shape).map_or_else(|| plain(number), |dimension| exact(dimension, number))
+        }
+        Json::String(text) => text.clone(),
+        Json::Array(items) => {
+            let item = |(at, item)| match form {
+                Shape::Pair(_, inner) if at == 1 => toml(item, *inner),
+                Shape::Pair(inner, _) | Shape::List(inner) => toml(item, *inner),
+                _ => toml(item, Shape::Text),
+            };
+            format!("[{}]", Vec::from_iter(items.iter().enumerate().map(item)).join(", "))
+        }
+        Json::Object(entries) => {
+            let entry = |(name, value): (&String, &Json)| {
+                let inner = match form {
+                    Shape::Named(inner) => *inner,
+                    _ => form
+                        .keys()
+                        .find(|key| key.name == name)
+                        .map_or(Shape::Text, |key| key.shape),
+                };
+                format!("{} = {}", quote::key(name), toml(value, inner))
+            };
+            let given = entries.iter().filter(|(_, value)| !value.is_null());
+            format!("{{ {} }}", Vec::from_iter(given.map(entry)).join(", "))
+        }
+        Json::Bool(_) | Json::Null => value.to_string(),
+    }
+}
+
+/// Single quotes, where they will do, need no escape in DOT.
+fn toml(value: &Json, shape: Shape) -> String {
+    let text = bare(value, shape);
+    match value.is_string() || (value.is_number() && dimension(shape).is_some()) {
+        true if text.contains(|c: char| c == '\'' || c.is_control()) => quote::quoted(&text),
+        true => format!("'{text}'"),
+        false => text,
+    }
 }

@@ -1,3 +1,5 @@
 //! A placement in other tools' formats.
 
-pub(crate) mod dot;
+mod dot;
+
+pub use dot::placement_dot;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::notes::Notes;
 use super::wording::{brief, fold, is_in, line_at};
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
@@ -16,12 +17,12 @@ pub const LONGEST_VALUE: usize = 2_000;
 
 /// The file being read, for messages.
 #[derive(Clone, Copy)]
-pub struct File<'a> {
+pub struct GraphFile<'a> {
     pub name: &'a str,
     pub text: &'a str,
 }
 
-impl File<'_> {
+impl GraphFile<'_> {
     pub fn error(self, offset: usize, message: impl Into<String>) -> Diagnostic {
         self.locate(Some(offset), Diagnostic::new(message))
     }
@@ -45,7 +46,7 @@ impl File<'_> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum GraphFormat {
     GraphMl,
     Gml,
     NodeLink,
@@ -55,7 +56,7 @@ pub enum Format {
     Dot,
 }
 
-impl Format {
+impl GraphFormat {
     pub fn name(self) -> &'static str {
         match self {
             Self::GraphMl => "GraphML",
@@ -131,7 +132,7 @@ pub fn is_drawing(name: &str) -> bool {
         || ENDS.split(' ').any(|end| name.ends_with(end))
 }
 
-pub struct Node {
+pub struct GraphNode {
     pub id: String,
     pub attributes: Attributes,
     /// How many of its attributes, from the first, it had when it was declared.
@@ -147,20 +148,20 @@ pub struct Edge {
 }
 
 pub struct Graph<'a> {
-    pub file: File<'a>,
-    pub format: Format,
+    pub file: GraphFile<'a>,
+    pub format: GraphFormat,
     pub directed: bool,
     pub attributes: Attributes,
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<GraphNode>,
     pub edges: Vec<Edge>,
     /// What the format's reader assumed or repaired.
-    pub notes: Vec<String>,
+    pub notes: Notes,
     by_id: BTreeMap<String, usize>,
     attribute_count: usize,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(file: File<'a>, format: Format) -> Self {
+    pub fn new(file: GraphFile<'a>, format: GraphFormat) -> Self {
         Self {
             file,
             format,
@@ -168,7 +169,7 @@ impl<'a> Graph<'a> {
             attributes: Attributes::default(),
             nodes: Vec::new(),
             edges: Vec::new(),
-            notes: Vec::new(),
+            notes: Notes::default(),
             by_id: BTreeMap::new(),
             attribute_count: 0,
         }
@@ -184,7 +185,7 @@ impl<'a> Graph<'a> {
 
     /// Whether a DOT node has an attribute only from the `node [..]` in force where it first came.
     pub fn inherits(&self, node: usize, attribute: &str) -> bool {
-        let Node { attributes, declared_with, .. } = &self.nodes[node];
+        let GraphNode { attributes, declared_with, .. } = &self.nodes[node];
         attributes
             .0
             .iter()
@@ -213,7 +214,7 @@ impl<'a> Graph<'a> {
             let error = self.error(offset, format!("two nodes have the id `{}`", brief(id)));
             return Err(error.help("give each its own id, so that links can tell them apart"));
         }
-        self.nodes.push(Node {
+        self.nodes.push(GraphNode {
             id: id.into(),
             declared_with: attributes.0.len(),
             attributes,
@@ -235,7 +236,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Removes the nodes that no edge ends at and `unwanted` holds for, and says how many.
-    pub fn remove_lone(&mut self, unwanted: impl Fn(&Node) -> bool) -> usize {
+    pub fn remove_lone(&mut self, unwanted: impl Fn(&GraphNode) -> bool) -> usize {
         let mut kept: Vec<bool> = self.nodes.iter().map(|node| !unwanted(node)).collect();
         self.edges.iter().flat_map(|edge| edge.ends).for_each(|end| kept[end] = true);
         let old: Vec<usize> = (0..kept.len()).filter(|&node| kept[node]).collect();
@@ -276,7 +277,7 @@ impl<'a> Graph<'a> {
 
     /// Places an error in one of a node's attributes.
     pub fn blame_node(&self, node: usize, attribute: &str, error: Diagnostic) -> Diagnostic {
-        let Node { id, offset, .. } = &self.nodes[node];
+        let GraphNode { id, offset, .. } = &self.nodes[node];
         self.file.locate(*offset, error.note(format!("in `{attribute}` of node `{}`", brief(id))))
     }
 

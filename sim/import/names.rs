@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::Graph;
+use super::notes::{Note, note};
 use super::wording::{brief, some_of};
 use crate::input::Diagnostic;
 use crate::model::wording::count;
@@ -156,7 +157,7 @@ impl<'g> Naming<'g> {
     }
 
     /// Reports the names that had to change.
-    pub fn note(&self) -> Option<String> {
+    pub fn note(&self) -> Option<Note> {
         let changed = (0..self.names.len()).filter(|node| !self.by_user.contains(node));
         let changes: Vec<String> = changed
             .filter_map(|node| Some(format!("{} → {}", self.former(node)?, self.names[node])))
@@ -164,7 +165,7 @@ impl<'g> Naming<'g> {
         (!changes.is_empty()).then(|| {
             let (number, examples) =
                 (count(changes.len(), "duplicate or unusable name"), some_of(&changes, 3));
-            format!("renamed {number}: {examples} (--rename, --names)")
+            note(format!("renamed {number}: {examples}"), &["rename", "names"])
         })
     }
 }

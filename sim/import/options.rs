@@ -1,110 +1,104 @@
-//! What a user can say about a foreign file. Each field is a flag of `edgeplace import` and a key
-//! beside `file` in a scenario.
+//! What a user can say about a foreign file. Each field is the one row of an option: from it come
+//! the flag of `edgeplace import`, with its group and its value's name in the help, the name that
+//! `Import::option` takes, and the key beside `file` in a scenario.
+
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use serde_json::{Map, Value as Json};
+
+use crate::input::Diagnostic;
 
 /// Overrides for what an importer would otherwise assume.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[command(about = None, long_about = None)]
-pub(crate) struct ImportOptions {
+pub struct ImportOptions {
     /// The cloud nodes, by name, label or id [default: the file's, or the most central node]
-    #[arg(long, value_name = "NODES", help_heading = "Tiers")]
-    #[serde(deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
-    pub cloud: Vec<String>,
+    #[schemars(extend("x-group" = "Tiers", "x-value" = "NODES"))]
+    pub cloud: NameList,
     /// The fog nodes
-    #[arg(long, value_name = "NODES", help_heading = "Tiers")]
-    #[serde(deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
-    pub fog: Vec<String>,
+    #[schemars(extend("x-group" = "Tiers", "x-value" = "NODES"))]
+    pub fog: NameList,
     /// The edge nodes; the rest are then fog [default: all that reach the cloud]
-    #[arg(long, value_name = "NODES", help_heading = "Tiers")]
-    #[serde(deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
-    pub edge: Vec<String>,
+    #[schemars(extend("x-group" = "Tiers", "x-value" = "NODES"))]
+    pub edge: NameList,
     /// Hang an edge site of this many nodes off each node outside the cloud
-    #[arg(long, value_name = "N", help_heading = "Tiers")]
+    #[schemars(extend("x-group" = "Tiers", "x-value" = "N"))]
     pub edge_sites: Option<u64>,
     /// Hang edge sites off these nodes only
-    #[arg(long, value_name = "NODES", help_heading = "Tiers")]
-    #[serde(deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
-    pub edge_sites_at: Vec<String>,
+    #[schemars(extend("x-group" = "Tiers", "x-value" = "NODES"))]
+    pub edge_sites_at: NameList,
     /// Speed of cloud nodes for which the file gives none [default: 10000 MIPS]
-    #[arg(long, value_name = "SPEED", help_heading = "Nodes")]
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "SPEED"))]
     pub cloud_cpu: Option<String>,
     /// Speed of fog nodes for which the file gives none [default: 3000 MIPS]
-    #[arg(long, value_name = "SPEED", help_heading = "Nodes")]
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "SPEED"))]
     pub fog_cpu: Option<String>,
     /// Speed of edge nodes for which the file gives none [default: 1000 MIPS]
-    #[arg(long, value_name = "SPEED", help_heading = "Nodes")]
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "SPEED"))]
     pub edge_cpu: Option<String>,
     /// What nodes and vertices are named after [default: labels for a topology, ids for an application]
-    #[arg(long, help_heading = "Nodes")]
-    pub names: Option<Names>,
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "NAMES"))]
+    pub names: Option<NameSource>,
     /// Name one node or vertex yourself, as OLD=NEW; OLD is its name, label or id
-    #[arg(long, value_name = "OLD=NEW", help_heading = "Nodes")]
-    #[serde(deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
-    pub rename: Vec<String>,
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "OLD=NEW"))]
+    pub rename: NameList,
     /// What a node's `pos` or `x` and `y` mean [default: degrees if a `pos` could be]
-    #[arg(long, help_heading = "Nodes")]
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "POSITIONS"))]
     pub positions: Option<Positions>,
     /// Bandwidth of links for which the file gives none [default: the others' median, or 1 Gbps]
-    #[arg(long, value_name = "SPEED", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "SPEED"))]
     pub bandwidth: Option<String>,
     /// Raise slower links to this bandwidth
-    #[arg(long, value_name = "SPEED", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "SPEED"))]
     pub min_bandwidth: Option<String>,
     /// Latency of links of unknown length [default: the others' median, or 5 ms]
-    #[arg(long, value_name = "TIME", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "TIME"))]
     pub latency: Option<String>,
     /// Least latency derived from a distance [default: 0.01 ms]
-    #[arg(long, value_name = "TIME", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "TIME"))]
     pub min_latency: Option<String>,
     /// How far a signal travels in a millisecond [default: 200]
-    #[arg(long, value_name = "KM", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "KM"))]
     pub km_per_ms: Option<f64>,
     /// What becomes of parallel links [default: sum]
-    #[arg(long, help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "PARALLEL"))]
     pub parallel: Option<Parallel>,
     /// What becomes of parts that no link joins [default: separate]
-    #[arg(long, help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "COMPONENTS"))]
     pub components: Option<Components>,
     /// Bandwidth within an edge site and up to its node [default: 100 Mbps]
-    #[arg(long, value_name = "SPEED", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "SPEED"))]
     pub site_bandwidth: Option<String>,
     /// Latency from an edge site up to its node [default: 2 ms]
-    #[arg(long, value_name = "TIME", help_heading = "Links")]
+    #[schemars(extend("x-group" = "Links", "x-value" = "TIME"))]
     pub site_latency: Option<String>,
     /// Unit of the file's bare times [default: ms]
-    #[arg(long, value_name = "UNIT", help_heading = "Units")]
+    #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
     pub time_unit: Option<String>,
     /// Unit of the file's bare bandwidths [default: the format's own]
-    #[arg(long, value_name = "UNIT", help_heading = "Units")]
+    #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
     pub bandwidth_unit: Option<String>,
     /// Unit of the file's bare memory sizes [default: MB]
-    #[arg(long, value_name = "UNIT", help_heading = "Units")]
+    #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
     pub memory_unit: Option<String>,
     /// A key for vertices that lack it, such as operator.cpu=5000 or source.rate=50/s
-    #[arg(long = "default", value_name = "ROLE.KEY=VALUE", help_heading = "Applications")]
-    #[serde(rename = "default", deserialize_with = "one_or_more")]
-    #[schemars(with = "OneOrMore")]
-    pub defaults: Vec<String>,
+    #[schemars(extend("x-group" = "Applications", "x-value" = "ROLE.KEY=VALUE"))]
+    #[serde(rename = "default")]
+    pub defaults: NameList,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Names {
+pub enum NameSource {
     Labels,
     Ids,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Positions {
+pub enum Positions {
     /// Longitude, then latitude
     LonLat,
     /// Latitude, then longitude
@@ -115,9 +109,9 @@ pub(crate) enum Positions {
     Ignore,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Parallel {
+pub enum Parallel {
     /// One link with their total bandwidth and least latency
     Sum,
     /// Only the link with the most bandwidth
@@ -126,33 +120,20 @@ pub(crate) enum Parallel {
     Keep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Components {
+pub enum Components {
     /// They stay apart, as in the file
     Separate,
     /// Each gets a link to the nearest node of the largest
     Join,
 }
 
-/// Rewrites the flags that close a note, as in `… (--km-per-ms)`, as the keys of a scenario.
-pub(super) fn name_keys(note: &mut String) {
-    let Some((said, flags)) = note.strip_suffix(')').and_then(|note| note.rsplit_once(" (--"))
-    else {
-        return;
-    };
-    let key = |flag: &str| match flag.split_once(' ') {
-        Some(("default", setting)) => {
-            format!("`defaults.{}`", setting.trim_end_matches(['=', '…']))
-        }
-        Some((name, value)) => format!("`{} = \"{value}\"`", name.replace('-', "_")),
-        None => format!("`{}`", flag.replace('-', "_")),
-    };
-    let keys: Vec<_> = flags.split(", --").map(key).collect();
-    *note = format!("{said} ({} beside `file`)", keys.join(", "));
-}
-
 /// One name, or a list of them.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(from = "OneOrMore")]
+pub struct NameList(pub Vec<String>);
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a name or a list of names")]
 enum OneOrMore {
@@ -167,14 +148,63 @@ enum NameOrId {
     Id(i64),
 }
 
-fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    let items = match OneOrMore::deserialize(input)? {
-        OneOrMore::One(item) => vec![item],
-        OneOrMore::More(items) => items,
-    };
-    let text = |item| match item {
-        NameOrId::Name(name) => name,
-        NameOrId::Id(id) => id.to_string(),
-    };
-    Ok(items.into_iter().map(text).collect())
+impl From<OneOrMore> for NameList {
+    fn from(names: OneOrMore) -> Self {
+        let text = |item| match item {
+            NameOrId::Name(name) => name,
+            NameOrId::Id(id) => id.to_string(),
+        };
+        Self(match names {
+            OneOrMore::One(item) => vec![text(item)],
+            OneOrMore::More(items) => items.into_iter().map(text).collect(),
+        })
+    }
+}
+
+/// The JSON Schema of each option, by its key.
+pub type OptionSchemas = Map<String, Json>;
+
+/// Those of [`ImportOptions`].
+pub static GRAPH_OPTIONS: LazyLock<OptionSchemas> = LazyLock::new(schemas::<ImportOptions>);
+
+pub fn schemas<T: JsonSchema>() -> OptionSchemas {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    let generator = settings.with(|s| s.inline_subschemas = true).into_generator();
+    let schema = generator.into_root_schema_for::<T>();
+    schema.get("properties").and_then(Json::as_object).cloned().unwrap_or_default()
+}
+
+impl ImportOptions {
+    pub fn of(given: &Map<String, Json>) -> Result<Self, Diagnostic> {
+        Self::deserialize(given).map_err(|error| Diagnostic::new(error.to_string()))
+    }
+
+    /// Whether the option with this schema takes several values.
+    pub fn is_list(schema: &Json) -> bool {
+        schema["anyOf"][1]["type"] == "array"
+    }
+
+    /// Adds an option to those `given`, from its value as it is typed.
+    pub fn set(given: &mut Map<String, Json>, key: &str, text: &str) -> Result<(), Diagnostic> {
+        let schema = GRAPH_OPTIONS.get(key).ok_or_else(|| {
+            Diagnostic::new(format!("there is no import option `{key}`"))
+                .suggest(key, GRAPH_OPTIONS.keys().map(String::as_str))
+        })?;
+        let value = match schema["type"][0].as_str() {
+            Some("integer") => text.parse::<u64>().ok().map(Json::from),
+            Some("number") => {
+                text.parse().ok().and_then(serde_json::Number::from_f64).map(Json::from)
+            }
+            _ if Self::is_list(schema) => {
+                let earlier = given.get(key).and_then(Json::as_array).into_iter().flatten();
+                Some(earlier.cloned().chain([text.into()]).collect())
+            }
+            _ => None,
+        };
+        given.insert(key.into(), value.unwrap_or_else(|| text.into()));
+        let refused = |error: Diagnostic| {
+            Diagnostic::new(format!("`{key}` cannot be this: {}", error.message()))
+        };
+        Self::of(given).map(drop).map_err(refused)
+    }
 }

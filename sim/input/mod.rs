@@ -1,6 +1,8 @@
-//! What every reader of users' input needs: a file's text, quantities, limits and diagnostics.
+//! What every reader of users' input needs: a file's text, quantities, the keys of a scenario,
+//! limits and diagnostics.
 
 mod diagnostic;
+pub(crate) mod keys;
 pub(crate) mod limits;
 pub(crate) mod quantity;
 pub(crate) mod quote;

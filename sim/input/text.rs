@@ -3,7 +3,8 @@
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::input::Diagnostic;
 
@@ -56,21 +57,22 @@ fn binary_format(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
     }
 }
 
-/// Decodes UTF-8, UTF-16 or, failing those, Windows-1252. The text has no byte-order mark, and
-/// its lines end in `\n`.
+/// Decodes text in any usual encoding. It has no byte-order mark, and its lines end in `\n`.
 pub(crate) fn decode(bytes: &[u8]) -> String {
-    let marked = Encoding::for_bom(bytes).or_else(|| Some((unmarked_utf16(bytes)?, 0)));
-    let text = match (marked, std::str::from_utf8(bytes)) {
-        (Some((encoding, mark)), _) => encoding.decode_without_bom_handling(&bytes[mark..]).0,
-        (None, Ok(text)) => text.into(),
-        (None, Err(_)) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
-    };
+    // A byte-order mark overrules the encoding that is given.
+    let (text, ..) = unmarked_utf16(bytes).unwrap_or_else(|| detected(bytes)).decode(bytes);
     // DOS tools end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\u{1a}', '\0']);
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// Mostly Latin text in UTF-16 has a zero in every other byte.
+fn detected(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow)
+}
+
+/// The detector knows no UTF-16. Mostly Latin text in it has a zero in every other byte.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let start = &bytes[..bytes.len().min(512)];
     let mostly_zero = |side: usize| {

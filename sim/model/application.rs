@@ -236,7 +236,7 @@ impl Application {
 
     /// Makes an operator a dead end that stays on `node`, as a sink is.
     pub(crate) fn strand(&mut self, operator: VertexId, node: NodeId) {
-        self.vertices[operator.index()].role = Role::Sink(Sink { node });
+        self.vertices[operator.index()].role = Role::Sink(Sink::new(node));
         self.operators.retain(|&other| other != operator);
         self.derive_rates();
     }

@@ -68,7 +68,7 @@ impl Sketch {
 
     pub fn source(&mut self, name: &str, on: &str, rate: f64, size: f64) -> &mut Source {
         let (node, rate, size) = (self.node_id(on), Rate(rate), Bytes(size));
-        let source = Source { node, rate, size, arrivals: Arrivals::Poisson, trace: None };
+        let source = Source::new(node, rate, size);
         match self.vertex(name, Role::Source(source)) {
             Role::Source(source) => source,
             _ => unreachable!(),
@@ -83,7 +83,7 @@ impl Sketch {
     }
 
     pub fn sink(&mut self, name: &str, on: &str) -> &mut Self {
-        self.vertex(name, Role::Sink(Sink { node: self.node_id(on) }));
+        self.vertex(name, Role::Sink(Sink::new(self.node_id(on))));
         self
     }
 

@@ -109,6 +109,20 @@ impl Service {
     }
 }
 
+impl Source {
+    /// A source with the default of every other key.
+    pub fn new(node: NodeId, rate: Rate, size: Bytes) -> Self {
+        Self { node, rate, size, arrivals: Arrivals::Poisson, trace: None }
+    }
+}
+
+impl Sink {
+    /// A sink with the default of every other key.
+    pub fn new(node: NodeId) -> Self {
+        Self { node }
+    }
+}
+
 impl Operator {
     /// An operator with the default of every other key.
     pub fn new(work: Work) -> Self {

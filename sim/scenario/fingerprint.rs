@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::point::RunSettings;
+use super::read::settings::RunSettings;
 use super::tree::{Data, Value};
 use crate::engine::Settings;
 

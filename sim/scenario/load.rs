@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::read::settings::Placers;
-use super::recipe::Recipe;
-use super::tree::format::SCENARIO;
+use super::template::ScenarioTemplate;
 use super::tree::{self, Data, Document, Edit, Home, Value, check, selects_file, slot};
 use super::{FigureSettings, MAX_MESSAGES, Point, bundled};
 use crate::input::Diagnostic;
+use crate::input::keys::SCENARIO;
 use crate::input::quantity::Dimension;
 use crate::model::Instance;
 use crate::placers::Registry;
@@ -39,7 +39,7 @@ pub struct Scenario {
     /// The scenario without its sweep.
     pub(crate) base: Point,
     pub(crate) registry: Registry,
-    recipe: Recipe,
+    template: ScenarioTemplate,
     /// The first values of the swept keys that the scenario cannot do without.
     filled: Vec<Edit>,
     max_messages: f64,
@@ -118,8 +118,8 @@ impl Scenario {
         refuse_part(&written)?;
         let overrides =
             overrides.iter().map(|text| Edit::parse(text, &folder)).collect::<Result<_, _>>()?;
-        let recipe = Recipe::new(written, overrides, registry, &mut warnings)?;
-        let (base, filled) = base(&recipe, registry, max_messages)?;
+        let template = ScenarioTemplate::new(written, overrides, registry, &mut warnings)?;
+        let (base, filled) = base(&template, registry, max_messages)?;
         let name =
             base.root.get("name").map(|name| name.text().trim()).filter(|name| !name.is_empty());
         let mut scenario = Self {
@@ -131,12 +131,12 @@ impl Scenario {
             folder,
             warnings,
             base,
-            recipe,
+            template,
             filled,
             max_messages,
         };
-        let found = scenario.verify(&scenario.recipe)?;
-        scenario.warnings.extend(scenario.recipe.files.notes().into_iter().chain(found));
+        let found = scenario.verify(&scenario.template)?;
+        scenario.warnings.extend(scenario.template.files.notes().into_iter().chain(found));
         scenario.params = scenario.read_params()?;
         Ok(scenario)
     }
@@ -144,7 +144,7 @@ impl Scenario {
     fn read_params(&self) -> Result<Vec<Param>, Diagnostic> {
         let mut root = self.point(0)?.root;
         let mut params = Vec::new();
-        for (axis, keys) in self.recipe.sweep.axes.iter().enumerate() {
+        for (axis, keys) in self.template.sweep.axes.iter().enumerate() {
             for swept in keys {
                 let unit =
                     shown(&mut root, &swept.edit(0))?.dimension().map(|dimension| dimension.unit());
@@ -169,16 +169,16 @@ impl Scenario {
 
     /// How many points the sweep has; 1 without a sweep.
     pub(crate) fn points(&self) -> usize {
-        self.recipe.sweep.points()
+        self.template.sweep.points()
     }
 
     pub(crate) fn point(&self, index: usize) -> Result<Point, Diagnostic> {
-        let edits = self.recipe.sweep.edits(index);
+        let edits = self.template.sweep.edits(index);
         if edits.is_empty() {
             return Ok(self.base.clone());
         }
         let build = || {
-            let mut point = point(&self.recipe, &edits, &self.registry, self.max_messages)?;
+            let mut point = point(&self.template, &edits, &self.registry, self.max_messages)?;
             let mut root = point.root.clone();
             for edit in &edits {
                 point.params.insert(edit.path.join("."), shown(&mut root, edit)?.json());
@@ -192,7 +192,7 @@ impl Scenario {
     pub(super) fn at_point(&self, error: Diagnostic, index: usize) -> Diagnostic {
         let value =
             |edit: &Edit| format!("{} = {}", edit.path.join("."), tree::inline(&edit.value));
-        let values: Vec<_> = self.recipe.sweep.edits(index).iter().map(value).collect();
+        let values: Vec<_> = self.template.sweep.edits(index).iter().map(value).collect();
         if values.is_empty() {
             error
         } else {
@@ -203,7 +203,7 @@ impl Scenario {
     /// One file that loads to the same runs, with the overrides and the named files in it.
     pub(crate) fn resolved_toml(&self) -> String {
         // Loading has put the same trees together from the same files.
-        self.recipe
+        self.template
             .resolved(&self.filled, &self.base.root, &self.name)
             .unwrap_or_else(|error| format!("# {}\n", error.message()))
     }
@@ -216,34 +216,34 @@ impl std::fmt::Debug for Scenario {
 }
 
 fn point(
-    recipe: &Recipe,
+    template: &ScenarioTemplate,
     edits: &[Edit],
     registry: &Registry,
     max_messages: f64,
 ) -> Result<Point, Diagnostic> {
-    Point::new(check(&recipe.assemble(edits)?, &SCENARIO, "", registry)?, registry, max_messages)
+    Point::new(check(&template.assemble(edits)?, &SCENARIO, "", registry)?, registry, max_messages)
 }
 
 /// The scenario without its sweep. If that lacks a key which only the sweep gives, it takes the
 /// first value.
 fn base(
-    recipe: &Recipe,
+    template: &ScenarioTemplate,
     registry: &Registry,
     max_messages: f64,
 ) -> Result<(Point, Vec<Edit>), Diagnostic> {
-    let mut filled = recipe.sweep.edits(0);
+    let mut filled = template.sweep.edits(0);
     if filled.is_empty() {
-        return Ok((point(recipe, &[], registry, max_messages)?, filled));
+        return Ok((point(template, &[], registry, max_messages)?, filled));
     }
     // No run is made here, so the limit on messages is for the points of the sweep.
     let whole = |edits: &[Edit]| {
-        let point = point(recipe, edits, registry, f64::INFINITY)?;
+        let point = point(template, edits, registry, f64::INFINITY)?;
         point.instance(0, 0).map(|_| point)
     };
     if let Ok(point) = whole(&[]) {
         return Ok((point, Vec::new()));
     }
-    if let Ok(root) = recipe.assemble(&[]) {
+    if let Ok(root) = template.assemble(&[]) {
         filled.retain(|edit| {
             let written = edit.path.iter().try_fold(&root, |table, key| table.get(key));
             written.is_none_or(|value| value.implied)

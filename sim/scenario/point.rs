@@ -6,53 +6,16 @@ use serde_json::Map;
 
 use super::fingerprint::fingerprint;
 use super::read::events::{self, Stage};
-use super::read::settings::{self, Placers};
-use super::read::topology::{self, Network};
+use super::read::settings::{self, PlacerSpec, Placers, Reconfigure, RunSettings};
+use super::read::topology::{self, IndexedTopology};
 use super::read::{application, pricing};
 use super::tree::Value;
 use crate::engine::Settings;
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_MESSAGES, SHARE_IN_FLIGHT};
 use crate::model::{Instance, Objective, Pricing, Seed};
-use crate::placers::{OptionError, Options, Registry};
+use crate::placers::{OptionError, Registry};
 use crate::scenario::tree::at_most;
-
-/// The planner that never moves anything, as its name and its kind. No registry has it.
-pub const NO_PLANNER: &str = "none";
-
-/// A placer as a scenario names it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PlacerSpec {
-    pub name: String,
-    /// Its name in the registry.
-    pub kind: String,
-    pub options: Options,
-}
-
-/// The `[run]` table.
-#[derive(Clone, Debug)]
-pub struct RunSettings {
-    /// For replication 0 under the fast scheduler.
-    pub settings: Settings,
-    pub seed: u64,
-    pub instances: u64,
-    pub replications: u64,
-    /// The half-width of the 95% interval to reach, as a share of the mean.
-    pub precision: Option<f64>,
-    /// The cap on replications under `precision`; never below `replications`.
-    pub max_replications: u64,
-    pub redraw_until_feasible: Option<PlacerSpec>,
-    /// The most attempts at one instance.
-    pub max_redraws: u64,
-}
-
-/// What the `[reconfigure]` table says of plans. Its triggers are among the run's settings.
-#[derive(Clone, Debug)]
-pub struct Reconfigure {
-    pub budget: Option<u64>,
-    /// The share of the running placement's cost that a plan must save.
-    pub min_gain: f64,
-}
 
 /// A scenario with one value for each swept key.
 #[derive(Clone, Debug)]
@@ -60,7 +23,7 @@ pub struct Point {
     /// The swept keys in the file's order; quantities are numbers in SI units.
     pub params: Map<String, serde_json::Value>,
     pub compare: Vec<PlacerSpec>,
-    /// Never empty: [`NO_PLANNER`] alone without `[reconfigure]`.
+    /// Never empty: [`settings::NO_PLANNER`] alone without `[reconfigure]`.
     pub planners: Vec<PlacerSpec>,
     pub run: RunSettings,
     pub reconfigure: Option<Reconfigure>,
@@ -73,7 +36,7 @@ pub struct Point {
     pricing: Pricing,
     max_messages: f64,
     /// A topology without draws is built once, so that instances share its routes.
-    shared_network: Option<OnceLock<Arc<Network>>>,
+    shared_network: Option<OnceLock<Arc<IndexedTopology>>>,
 }
 
 impl Point {
@@ -106,7 +69,11 @@ impl Point {
         Ok(self.draw(number, attempt)?.0)
     }
 
-    fn draw(&self, number: u64, attempt: u64) -> Result<(Instance, Arc<Network>), Diagnostic> {
+    fn draw(
+        &self,
+        number: u64,
+        attempt: u64,
+    ) -> Result<(Instance, Arc<IndexedTopology>), Diagnostic> {
         let (graph, nodes) = parts(&self.root)?;
         let seed = Seed::new(self.run.seed).numbered("instance", number);
         let draws = seed.numbered("draw", attempt);

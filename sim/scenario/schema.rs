@@ -2,11 +2,14 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::tree::format::{RANGE, SCENARIO, STREAM};
-use super::tree::shape::{Bounds, Key, Kind, Shape, figure_keys, placer_keys};
+use super::tree::options_of;
+use crate::input::keys::application::STREAM;
+use crate::input::keys::figures::figure_keys;
+use crate::input::keys::study::{RANGE, placer_keys};
+use crate::input::keys::{Bounds, Fallback, Key, Numeric, SCENARIO, Shape};
 use crate::placers::Registry;
 
-/// The schema, as indented JSON with a last newline.
+/// The JSON Schema (draft 7) of a scenario file, as `edgeplace schema` prints it.
 pub fn json_schema() -> String {
     let mut schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -48,12 +51,21 @@ fn of(shape: &Shape) -> Json {
         Shape::Table(groups) => table(&groups.concat()),
         Shape::Named(entry) => json!({ "type": "object", "additionalProperties": of(entry) }),
         Shape::Either(plain, table) => json!({ "anyOf": [of(plain), of(table)] }),
-        Shape::File(reader, shape) => {
+        Shape::File(holds, shape) => {
             let mut table = of(shape);
             let file =
                 json!({ "type": "string", "description": "The file that the other keys add to" });
             merge(&mut table["properties"], json!({ "file": file }));
-            merge(&mut table["properties"], reader.options().clone().into());
+            for (name, option) in options_of(*holds) {
+                // The `x-` keywords lay out the command's help.
+                let keywords = option
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .filter(|(word, _)| !word.starts_with("x-"));
+                table["properties"][name] =
+                    keywords.map(|(word, value)| (word, value.clone())).collect();
+            }
             json!({ "anyOf": [of(&Shape::Text), table] })
         }
         Shape::Streams => {
@@ -82,7 +94,7 @@ fn of(shape: &Shape) -> Json {
 
 fn table(keys: &[Key]) -> Json {
     let property = |key: &Key| {
-        let mut schema = json!({ "description": key.help });
+        let mut schema = json!({ "description": description(key) });
         merge(&mut schema, of(&key.shape));
         (key.name.to_string(), schema)
     };
@@ -90,12 +102,30 @@ fn table(keys: &[Key]) -> Json {
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
+/// The key's meaning and default, without the links that lead into the manual.
+fn description(key: &Key) -> String {
+    let (mut text, mut rest) = (String::new(), key.help);
+    while let Some((before, link)) = rest.split_once("](")
+        && let Some((plain, label)) = before.rsplit_once('[')
+        && let Some((_, after)) = link.split_once(')')
+    {
+        text.extend([plain, label]);
+        rest = after;
+    }
+    match key.fallback {
+        Fallback::Value(value) => format!("{text}{rest}. Default: {value}"),
+        _ => text + rest,
+    }
+}
+
 fn number(bounds: &Bounds) -> Json {
     let Bounds { kind, min, max } = *bounds;
     match kind {
-        Kind::Whole => json!({ "type": "integer", "minimum": min as u64, "maximum": max as u64 }),
-        Kind::Real => json!({ "type": "number", "minimum": min, "maximum": max }),
-        Kind::Quantity(dimension) => {
+        Numeric::Whole => {
+            json!({ "type": "integer", "minimum": min as u64, "maximum": max as u64 })
+        }
+        Numeric::Real => json!({ "type": "number", "minimum": min, "maximum": max }),
+        Numeric::Quantity(dimension) => {
             let example = crate::input::quantity::join("10", dimension.usual_units()[0]);
             json!({ "type": "string", "pattern": "[0-9].*[^0-9 .,]", "examples": [example] })
         }

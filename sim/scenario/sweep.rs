@@ -1,15 +1,14 @@
 //! The `[sweep]` table: a grid whose points are computed on demand.
 
-use super::tree::format::{ABOUT, RANGE, SECTIONS};
 use super::tree::{Data, Edit, Value, check, flatten, split_path};
 use crate::input::Diagnostic;
+use crate::input::keys::common::ABOUT;
+use crate::input::keys::study::RANGE;
+use crate::input::keys::{SECTIONS, is_whole};
 use crate::input::limits::MAX_POINTS;
 use crate::input::quantity::{join, tidy};
 use crate::placers::Registry;
 use crate::scenario::tree::at_most;
-
-/// Keys whose values are whole, so that a range over them is rounded.
-const WHOLE: [&str; 7] = ["window", "cores", "replicas", "nodes", "operators", "layers", "budget"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Sweep {
@@ -22,6 +21,8 @@ pub struct Swept {
     pub path: Vec<String>,
     /// A list, or a checked range.
     pub values: Value,
+    /// It is a count, so that a range is rounded.
+    whole: bool,
 }
 
 impl Swept {
@@ -34,9 +35,10 @@ impl Swept {
                 values.key_error(format!("`{}` changes no run, so it cannot be swept", path[0]))
             );
         }
+        let whole = path.last().is_some_and(|key| is_whole(key));
         if values.table().is_none() {
             return match values.list() {
-                Some([_, ..]) => Ok(Self { path, values: values.clone() }),
+                Some([_, ..]) => Ok(Self { path, values: values.clone(), whole }),
                 _ => Err(values
                     .error(format!("the sweep of `{key}` has no list of values"))
                     .help("give a list such as [1, 2], or a range such as { from = 1, to = 9, steps = 5 }")),
@@ -45,7 +47,7 @@ impl Swept {
         let range = check(values, &RANGE, &format!("sweep.{key}"), registry)?;
         let (from, to) = (range.need("from", "1")?, range.need("to", "9")?);
         let steps = range.need("steps", "5")?;
-        let swept = Self { path, values: range.clone() };
+        let swept = Self { path, values: range.clone(), whole };
         if from.dimension() != to.dimension() {
             Err(range.error("`from` and `to` have different kinds of unit"))
         } else if swept.is_log() && [from, to].iter().any(|end| end.number() <= Some(0.0)) {
@@ -89,9 +91,7 @@ impl Swept {
         let number = format!("{number:.11e}").parse().unwrap_or(tidy(number));
         match self.values.get("from").and_then(Value::dimension) {
             Some(dimension) => self.values.with_text(&join(&number.to_string(), dimension.unit())),
-            None if self.path.last().is_some_and(|key| WHOLE.contains(&key.as_str())) => {
-                self.values.with(Data::Real(number.round()))
-            }
+            None if self.whole => self.values.with(Data::Real(number.round())),
             None => self.values.with(Data::Real(number)),
         }
     }
@@ -173,9 +173,7 @@ impl Sweep {
 
 /// Two equal points would be counted as independent runs of one.
 fn refuse_repeats(axis: &[Swept]) -> Result<(), Diagnostic> {
-    let rounded =
-        |swept: &Swept| swept.path.last().is_some_and(|key| WHOLE.contains(&key.as_str()));
-    if axis.iter().any(|swept| swept.values.list().is_none() && !rounded(swept)) {
+    if axis.iter().any(|swept| swept.values.list().is_none() && !swept.whole) {
         return Ok(());
     }
     let mut seen = std::collections::BTreeSet::new();

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::recipe::Recipe;
 use super::sweep::Sweep;
+use super::template::ScenarioTemplate;
 use super::tree::{Edit, Value, selects_file};
 use super::{Point, Scenario};
 use crate::input::Diagnostic;
@@ -17,8 +17,8 @@ const EFFORT: usize = 20_000;
 impl Scenario {
     /// Builds the first instance at every listed value and at both ends of every range, and then
     /// other points and instances for as long as that is cheap. Gives warnings.
-    pub(super) fn verify(&self, recipe: &Recipe) -> Result<Vec<String>, Diagnostic> {
-        let Recipe { sweep, overrides, .. } = recipe;
+    pub(super) fn verify(&self, template: &ScenarioTemplate) -> Result<Vec<String>, Diagnostic> {
+        let ScenarioTemplate { sweep, overrides, .. } = template;
         refuse_swept_redraws(sweep, &self.base)?;
         let last = sweep.points() - 1;
         let mut needed = BTreeSet::from([0, last]);

@@ -5,6 +5,7 @@ mod cli;
 mod command;
 mod docs;
 mod import;
+mod import_api;
 mod lpp;
 mod placers;
 mod report;

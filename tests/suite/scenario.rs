@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, project};
+use crate::support::Sandbox;
 
 const SCENARIO: &str = r#"
 topology = "net/lab.toml"
@@ -108,30 +108,4 @@ fn a_trace_file_drives_a_source_and_its_options_can_be_swept() {
     let results = sandbox.json(&["run", "study/s.toml", "--no-figures", "--compare", "cloud"]);
     let delivered = [0, 1].map(|run| results["runs"][run]["delivered"].as_i64().unwrap());
     assert!((delivered[0] - 500).abs() <= 2 && (delivered[1] - 1000).abs() <= 2, "{delivered:?}");
-}
-
-#[test]
-fn the_reference_names_every_key_of_the_schema() {
-    fn keys<'a>(schema: &'a Value, found: &mut Vec<&'a str>) {
-        let properties = schema.get("properties").and_then(Value::as_object);
-        found.extend(properties.into_iter().flatten().map(|(key, _)| key.as_str()));
-        let inner = schema.as_object().into_iter().flat_map(|object| object.values());
-        inner.chain(schema.as_array().into_iter().flatten()).for_each(|inner| keys(inner, found));
-    }
-    let schema: Value = serde_json::from_str(&Sandbox::new().ok(&["schema"]).stdout).unwrap();
-    let mut found = Vec::new();
-    for section in ["run", "objective", "events", "reconfigure", "pricing"] {
-        keys(&schema["properties"][section], &mut found);
-    }
-    for (part, tables) in
-        [("application", ["generate", "operators"]), ("topology", ["sites", "links"])]
-    {
-        for table in tables {
-            keys(&schema["properties"][part]["anyOf"][1]["properties"][table], &mut found);
-        }
-    }
-    assert!(found.len() > 80, "{found:?}");
-    let page = std::fs::read_to_string(project("docs/scenarios.md")).unwrap();
-    found.retain(|key| !page.contains(&format!("`{key}`")) && !page.contains(&format!("{key} = ")));
-    assert_eq!(found, [""; 0]);
 }

@@ -74,7 +74,7 @@ fn migrations_lose_repeat_and_reorder_nothing() {
 fn downtime_on_idle_links_is_the_transfer_time() {
     let mut sketch = triangle(Service::Constant);
     let sink = sketch.node_id("a");
-    sketch.vertices[3].role = Role::Sink(Sink { node: sink });
+    sketch.vertices[3].role = Role::Sink(Sink::new(sink));
     let instance = sketch.build();
     let triggers = Triggers { at: vec![Seconds(3.0)], ..Triggers::default() };
     let plan = |_: &Decision| Some(placed(&instance, "c a"));
@@ -265,7 +265,7 @@ fn random_failures_have_their_availability() {
 #[test]
 fn a_failure_that_touches_nothing_needs_no_recovery() {
     let mut sketch = triangle(Service::Exponential);
-    sketch.vertices[3].role = Role::Sink(Sink { node: sketch.node_id("a") });
+    sketch.vertices[3].role = Role::Sink(Sink::new(sketch.node_id("a")));
     let instance = with_event(&sketch, 5.0, None, Action::Fail(Element::Node(sketch.node_id("c"))));
     for replication in 0..10 {
         let settings = Settings { replication, ..ten_seconds() };

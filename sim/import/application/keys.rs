@@ -1,28 +1,20 @@
-//! The keys of each kind of vertex, and their values as TOML.
+//! The keys of each role, which are those of a scenario, and their values as TOML.
 
-use super::super::wording::brief;
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
-use crate::input::quantity::plain;
-use crate::input::quantity::{self, Dimension};
+use crate::input::keys::application::{OPERATOR_KEYS, SINK_KEYS, SOURCE_KEYS};
+use crate::input::keys::{Key, Numeric, Shape};
+use crate::input::quantity::{self, plain};
 use crate::input::quote::quoted;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum VertexRole {
     Source,
     Operator,
     Sink,
 }
 
-#[derive(Clone, Copy)]
-pub enum Type {
-    Number,
-    Quantity(Dimension),
-    Text,
-    /// Names set apart by commas.
-    List,
-}
-
-impl Role {
+impl VertexRole {
     pub const ALL: [Self; 3] = [Self::Source, Self::Operator, Self::Sink];
 
     pub fn name(self) -> &'static str {
@@ -39,33 +31,8 @@ impl Role {
         })
     }
 
-    pub fn keys(self) -> &'static [(&'static str, Type)] {
-        use Type::{List, Number, Quantity, Text};
-        match self {
-            Self::Source => &[
-                ("on", List),
-                ("rate", Quantity(Dimension::Rate)),
-                ("size", Quantity(Dimension::Size)),
-                ("arrivals", Text),
-                ("jitter", Number),
-                ("trace", Text),
-                ("routing", Text),
-            ],
-            Self::Operator => &[
-                ("cpu", Number),
-                ("time", Quantity(Dimension::Time)),
-                ("selectivity", Number),
-                ("size_ratio", Number),
-                ("window", Number),
-                ("memory", Quantity(Dimension::Size)),
-                ("state", Quantity(Dimension::Size)),
-                ("service", Text),
-                ("routing", Text),
-                ("replicas", Number),
-                ("on", List),
-            ],
-            Self::Sink => &[("on", List)],
-        }
+    pub fn keys(self) -> &'static [Key] {
+        [SOURCE_KEYS, OPERATOR_KEYS, SINK_KEYS][self as usize]
     }
 
     /// The keys that it cannot do without, each with a key that stands in for it and the value
@@ -84,17 +51,21 @@ impl Role {
 }
 
 /// Keys with their values as TOML.
-pub type Keys = Vec<(&'static str, String)>;
+pub type TomlKeys = Vec<(&'static str, String)>;
 
-pub fn inline(keys: &Keys) -> String {
+pub fn inline(keys: &TomlKeys) -> String {
     let keys: Vec<_> = keys.iter().map(|(key, value)| format!("{key} = {value}")).collect();
     if keys.is_empty() { "{}".into() } else { format!("{{ {} }}", keys.join(", ")) }
 }
 
 /// `text` as TOML. Draws and other tables pass as they are written.
-pub fn value(text: &str, kind: Type) -> Result<String, Diagnostic> {
+pub fn value(text: &str, shape: Shape) -> Result<String, Diagnostic> {
     let negative = || Diagnostic::new(format!("`{}` is negative", brief(text)));
-    Ok(match kind {
+    let numeric = match shape {
+        Shape::Number(bounds) | Shape::Drawn(bounds) => Some(bounds.kind),
+        _ => None,
+    };
+    Ok(match numeric {
         _ if text.starts_with(['{', '[']) && !text.contains(char::is_control) => {
             let parsed = text.parse::<toml::Value>();
             parsed.map_err(|error| {
@@ -106,13 +77,15 @@ pub fn value(text: &str, kind: Type) -> Result<String, Diagnostic> {
             })?;
             text.into()
         }
-        Type::Number => plain(
+        Some(Numeric::Whole | Numeric::Real) => plain(
             Some(quantity::number(text)?)
                 .filter(|&number| (0.0..1e300).contains(&number))
                 .ok_or_else(negative)?,
         ),
-        Type::Quantity(dimension) if dimension.parse(text)? < 0.0 => return Err(negative()),
-        Type::List if text.contains(',') => {
+        Some(Numeric::Quantity(dimension)) if dimension.parse(text)? < 0.0 => {
+            return Err(negative());
+        }
+        None if matches!(shape, Shape::Names) && text.contains(',') => {
             format!(
                 "[{}]",
                 text.split(',').map(|name| quoted(name.trim())).collect::<Vec<_>>().join(", ")

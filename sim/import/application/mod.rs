@@ -9,31 +9,34 @@ use std::path::Path;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::converted::{Converted, Destination, Section};
 use super::graph::Graph;
 use super::names::Naming;
-use super::options::{ImportOptions, Names};
+use super::notes::{Note, Notes, Override};
+use super::options::{ImportOptions, NameSource};
 use super::wording::{brief, fold, some_of};
-use super::{Imported, Kind, Target};
+use crate::input::keys::Key;
+use crate::input::keys::application::PROBABILITY;
 use crate::input::quote::{key, quoted};
 use crate::input::{Diagnostic, quantity};
 use crate::model::MAX_VERTICES;
 use crate::model::wording::count;
-use keys::{Keys, Role, Type, inline, value};
+use keys::{TomlKeys, VertexRole, inline, value};
 
-struct Vertex {
+struct ImportedVertex {
     name: String,
-    role: Role,
-    keys: Keys,
+    role: VertexRole,
+    keys: TomlKeys,
 }
 
 /// The sender, the receiver and the probability, as TOML, if there is one.
-type Stream = (usize, usize, Option<String>);
+type ImportedStream = (usize, usize, Option<String>);
 
 pub fn convert(
     graph: &Graph,
     options: &ImportOptions,
-    target: Target,
-) -> Result<Imported, Diagnostic> {
+    destination: Destination,
+) -> Result<Converted, Diagnostic> {
     let (names, rename, defaults) =
         (options.names, options.rename.clone(), options.defaults.clone());
     if *options != (ImportOptions { names, rename, defaults, ..ImportOptions::default() }) {
@@ -41,15 +44,15 @@ pub fn convert(
             .help("an application takes `default`, `names` and `rename`; a topology in DOT is a `graph` with `--`"));
     }
     graph.within(graph.nodes.len(), MAX_VERTICES, "vertices", None)?;
-    unread::refuse_long(graph, names == Some(Names::Labels))?;
+    unread::refuse_long(graph, names == Some(NameSource::Labels))?;
     let called = graph.nodes.iter().map(|node| {
         let label = node
             .attributes
             .get(&["label"])
-            .filter(|label| options.names == Some(Names::Labels) && *label != "\\N");
+            .filter(|label| options.names == Some(NameSource::Labels) && *label != "\\N");
         label.unwrap_or(&node.id).to_string()
     });
-    let mut naming = Naming::new(graph, called.collect(), &[], &options.rename)?;
+    let mut naming = Naming::new(graph, called.collect(), &[], &options.rename.0)?;
     let mut notes = graph.notes.clone();
     notes.extend(naming.note());
     let mut streams = streams(graph, &mut notes)?;
@@ -59,13 +62,13 @@ pub fn convert(
     let (here, home) =
         (Path::new(""), Path::new(graph.file.name).parent().unwrap_or(Path::new("")));
     let has_paths = || vertices.iter().any(|vertex| paths::has_relative_trace(&vertex.keys));
-    match target {
-        Target::File(out) => {
+    match destination {
+        Destination::File(out) => {
             let folder = out.parent().unwrap_or(here);
             vertices.iter_mut().for_each(|vertex| paths::rebase(&mut vertex.keys, home, folder));
             defaults.values_mut().for_each(|keys| paths::rebase(keys, here, folder));
         }
-        Target::Stdout if home != here && has_paths() => notes.push(format!(
+        Destination::Text if home != here && has_paths() => notes.push(format!(
             "the paths of traces hold only for a file in `{}` (--out)",
             brief(&home.to_string_lossy())
         )),
@@ -89,10 +92,10 @@ pub fn convert(
         toml += &format!("defaults.{} = {}\n", role.name(), inline(keys));
     }
     let mut counts = Vec::new();
-    for role in Role::ALL {
+    for role in VertexRole::ALL {
         let of_role = || vertices.iter().filter(|vertex| vertex.role == role);
         counts.push(count(of_role().count(), role.name()));
-        for Vertex { name, keys, .. } in of_role() {
+        for ImportedVertex { name, keys, .. } in of_role() {
             toml += &format!("{}s.{} = {}\n", role.name(), key(name), inline(keys));
         }
     }
@@ -102,18 +105,18 @@ pub fn convert(
         counts.join(", "),
         count(streams.len(), "stream")
     );
-    Ok(Imported { kind: Kind::Application, toml, summary, notes })
+    Ok(Converted { section: Section::Application, toml, summary, notes })
 }
 
-fn streams(graph: &Graph, notes: &mut Vec<String>) -> Result<Vec<Stream>, Diagnostic> {
-    let (mut streams, mut first) = (Vec::<Stream>::new(), BTreeMap::new());
+fn streams(graph: &Graph, notes: &mut Notes) -> Result<Vec<ImportedStream>, Diagnostic> {
+    let (mut streams, mut first) = (Vec::<ImportedStream>::new(), BTreeMap::new());
     for edge in &graph.edges {
         let probability =
             edge.attributes.get(&["probability"]).map(|text| match quantity::number(text) {
                 Ok(number) if number > 1.0 => {
                     Err(Diagnostic::new(format!("a probability cannot be {}", brief(text))))
                 }
-                _ => value(text, Type::Number),
+                _ => value(text, PROBABILITY.shape),
             });
         let probability = probability
             .transpose()
@@ -133,7 +136,11 @@ fn streams(graph: &Graph, notes: &mut Vec<String>) -> Result<Vec<Stream>, Diagno
     Ok(streams)
 }
 
-fn refuse_cycles(graph: &Graph, streams: &[Stream], naming: &Naming) -> Result<(), Diagnostic> {
+fn refuse_cycles(
+    graph: &Graph,
+    streams: &[ImportedStream],
+    naming: &Naming,
+) -> Result<(), Diagnostic> {
     let edges = streams.iter().map(|&(from, to, _)| (from as u32, to as u32));
     let flow = DiGraph::<(), ()>::from_edges(edges);
     let is_cycle = |part: &Vec<NodeIndex>| part.len() > 1 || flow.contains_edge(part[0], part[0]);
@@ -152,10 +159,10 @@ fn refuse_cycles(graph: &Graph, streams: &[Stream], naming: &Naming) -> Result<(
 /// Gives each node a role, and an operator at either end of the graph the source or sink it needs.
 fn vertices(
     graph: &Graph,
-    streams: &mut Vec<Stream>,
+    streams: &mut Vec<ImportedStream>,
     naming: &mut Naming,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Vertex>, Diagnostic> {
+    notes: &mut Notes,
+) -> Result<Vec<ImportedVertex>, Diagnostic> {
     let receivers: BTreeSet<usize> = streams.iter().map(|stream| stream.1).collect();
     let senders: BTreeSet<usize> = streams.iter().map(|stream| stream.0).collect();
     let (mut vertices, mut added, mut sought) = (Vec::new(), Vec::new(), Vec::new());
@@ -168,26 +175,27 @@ fn vertices(
             .entry(&["cpu", "time"])
             .is_some_and(|(name, _)| !graph.inherits(index, name));
         let role = match node.attributes.get(&["role"]) {
-            Some(name) => Role::named(name).map_err(|error| blame("role", error))?,
-            None if works || receives == sends => Role::Operator,
-            None if sends => Role::Source,
-            None => Role::Sink,
+            Some(name) => VertexRole::named(name).map_err(|error| blame("role", error))?,
+            None if works || receives == sends => VertexRole::Operator,
+            None if sends => VertexRole::Source,
+            None => VertexRole::Sink,
         };
-        if (role == Role::Source && receives) || (role == Role::Sink && sends) {
-            let side = if role == Role::Source { "into" } else { "out of" };
+        if (role == VertexRole::Source && receives) || (role == VertexRole::Sink && sends) {
+            let side = if role == VertexRole::Source { "into" } else { "out of" };
             return Err(blame(
                 "role",
                 Diagnostic::new(format!("an edge leads {side} this {}", role.name())),
             ));
         }
         let mut looked_for = BTreeSet::new();
-        let mut read = |role: Role, is_own: bool| {
+        let mut read = |role: VertexRole, is_own: bool| {
             // An added source or sink leaves the operator the keys that both could have.
             let keys =
-                role.keys().iter().filter(|(key, _)| is_own || !["on", "routing"].contains(key));
-            looked_for.extend(keys.clone().map(|(key, _)| fold(key)));
-            let given = keys
-                .filter_map(|&(key, kind)| Some((key, kind, node.attributes.whole(&fold(key))?)));
+                role.keys().iter().filter(|key| is_own || !["on", "routing"].contains(&key.name));
+            looked_for.extend(keys.clone().map(|key| fold(key.name)));
+            let given = keys.filter_map(|key| {
+                Some((key.name, key.shape, node.attributes.whole(&fold(key.name))?))
+            });
             let overruled = |key: &str| {
                 let other = match key {
                     "cpu" => "time",
@@ -200,31 +208,31 @@ fn vertices(
             };
             given
                 .filter(|(key, ..)| !overruled(key))
-                .map(|(key, kind, text)| {
-                    Ok((key, value(text, kind).map_err(|error| blame(key, error))?))
+                .map(|(key, shape, text)| {
+                    Ok((key, value(text, shape).map_err(|error| blame(key, error))?))
                 })
-                .collect::<Result<Keys, Diagnostic>>()
+                .collect::<Result<TomlKeys, Diagnostic>>()
         };
         let name = naming.names[index].clone();
         for (lacking, end) in [
-            (!receives && role != Role::Source, Role::Source),
-            (!sends && role != Role::Sink, Role::Sink),
+            (!receives && role != VertexRole::Source, VertexRole::Source),
+            (!sends && role != VertexRole::Sink, VertexRole::Sink),
         ] {
             if lacking {
                 let new = graph.nodes.len() + added.len();
-                streams.push(if end == Role::Source {
+                streams.push(if end == VertexRole::Source {
                     (new, index, None)
                 } else {
                     (index, new, None)
                 });
-                added.push(Vertex {
+                added.push(ImportedVertex {
                     name: naming.namer.claim(&format!("{name}-{}", end.name())),
                     role: end,
                     keys: read(end, false)?,
                 });
             }
         }
-        vertices.push(Vertex { name, role, keys: read(role, true)? });
+        vertices.push(ImportedVertex { name, role, keys: read(role, true)? });
         sought.push((role, looked_for));
     }
     if !added.is_empty() {
@@ -238,12 +246,12 @@ fn vertices(
 
 /// The user's defaults, and assumed ones for what a vertex still lacks.
 fn defaults(
-    vertices: &[Vertex],
+    vertices: &[ImportedVertex],
     options: &ImportOptions,
-    notes: &mut Vec<String>,
-) -> Result<BTreeMap<Role, Keys>, Diagnostic> {
-    let mut defaults: BTreeMap<Role, Keys> = BTreeMap::new();
-    for setting in &options.defaults {
+    notes: &mut Notes,
+) -> Result<BTreeMap<VertexRole, TomlKeys>, Diagnostic> {
+    let mut defaults: BTreeMap<VertexRole, TomlKeys> = BTreeMap::new();
+    for setting in &options.defaults.0 {
         let blame = |error: Diagnostic| error.note(format!("in the default `{}`", brief(setting)));
         let parts = setting
             .split_once('=')
@@ -251,12 +259,12 @@ fn defaults(
         let ((role, name), text) = parts.ok_or_else(|| {
             blame(Diagnostic::new("expected ROLE.KEY=VALUE, such as operator.cpu=5000"))
         })?;
-        let role = Role::named(role).map_err(blame)?;
-        let &(key, kind) =
-            role.keys().iter().find(|(key, _)| fold(key) == fold(name)).ok_or_else(|| {
+        let role = VertexRole::named(role).map_err(blame)?;
+        let &Key { name: key, shape, .. } =
+            role.keys().iter().find(|key| fold(key.name) == fold(name)).ok_or_else(|| {
                 blame(
                     Diagnostic::new(format!("{}s have no key `{}`", role.name(), brief(name)))
-                        .suggest(name, role.keys().iter().map(|key| key.0)),
+                        .suggest(name, role.keys().iter().map(|key| key.name)),
                 )
             })?;
         let keys = defaults.entry(role).or_default();
@@ -264,12 +272,12 @@ fn defaults(
         // A scenario passes its defaults as TOML; on a command line the quotes are left out.
         let unquoted = text.parse::<toml::Value>().ok().filter(toml::Value::is_str);
         let text = unquoted.as_ref().and_then(toml::Value::as_str).unwrap_or(text);
-        keys.push((key, value(text, kind).map_err(blame)?));
+        keys.push((key, value(text, shape).map_err(blame)?));
     }
-    for role in Role::ALL {
-        let mut assumed = Keys::new();
+    for role in VertexRole::ALL {
+        let mut assumed = TomlKeys::new();
         for &(key, other, value) in role.needs() {
-            let has = |keys: &Keys| keys.iter().any(|(name, _)| *name == key || *name == other);
+            let has = |keys: &TomlKeys| keys.iter().any(|(name, _)| *name == key || *name == other);
             if !defaults.get(&role).is_some_and(has)
                 && vertices.iter().any(|vertex| vertex.role == role && !has(&vertex.keys))
             {
@@ -277,11 +285,9 @@ fn defaults(
             }
         }
         if let Some((first, _)) = assumed.first() {
-            notes.push(format!(
-                "assumed for {0}s that do not say: {1} (--default {0}.{first}=…)",
-                role.name(),
-                inline(&assumed)
-            ));
+            let text =
+                format!("assumed for {}s that do not say: {}", role.name(), inline(&assumed));
+            notes.push(Note(text, vec![Override::Default(role.name(), first)]));
             defaults.entry(role).or_default().append(&mut assumed);
         }
     }

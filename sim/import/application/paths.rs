@@ -2,11 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::keys::Keys;
+use super::keys::TomlKeys;
 use crate::input::quote::quoted;
 
 /// Rewrites a `trace` whose path starts in the folder `from` to start in `to`.
-pub fn rebase(keys: &mut Keys, from: &Path, to: &Path) {
+pub fn rebase(keys: &mut TomlKeys, from: &Path, to: &Path) {
     for (_, text) in keys.iter_mut().filter(|(key, _)| *key == "trace") {
         let Ok(mut trace) = text.parse::<toml::Value>() else { continue };
         let Some(file) = relative_file(&trace) else { continue };
@@ -22,7 +22,7 @@ pub fn rebase(keys: &mut Keys, from: &Path, to: &Path) {
     }
 }
 
-pub fn has_relative_trace(keys: &Keys) -> bool {
+pub fn has_relative_trace(keys: &TomlKeys) -> bool {
     let traces = keys.iter().filter(|(key, _)| *key == "trace");
     traces.filter_map(|(_, text)| text.parse().ok()).any(|trace| relative_file(&trace).is_some())
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::super::graph::{Graph, LONGEST_VALUE, is_drawing};
-use super::super::wording::{fold, some_of};
-use super::keys::Role;
+use super::keys::VertexRole;
+use crate::import::graph::{Graph, LONGEST_VALUE, is_drawing};
+use crate::import::wording::{fold, some_of};
 use crate::input::{Diagnostic, near};
 
 /// The bytes of all traces that are written out and longer than [`LONGEST_VALUE`].
@@ -12,8 +12,8 @@ const LONG_TRACES: usize = 1_000_000;
 
 /// The keys of all roles, as attributes are named.
 fn ours() -> BTreeSet<String> {
-    let keys = Role::ALL.iter().flat_map(|role| role.keys());
-    keys.map(|(key, _)| fold(key)).chain(["role".into(), "probability".into()]).collect()
+    let keys = VertexRole::ALL.iter().flat_map(|role| role.keys());
+    keys.map(|key| fold(key.name)).chain(["role".into(), "probability".into()]).collect()
 }
 
 /// Refuses a key of ours whose value is too long to be read. Only a trace has cause to be long.
@@ -45,7 +45,7 @@ pub fn refuse_long(graph: &Graph, by_labels: bool) -> Result<(), Diagnostic> {
 
 /// Reports attributes that have no effect where they are. Each node has its role and the keys
 /// that were looked for in it.
-pub fn notes(graph: &Graph, sought: &[(Role, BTreeSet<String>)]) -> Vec<String> {
+pub fn notes(graph: &Graph, sought: &[(VertexRole, BTreeSet<String>)]) -> Vec<String> {
     let ours = ours();
     let nodes = || graph.nodes.iter().zip(sought);
     let used: BTreeSet<&str> = nodes()

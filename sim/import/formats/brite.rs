@@ -1,6 +1,6 @@
 //! The output of the BRITE topology generator: a table of nodes, then a table of edges.
 
-use super::super::graph::{Attributes, File, Format, Graph};
+use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat};
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
 use crate::model::wording::count;
@@ -24,8 +24,8 @@ struct Announced {
     rows: usize,
 }
 
-pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
-    let mut graph = Graph::new(file, Format::Brite);
+pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
+    let mut graph = Graph::new(file, GraphFormat::Brite);
     let (mut nodes, mut edges, mut end) = (None, None, 0);
     for line in file.text.split_inclusive('\n') {
         let offset = end;

@@ -2,25 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::super::graph::{Attributes, File, Format, Graph, MAX_ATTRIBUTES, MAX_DEPTH};
-use super::dot_tokens::{Token, Tokens};
+use super::dot_tokens::{DotToken, DotTokens};
+use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_ATTRIBUTES, MAX_DEPTH};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_LINKS;
 use crate::model::wording::count;
 
-pub fn opens(file: File<'_>) -> bool {
-    Parser::new(file).and_then(|mut parser| parser.header()).is_ok_and(|found| found)
+pub fn opens(file: GraphFile<'_>) -> bool {
+    DotParser::new(file).and_then(|mut parser| parser.header()).is_ok_and(|found| found)
 }
 
-pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
-    let mut parser = Parser::new(file)?;
+pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
+    let mut parser = DotParser::new(file)?;
     parser.header()?;
     parser.block(0)?;
     parser.accept(';')?;
     match parser.tokens.current {
-        Token::End => {}
+        DotToken::End => {}
         _ if parser.at_graph() => {
-            parser.graph.notes.push("read only the first of the file's graphs".into())
+            parser.graph.notes.push("read only the first of the file's graphs")
         }
         _ => {
             return Err(parser
@@ -66,8 +66,8 @@ fn follow_drawing(graph: &mut Graph) {
     }
 }
 
-struct Parser<'a> {
-    tokens: Tokens<'a>,
+struct DotParser<'a> {
+    tokens: DotTokens<'a>,
     graph: Graph<'a>,
     /// What `node [..]` and `edge [..]` have set in the blocks that are open.
     node_defaults: Attributes,
@@ -78,12 +78,12 @@ struct Parser<'a> {
     memberships: usize,
 }
 
-impl<'a> Parser<'a> {
-    fn new(file: File<'a>) -> Result<Self, Diagnostic> {
+impl<'a> DotParser<'a> {
+    fn new(file: GraphFile<'a>) -> Result<Self, Diagnostic> {
         let (node_defaults, edge_defaults) = Default::default();
         Ok(Self {
-            tokens: Tokens::new(file)?,
-            graph: Graph::new(file, Format::Dot),
+            tokens: DotTokens::new(file)?,
+            graph: Graph::new(file, GraphFormat::Dot),
             node_defaults,
             edge_defaults,
             subgraphs: BTreeMap::new(),
@@ -94,14 +94,14 @@ impl<'a> Parser<'a> {
     fn expected(&self, what: &str) -> Diagnostic {
         let file = self.graph.file;
         match self.tokens.current {
-            Token::End => file
+            DotToken::End => file
                 .error(file.text.trim_end().len(), format!("expected {what}, but the file ends")),
             _ => file.error(self.tokens.offset, format!("expected {what} here")),
         }
     }
 
     fn accept(&mut self, mark: char) -> Result<bool, Diagnostic> {
-        let found = self.tokens.current == Token::Mark(mark);
+        let found = self.tokens.current == DotToken::Mark(mark);
         if found {
             self.tokens.advance()?;
         }
@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
     }
 
     fn at_name(&self) -> bool {
-        matches!(self.tokens.current, Token::Word(_) | Token::Quoted(_))
+        matches!(self.tokens.current, DotToken::Word(_) | DotToken::Quoted(_))
     }
 
     /// Reads up to the opening brace, and says whether this is DOT.
@@ -135,8 +135,8 @@ impl<'a> Parser<'a> {
             self.name()?;
         }
         Ok(match self.tokens.current {
-            Token::Mark('{') => true,
-            Token::Mark('=') => false,
+            DotToken::Mark('{') => true,
+            DotToken::Mark('=') => false,
             _ => self.graph.directed,
         })
     }
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
     fn name(&mut self) -> Result<String, Diagnostic> {
         let mut name = String::new();
         loop {
-            let (Token::Word(part) | Token::Quoted(part)) = &self.tokens.current else {
+            let (DotToken::Word(part) | DotToken::Quoted(part)) = &self.tokens.current else {
                 return Err(self.expected("a name"));
             };
             name += part;
@@ -167,7 +167,7 @@ impl<'a> Parser<'a> {
         let outer = (self.node_defaults.0.len(), self.edge_defaults.0.len());
         let mut members = BTreeSet::new();
         while !self.accept('}')? {
-            if self.tokens.current == Token::End {
+            if self.tokens.current == DotToken::End {
                 return Err(self.expected("`}`"));
             } else if self.accept(';')? || self.accept(',')? {
                 continue;
@@ -208,7 +208,7 @@ impl<'a> Parser<'a> {
         };
         members.extend(&group);
         let (mut edges, mut is_chain) = (Vec::new(), false);
-        while let Token::Edge { directed } = self.tokens.current {
+        while let DotToken::Edge { directed } = self.tokens.current {
             let at = self.tokens.offset;
             if directed != self.graph.directed {
                 return Err(self.graph.file.error(at, "this kind of edge does not belong in this kind of graph")
@@ -245,7 +245,7 @@ impl<'a> Parser<'a> {
     fn group(&mut self, depth: usize, is_head: bool) -> Result<BTreeSet<usize>, Diagnostic> {
         let offset = self.tokens.offset;
         let is_subgraph = self.accept_keyword("subgraph")?;
-        if !is_subgraph && self.tokens.current != Token::Mark('{') {
+        if !is_subgraph && self.tokens.current != DotToken::Mark('{') {
             let name = self.name()?;
             return self.nodes(name, offset);
         }
@@ -254,7 +254,7 @@ impl<'a> Parser<'a> {
         if let Some(name) = name {
             let all = self.subgraphs.entry(name).or_default();
             all.extend(&members);
-            if is_head || matches!(self.tokens.current, Token::Edge { .. }) {
+            if is_head || matches!(self.tokens.current, DotToken::Edge { .. }) {
                 members.clone_from(all);
             }
             self.memberships += members.len();

@@ -1,10 +1,10 @@
 //! The tokens of Graphviz's DOT language.
 
-use super::super::graph::File;
+use crate::import::graph::GraphFile;
 use crate::input::Diagnostic;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Token {
+pub enum DotToken {
     /// A name or number without quotes, which may be a keyword.
     Word(String),
     Quoted(String),
@@ -16,44 +16,44 @@ pub enum Token {
     End,
 }
 
-impl Token {
+impl DotToken {
     pub fn is_keyword(&self, keyword: &str) -> bool {
         matches!(self, Self::Word(word) if word.eq_ignore_ascii_case(keyword))
     }
 }
 
 /// A file's tokens, one at a time.
-pub struct Tokens<'a> {
-    file: File<'a>,
-    pub current: Token,
+pub struct DotTokens<'a> {
+    file: GraphFile<'a>,
+    pub current: DotToken,
     /// Where the current token starts.
     pub offset: usize,
     end: usize,
 }
 
-impl<'a> Tokens<'a> {
-    pub fn new(file: File<'a>) -> Result<Self, Diagnostic> {
-        let mut tokens = Self { file, current: Token::End, offset: 0, end: 0 };
+impl<'a> DotTokens<'a> {
+    pub fn new(file: GraphFile<'a>) -> Result<Self, Diagnostic> {
+        let mut tokens = Self { file, current: DotToken::End, offset: 0, end: 0 };
         tokens.advance()?;
         Ok(tokens)
     }
 
     /// Returns the current token and moves to the next.
-    pub fn advance(&mut self) -> Result<Token, Diagnostic> {
+    pub fn advance(&mut self) -> Result<DotToken, Diagnostic> {
         let rest = self.skip_blanks()?;
         self.offset = self.file.text.len() - rest.len();
         let unclosed = |what| self.file.error(self.offset, format!("this {what} is never closed"));
         let (token, length) = match rest.chars().next() {
-            None => (Token::End, 0),
-            Some('-') if rest.starts_with("->") => (Token::Edge { directed: true }, 2),
-            Some('-') if rest.starts_with("--") => (Token::Edge { directed: false }, 2),
+            None => (DotToken::End, 0),
+            Some('-') if rest.starts_with("->") => (DotToken::Edge { directed: true }, 2),
+            Some('-') if rest.starts_with("--") => (DotToken::Edge { directed: false }, 2),
             Some('"') => string(rest).ok_or_else(|| unclosed("string"))?,
             Some('<') => html(rest).ok_or_else(|| unclosed("HTML label"))?,
             Some(first) if in_word(first) || first == '-' => {
                 let length = word_length(rest);
-                (Token::Word(rest[..length].into()), length)
+                (DotToken::Word(rest[..length].into()), length)
             }
-            Some(mark) => (Token::Mark(mark), mark.len_utf8()),
+            Some(mark) => (DotToken::Mark(mark), mark.len_utf8()),
         };
         self.end = self.offset + length;
         Ok(std::mem::replace(&mut self.current, token))
@@ -89,12 +89,12 @@ fn word_length(text: &str) -> usize {
     end.map_or(text.len(), |(at, _)| at)
 }
 
-fn string(text: &str) -> Option<(Token, usize)> {
+fn string(text: &str) -> Option<(DotToken, usize)> {
     let mut value = String::new();
     let mut characters = text.char_indices().skip(1);
     loop {
         match characters.next()? {
-            (at, '"') => return Some((Token::Quoted(value), at + 1)),
+            (at, '"') => return Some((DotToken::Quoted(value), at + 1)),
             (_, '\\') => match characters.next()?.1 {
                 '\n' => {}
                 'n' | 'l' | 'r' => value.push(' '),
@@ -107,12 +107,12 @@ fn string(text: &str) -> Option<(Token, usize)> {
 }
 
 /// The text of `<<b>label</b>>`, without its tags.
-fn html(text: &str) -> Option<(Token, usize)> {
+fn html(text: &str) -> Option<(DotToken, usize)> {
     let (mut value, mut depth) = (String::new(), 0);
     for (at, c) in text.char_indices() {
         match c {
             '<' => depth += 1,
-            '>' if depth == 1 => return Some((Token::Quoted(value), at + 1)),
+            '>' if depth == 1 => return Some((DotToken::Quoted(value), at + 1)),
             '>' => depth -= 1,
             _ if depth == 1 => value.push(c),
             _ => {}

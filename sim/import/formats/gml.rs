@@ -1,26 +1,26 @@
 //! GML: keys, each followed by a value or by a list in brackets.
 
-use super::super::graph::{Attributes, File, Format, Graph, MAX_ATTRIBUTES, MAX_DEPTH};
-use super::super::wording::brief;
+use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_ATTRIBUTES, MAX_DEPTH};
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_LINKS;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Token<'a> {
+enum GmlToken<'a> {
     Open,
     Close,
     Word(&'a str),
     Text(&'a str),
 }
 
-struct Tokens<'a> {
-    file: File<'a>,
+struct GmlTokens<'a> {
+    file: GraphFile<'a>,
     at: usize,
 }
 
-impl<'a> Tokens<'a> {
+impl<'a> GmlTokens<'a> {
     /// The next token and where it starts.
-    fn next(&mut self) -> Result<Option<(Token<'a>, usize)>, Diagnostic> {
+    fn next(&mut self) -> Result<Option<(GmlToken<'a>, usize)>, Diagnostic> {
         let mut rest = self.file.text[self.at..].trim_start();
         while rest.starts_with('#') {
             rest = rest.split_once('\n').map_or("", |(_, below)| below.trim_start());
@@ -28,18 +28,18 @@ impl<'a> Tokens<'a> {
         let start = self.file.text.len() - rest.len();
         let (token, length) = match rest.as_bytes() {
             [] => return Ok(None),
-            [b'[', ..] => (Token::Open, 1),
-            [b']', ..] => (Token::Close, 1),
+            [b'[', ..] => (GmlToken::Open, 1),
+            [b']', ..] => (GmlToken::Close, 1),
             [b'"', ..] => {
                 let end = closing_quote(rest)
                     .ok_or_else(|| self.file.error(start, "this string has no closing quote"))?;
-                (Token::Text(&rest[1..end]), end + 1)
+                (GmlToken::Text(&rest[1..end]), end + 1)
             }
             _ => {
                 let end = rest
                     .find(|c: char| c.is_whitespace() || "[]\"".contains(c))
                     .unwrap_or(rest.len());
-                (Token::Word(&rest[..end]), end)
+                (GmlToken::Word(&rest[..end]), end)
             }
         };
         self.at = start + length;
@@ -68,15 +68,15 @@ fn is_key(word: &str) -> bool {
 }
 
 /// Whether `graph [` comes after nothing but pairs such as `Creator "yFiles"`.
-pub fn opens(file: File<'_>) -> bool {
-    let mut tokens = Tokens { file, at: 0 };
+pub fn opens(file: GraphFile<'_>) -> bool {
+    let mut tokens = GmlTokens { file, at: 0 };
     let mut next = || tokens.next().ok().flatten().map(|(token, _)| token);
     loop {
         match (next(), next()) {
-            (Some(Token::Word(key)), Some(Token::Open)) => {
+            (Some(GmlToken::Word(key)), Some(GmlToken::Open)) => {
                 return key.eq_ignore_ascii_case("graph");
             }
-            (Some(Token::Word(key)), Some(Token::Text(value) | Token::Word(value)))
+            (Some(GmlToken::Word(key)), Some(GmlToken::Text(value) | GmlToken::Word(value)))
                 if is_key(key) && !key.contains('=') && !value.starts_with('=') => {}
             _ => return false,
         }
@@ -84,16 +84,16 @@ pub fn opens(file: File<'_>) -> bool {
 }
 
 /// A list that has been opened and not yet closed.
-struct List {
+struct GmlList {
     key: String,
     offset: usize,
     attributes: Attributes,
 }
 
-pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
-    let mut graph = Graph::new(file, Format::Gml);
-    let mut tokens = Tokens { file, at: 0 };
-    let (mut open, mut edges, mut pairs) = (Vec::<List>::new(), Vec::new(), 0);
+pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
+    let mut graph = Graph::new(file, GraphFormat::Gml);
+    let mut tokens = GmlTokens { file, at: 0 };
+    let (mut open, mut edges, mut pairs) = (Vec::<GmlList>::new(), Vec::new(), 0);
     loop {
         let Some((token, offset)) = tokens.next()? else {
             let offset = open.last().map_or(0, |list| list.offset);
@@ -102,8 +102,8 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
                 .help("it may have been cut short"));
         };
         let key = match token {
-            Token::Word(key) if is_key(key) => key,
-            Token::Close => {
+            GmlToken::Word(key) if is_key(key) => key,
+            GmlToken::Close => {
                 let list =
                     open.pop().ok_or_else(|| file.error(offset, "this `]` closes nothing"))?;
                 match (open.len(), list.key.as_str()) {
@@ -131,7 +131,9 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
                 }
                 continue;
             }
-            Token::Open if file.text[offset..].bytes().take(MAX_DEPTH).all(|byte| byte == b'[') => {
+            GmlToken::Open
+                if file.text[offset..].bytes().take(MAX_DEPTH).all(|byte| byte == b'[') =>
+            {
                 return Err(file.too_deep(offset));
             }
             _ => {
@@ -141,21 +143,23 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
             }
         };
         let value = match tokens.next()? {
-            Some((Token::Open, _)) if open.len() == MAX_DEPTH => return Err(file.too_deep(offset)),
-            Some((Token::Open, _)) => {
-                open.push(List {
+            Some((GmlToken::Open, _)) if open.len() == MAX_DEPTH => {
+                return Err(file.too_deep(offset));
+            }
+            Some((GmlToken::Open, _)) => {
+                open.push(GmlList {
                     key: key.to_ascii_lowercase(),
                     offset,
                     attributes: Attributes::default(),
                 });
                 continue;
             }
-            Some((Token::Word(value) | Token::Text(value), _)) => unescape(value),
+            Some((GmlToken::Word(value) | GmlToken::Text(value), _)) => unescape(value),
             _ => return Err(file.error(offset, format!("`{}` has no value", brief(key)))),
         };
         pairs += 1;
         graph.within(pairs, MAX_ATTRIBUTES, "attributes", Some(offset))?;
-        if let Some(List { attributes, .. }) = open.last_mut() {
+        if let Some(GmlList { attributes, .. }) = open.last_mut() {
             // NetworkX writes a pair as its key twice.
             match attributes.0.last() {
                 Some((last, first)) if key == "pos" && **last == *key && first.len() < 100 => {
@@ -166,10 +170,10 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
         }
     }
     match tokens.next()? {
-        Some((Token::Word("graph"), _)) => {
-            graph.notes.push("read only the first of the file's graphs".into())
+        Some((GmlToken::Word("graph"), _)) => {
+            graph.notes.push("read only the first of the file's graphs")
         }
-        Some((Token::Word("node" | "edge") | Token::Close, offset)) => {
+        Some((GmlToken::Word("node" | "edge") | GmlToken::Close, offset)) => {
             return Err(file
                 .error(offset, "this is outside the graph")
                 .help("there is a `]` too many above it"));
@@ -178,7 +182,7 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
     }
     graph.directed = graph.attributes.flag("directed") == Some(true);
     // Edges may come before their nodes.
-    for List { offset, attributes, .. } in edges {
+    for GmlList { offset, attributes, .. } in edges {
         let end = |side| graph.end(attributes.get(&[side]), Some(offset));
         let ends = [end("source")?, end("target")?];
         graph.add_edge(ends, attributes, Some(offset))?;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use super::super::graph::{Attributes, File, Format, Graph, MAX_DEPTH};
-use super::super::wording::brief;
+use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_DEPTH};
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::model::wording::count;
 
@@ -13,9 +13,9 @@ use crate::model::wording::count;
 const MAX_XML_ATTRIBUTES: usize = 200;
 const MAX_XML_NODES: u32 = 10_000_000;
 
-pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
+pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
     // A declaration must open the document, but hand-edited files have blank lines before it.
-    let file = File { text: file.text.trim_start(), ..file };
+    let file = GraphFile { text: file.text.trim_start(), ..file };
     refuse_bombs(file)?;
     let options =
         ParsingOptions { allow_dtd: true, nodes_limit: MAX_XML_NODES, ..Default::default() };
@@ -38,11 +38,11 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
             .help("GraphML has a <graph> inside <graphml>"));
     };
 
-    let mut graph = Graph::new(file, Format::GraphMl);
+    let mut graph = Graph::new(file, GraphFormat::GraphMl);
     if graphs.len() > 1 {
         graph.notes.push(format!("read only the first of the file's {} graphs", graphs.len()));
     }
-    let keys = Keys::new(root);
+    let keys = GraphMlKeys::new(root);
     graph.directed = top.attribute("edgedefault") == Some("directed");
     graph.attributes = keys.attributes(top, &Attributes::default());
     // Groups hold graphs of their own, whose nodes belong to the network too.
@@ -85,7 +85,7 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
 }
 
 /// Refuses what would take unbounded time or memory, before the XML reader sees it.
-fn refuse_bombs(file: File<'_>) -> Result<(), Diagnostic> {
+fn refuse_bombs(file: GraphFile<'_>) -> Result<(), Diagnostic> {
     let (text, mut at, mut depth, mut namespaces) = (file.text, 0, 0_usize, 0);
     while let Some(start) = text[at..].find('<').map(|found| at + found) {
         let rest = &text[start..];
@@ -153,13 +153,13 @@ fn children<'a, 'i>(
 
 /// What the `<key>` elements declare.
 #[derive(Default)]
-struct Keys<'a> {
+struct GraphMlKeys<'a> {
     names: BTreeMap<&'a str, &'a str>,
     node_defaults: Attributes,
     edge_defaults: Attributes,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> GraphMlKeys<'a> {
     fn new(root: Node<'a, '_>) -> Self {
         let mut keys = Self::default();
         for key in children(root, "key") {

@@ -2,12 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::super::graph::{Attributes, File, Format, Graph, MAX_ATTRIBUTES, MAX_DEPTH};
-use super::super::wording::{brief, some_of};
+use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_ATTRIBUTES, MAX_DEPTH};
+use crate::import::notes::note;
+use crate::import::wording::{brief, some_of};
 use crate::input::Diagnostic;
 use crate::model::wording::count;
-
-type Object = Map<String, Value>;
 
 pub fn opens(text: &str) -> bool {
     let mut lines = text
@@ -17,8 +16,8 @@ pub fn opens(text: &str) -> bool {
     lines.next().is_some_and(|line| line.starts_with('{'))
 }
 
-pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
-    let root: Object = serde_json::from_str(&standard(file)?).map_err(|error| {
+pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
+    let root: Map<String, Value> = serde_json::from_str(&standard(file)?).map_err(|error| {
         let offset = file.offset(error.line(), error.column()).min(file.text.trim_end().len());
         file.error(offset, format!("this is not valid JSON: {error}"))
     })?;
@@ -29,7 +28,7 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
     };
     let rows = |list: &[Value]| list.iter().map(attributes).collect::<Vec<_>>();
     if let (Some(nodes), Some(links)) = (list(&["entity"]), list(&["link"])) {
-        return plain(Graph::new(file, Format::Yafs), rows(nodes), rows(links), ["s", "d"]);
+        return plain(Graph::new(file, GraphFormat::Yafs), rows(nodes), rows(links), ["s", "d"]);
     }
     let (Some(nodes), Some(links)) = (list(&["nodes"]), list(&["links", "edges"])) else {
         let keys: Vec<_> = root.keys().collect();
@@ -39,17 +38,18 @@ pub fn read(file: File<'_>) -> Result<Graph<'_>, Diagnostic> {
     };
     let (nodes, links) = (rows(nodes), rows(links));
     if nodes.iter().any(|node| has_type(node, "FOG_DEVICE")) {
-        return ifogsim(Graph::new(file, Format::IFogSim), nodes, links);
+        return ifogsim(Graph::new(file, GraphFormat::IFogSim), nodes, links);
     }
     let is_yafs = nodes.iter().any(|node| node.get(&["ipt"]).is_some());
-    let mut graph = Graph::new(file, if is_yafs { Format::Yafs } else { Format::NodeLink });
+    let mut graph =
+        Graph::new(file, if is_yafs { GraphFormat::Yafs } else { GraphFormat::NodeLink });
     graph.directed = root.get("directed") == Some(&Value::Bool(true));
     graph.attributes = root.get("graph").map(attributes).unwrap_or_default();
     plain(graph, nodes, links, ["source", "target"])
 }
 
 /// Makes standard JSON of what Python and people write: `NaN`, comments and trailing commas.
-fn standard(file: File<'_>) -> Result<String, Diagnostic> {
+fn standard(file: GraphFile<'_>) -> Result<String, Diagnostic> {
     let text = file.text;
     let mut clean = String::with_capacity(text.len());
     let (mut in_string, mut escaped, mut depth, mut values, mut skip_to) =
@@ -226,13 +226,13 @@ fn ifogsim(
         };
         node.attributes.set("tier", tier);
     }
-    graph.notes.push("tiers follow `level`: the top is cloud, devices with devices below them are fog, the rest edge (--cloud, --fog, --edge)".into());
+    graph.notes.push(note("tiers follow `level`: the top is cloud, devices with devices below them are fog, the rest edge", &["cloud", "fog", "edge"]));
     let passive = levels.iter().filter(|level| level.is_none()).count();
     if passive > 0 {
         graph.notes.push(format!("sensors and actuators ({passive}) host only sources and sinks; rates belong to the application and are not read"));
     }
     if uneven > 0 {
-        graph.notes.push(format!("{} with a different speed each way got the lower of the child's `upBw` and the parent's `downBw` (--min-bandwidth)", count(uneven, "link")));
+        graph.notes.push(note(format!("{} with a different speed each way got the lower of the child's `upBw` and the parent's `downBw`", count(uneven, "link")), &["min_bandwidth"]));
     }
     Ok(graph)
 }

@@ -7,11 +7,11 @@ mod gml;
 mod graphml;
 mod json;
 
-use super::graph::{File, Graph};
+use super::graph::{Graph, GraphFile};
 use crate::input::Diagnostic;
 
 /// `None` when the text is in none of the formats. No TOML file opens as any of them does.
-pub fn read(file: File<'_>) -> Result<Option<Graph<'_>>, Diagnostic> {
+pub fn read(file: GraphFile<'_>) -> Result<Option<Graph<'_>>, Diagnostic> {
     let graph = match file.text.trim_start().as_bytes() {
         [b'<', ..] => graphml::read(file),
         _ if json::opens(file.text) => json::read(file),

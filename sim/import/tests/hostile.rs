@@ -3,8 +3,8 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::super::trace;
 use super::*;
+use crate::import::trace;
 use crate::input::text;
 use crate::model::{Random, Seed};
 
@@ -59,7 +59,7 @@ fn a_damaged_graph_is_refused_or_becomes_valid_toml() {
         let (mut accepted, mut refused) = (0, 0);
         for _ in 0..500 {
             let text = damaged(sample, &mut random);
-            match convert("sample", &text, &options("")) {
+            match convert("sample", &text, &options(""), Destination::Scenario) {
                 Ok(Some(imported)) => {
                     accepted += usize::from(
                         imported.toml.parse::<toml::Table>().expect(&text).contains_key("format"),

@@ -7,7 +7,7 @@ mod traces;
 
 use serde::de::DeserializeOwned;
 
-use super::{Target, convert, convert_for};
+use super::{Destination, convert};
 
 const GRAPHML: &str = include_str!("samples/zoo.graphml");
 const GML: &str = include_str!("samples/zoo.gml");
@@ -26,19 +26,34 @@ fn options<T: DeserializeOwned>(keys: &str) -> T {
 
 /// The converted file, and the notes on it.
 fn import(text: &str, keys: &str) -> (toml::Table, String) {
-    let imported = convert_for(Target::Stdout, "sample", text, &options(keys))
+    let imported = convert("sample", text, &options(keys), Destination::Text)
         .unwrap_or_else(|error| panic!("{error}"))
         .unwrap();
     (imported.toml.parse().unwrap(), imported.notes.join("\n"))
 }
 
 fn refusal(text: &str, keys: &str) -> String {
-    convert("sample", text, &options(keys)).unwrap_err().to_string()
+    convert("sample", text, &options(keys), Destination::Scenario).unwrap_err().to_string()
 }
 
 #[track_caller]
 fn says(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "`{word}` is not in:\n{text}");
+    }
+}
+
+#[test]
+fn the_manual_names_every_option() {
+    let page = include_str!("../../../docs/import.md");
+    for key in super::GRAPH_OPTIONS.keys() {
+        let flag = super::notes::flag(key);
+        assert!(
+            page.contains(&format!("`{flag}`")) || page.contains(&format!("`{flag} ")),
+            "{flag}"
+        );
+    }
+    for key in super::trace::TRACE_OPTIONS.keys() {
+        assert!(page.contains(&format!("| `{key}` |")), "{key}");
     }
 }

@@ -237,7 +237,10 @@ fn toml_is_no_foreign_format() {
         "# digraph {\nx = 1",
         LOAD,
     ] {
-        assert!(convert("sample", text, &options("")).unwrap().is_none(), "{text}");
+        assert!(
+            convert("sample", text, &options(""), Destination::Scenario).unwrap().is_none(),
+            "{text}"
+        );
     }
 }
 
@@ -293,7 +296,13 @@ fn what_is_not_read_is_named() {
 
 #[test]
 fn notes_for_a_scenario_name_its_keys() {
-    let notes = |text| convert("sample", text, &options("")).unwrap().unwrap().notes.join("\n");
+    let notes = |text| {
+        convert("sample", text, &options(""), Destination::Scenario)
+            .unwrap()
+            .unwrap()
+            .notes
+            .join("\n")
+    };
     says(&notes(GML), &["(`km_per_ms` beside `file`)", "`components = \"join\"`", "`edge`, `fog`"]);
     says(&notes(DOT), &["`defaults.sink.on`"]);
     for sample in [GML, NODE_LINK, YAFS, IFOGSIM, BRITE, DOT] {

@@ -1,6 +1,6 @@
-use super::super::table::Table;
-use super::super::trace;
 use super::*;
+use crate::import::csv_table::CsvTable;
+use crate::import::trace;
 
 /// Each step's time and rate, and the notes.
 fn read(text: &str, keys: &str) -> (Vec<(f64, f64)>, String) {
@@ -133,7 +133,7 @@ fn bad_rows_are_refused_at_their_line() {
 
 #[test]
 fn a_table_finds_columns_in_any_case_and_its_decimal_mark_in_any_column() {
-    let table = Table::parse("data.csv", "Name;P90 (ms);Load\na;1,234;0,5\nb;;1").unwrap();
+    let table = CsvTable::parse("data.csv", "Name;P90 (ms);Load\na;1,234;0,5\nb;;1").unwrap();
     let column = table.require(&["p90_ms"]).unwrap();
     assert_eq!(table.numbers(column).unwrap(), [Some(1.234), None]);
 }

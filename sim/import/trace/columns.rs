@@ -1,15 +1,16 @@
 //! Tells which columns hold a trace's times and values, and in what units.
 
-use super::super::clock;
-use super::super::number::is_number;
-use super::super::table::is_missing;
-use super::super::wording::{brief, fold, some_of};
-use super::headings::{self, ValueHeading};
-use super::{Column, Reader, Unit};
+use super::headings::{self, ValueHeading, ValueUnit};
+use super::options::ColumnName;
+use super::reader::TraceReader;
+use crate::import::csv_table::is_missing;
+use crate::import::decimal::is_number;
+use crate::import::timestamp::{self, TimeForm};
+use crate::import::wording::{brief, fold, some_of};
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
 
-impl Reader<'_> {
+impl TraceReader<'_> {
     fn columns(&self) -> std::ops::Range<usize> {
         0..self.table.headings().len()
     }
@@ -26,11 +27,13 @@ impl Reader<'_> {
         }
     }
 
-    fn named(&self, column: &Column) -> Result<usize, Diagnostic> {
+    fn named(&self, column: &ColumnName) -> Result<usize, Diagnostic> {
         match column {
-            Column::Heading(heading) => self.table.require(&[heading]),
-            Column::Number(number) if (1..=self.columns().end).contains(number) => Ok(number - 1),
-            Column::Number(number) => {
+            ColumnName::Heading(heading) => self.table.require(&[heading]),
+            ColumnName::Number(number) if (1..=self.columns().end).contains(number) => {
+                Ok(number - 1)
+            }
+            ColumnName::Number(number) => {
                 Err(Diagnostic::new(format!("`{}` has no column {number}", self.name))
                     .help(format!("columns count from 1, and {}", self.table.describe_columns())))
             }
@@ -60,7 +63,7 @@ impl Reader<'_> {
     pub(super) fn time_columns(&self) -> Result<Vec<usize>, Diagnostic> {
         let used = self.used_columns();
         let is_headed = |&column: &usize| headings::names_time(&self.table.headings()[column]);
-        let is_stamp = |&column: &usize| clock::kind(self.first_value(column)).is_some();
+        let is_stamp = |&column: &usize| timestamp::form(self.first_value(column)).is_some();
         let column = match &self.options.time_column {
             Some(column) => Some(self.named(column)?),
             None => used
@@ -78,15 +81,13 @@ impl Reader<'_> {
             .help(self.table.describe_columns())
         })?;
         let holding = |kind| {
-            used.iter().copied().find(|&other| clock::kind(self.first_value(other)) == Some(kind))
+            used.iter()
+                .copied()
+                .find(|&other| timestamp::form(self.first_value(other)) == Some(kind))
         };
-        let partner = match clock::kind(self.first_value(column)) {
-            Some(clock::Kind::Date) => {
-                holding(clock::Kind::TimeOfDay).map(|time| vec![column, time])
-            }
-            Some(clock::Kind::TimeOfDay) => {
-                holding(clock::Kind::Date).map(|date| vec![date, column])
-            }
+        let partner = match timestamp::form(self.first_value(column)) {
+            Some(TimeForm::Date) => holding(TimeForm::TimeOfDay).map(|time| vec![column, time]),
+            Some(TimeForm::TimeOfDay) => holding(TimeForm::Date).map(|date| vec![date, column]),
             _ => None,
         };
         Ok(partner.unwrap_or(vec![column]))
@@ -100,7 +101,7 @@ impl Reader<'_> {
         others.retain(|column| !time_columns.contains(column));
         let holds_numbers = |&column: &usize| {
             is_number(split_unit(self.first_value(column)).0)
-                && clock::kind(self.first_value(column)).is_none()
+                && timestamp::form(self.first_value(column)).is_none()
         };
         let numeric: Vec<usize> = others.iter().copied().filter(holds_numbers).collect();
         let heading = |column: usize| &self.table.headings()[column];
@@ -134,10 +135,14 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn unit(&mut self, column: usize, on_calendar: bool) -> Result<Unit, Diagnostic> {
+    pub(super) fn unit(
+        &mut self,
+        column: usize,
+        on_calendar: bool,
+    ) -> Result<ValueUnit, Diagnostic> {
         let named =
             |unit: &str| match (Dimension::Rate.scale(unit.trim()), headings::of_values(unit)) {
-                (Ok(scale), _) => Ok(Unit::Rate(scale)),
+                (Ok(scale), _) => Ok(ValueUnit::Rate(scale)),
                 (_, ValueHeading { unit: Some(unit), factor, doubt: None, is_data: false }) => {
                     Ok(unit.times(factor))
                 }
@@ -157,8 +162,11 @@ impl Reader<'_> {
                 .help("give `unit = \"/s\"` or `unit = \"count\"`, and as `rate_scale` the messages that 1 stands for"));
         }
         // Monitoring systems export counts by date; people write rates against elapsed time.
-        let (usual, other) =
-            if on_calendar { (Unit::Count(1.0), "/s") } else { (Unit::Rate(1.0), "count") };
+        let (usual, other) = if on_calendar {
+            (ValueUnit::Count(1.0), "/s")
+        } else {
+            (ValueUnit::Rate(1.0), "count")
+        };
         let unit = heading.unit.unwrap_or(usual).times(heading.factor);
         let reading = unit.describe();
         match (heading.unit, heading.doubt) {

@@ -1,10 +1,11 @@
 //! What the headings of a trace's columns say about their units.
 
-use super::super::clock::DAY;
-use super::super::number::is_number;
-use super::super::wording::is_in;
-use super::Unit;
+use crate::import::decimal::is_number;
+use crate::import::timestamp::DAY;
+use crate::import::wording::is_in;
 use crate::input::quantity::Dimension;
+use crate::input::quantity::plain;
+use crate::model::{Rate, Seconds};
 
 /// More are prose, and comparing them all with each other would take long.
 const MOST_WORDS: usize = 100;
@@ -102,9 +103,36 @@ pub fn clock_field(heading: &str) -> Option<f64> {
     span(first).filter(|_| is_field && rest.first().is_none_or(|word| word == "of"))
 }
 
+#[derive(Clone, Copy)]
+pub enum ValueUnit {
+    /// A count, with the messages in the row's interval that 1 stands for.
+    Count(f64),
+    /// A rate, with the messages per second that 1 stands for.
+    Rate(f64),
+}
+
+impl ValueUnit {
+    pub fn times(self, factor: f64) -> Self {
+        match self {
+            Self::Count(scale) => Self::Count(scale * factor),
+            Self::Rate(scale) => Self::Rate(scale * factor),
+        }
+    }
+
+    pub fn describe(self) -> String {
+        match self {
+            Self::Count(1.0) => "the count of messages in each row's interval".into(),
+            Self::Count(scale) => format!("a count in units of {} messages", plain(scale)),
+            Self::Rate(1.0) => "messages per second".into(),
+            Self::Rate(scale) if scale < 1.0 => format!("messages per {}", Seconds(1.0 / scale)),
+            Self::Rate(scale) => format!("a rate in units of {}", Rate(scale)),
+        }
+    }
+}
+
 /// What a heading says about a column of values.
 pub struct ValueHeading {
-    pub unit: Option<Unit>,
+    pub unit: Option<ValueUnit>,
     /// The multiple, as in `requests (thousands)`.
     pub factor: f64,
     /// A word that was not understood, and may change the unit.
@@ -134,8 +162,8 @@ pub fn of_values(heading: &str) -> ValueHeading {
             "rpm" => per = Some(60.0),
             "k" | "thousand" | "thousands" => factor *= 1e3,
             "million" | "millions" => factor *= 1e6,
-            word if is_in(RATE, word) => implied = Some(Unit::Rate(1.0)),
-            word if is_in(COUNT, word) => implied = implied.or(Some(Unit::Count(1.0))),
+            word if is_in(RATE, word) => implied = Some(ValueUnit::Rate(1.0)),
+            word if is_in(COUNT, word) => implied = implied.or(Some(ValueUnit::Count(1.0))),
             word if is_in(NEUTRAL, word) => {}
             "1" if rest.get(1) == Some(&"per") => {}
             word => unknown.push(word),
@@ -153,7 +181,7 @@ pub fn of_values(heading: &str) -> ValueHeading {
             || bracketed.iter().any(|inner| inner == word)
     };
     ValueHeading {
-        unit: per.map(|seconds| Unit::Rate(1.0 / seconds)).or(implied),
+        unit: per.map(|seconds| ValueUnit::Rate(1.0 / seconds)).or(implied),
         factor: f64::min(factor, 1e18),
         doubt: unknown.into_iter().find(matters).map(String::from),
         is_data: names_data(heading),

@@ -1,20 +1,21 @@
 //! The time of each row of a trace, in the unit that its heading or the user gives.
 
-use super::super::clock::{self, DAY, Kind, Times};
-use super::super::number::{Decimal, is_number};
-use super::super::wording::brief;
-use super::Reader;
+use super::clock::{self, TimeColumn};
 use super::headings::{self, TimeHeading};
+use super::reader::TraceReader;
+use crate::import::decimal::{Decimal, is_number};
+use crate::import::timestamp::{self, DAY, TimeForm};
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension::Time;
 
-impl Reader<'_> {
+impl TraceReader<'_> {
     /// `fields` are added to the times of `columns`.
     pub(super) fn times(
         &mut self,
         columns: &[usize],
         fields: &[(usize, f64)],
-    ) -> Result<Times, Diagnostic> {
+    ) -> Result<TimeColumn, Diagnostic> {
         let (heading, label) =
             (headings::of_times(&self.table.headings()[columns[0]]), self.label(columns[0]));
         let first = self.first_value(columns[0]);
@@ -84,7 +85,7 @@ impl Reader<'_> {
         let &[column] = columns else { return None };
         let first = self.first_value(column);
         match headings::of_times(&self.table.headings()[column]) {
-            _ if clock::kind(first) == Some(Kind::Date) => Some(DAY),
+            _ if timestamp::form(first) == Some(TimeForm::Date) => Some(DAY),
             TimeHeading::Date if is_number(first) => Some(DAY),
             TimeHeading::Unit(unit) if is_number(first) => Some(unit),
             _ => None,

@@ -144,7 +144,7 @@ fn sites_instance(seed: u64) -> Instance {
     let vertices = app.vertices().map(|vertex| {
         let mut role = app.role(vertex).clone();
         match &mut role {
-            Role::Source(Source { node: pin, .. }) | Role::Sink(Sink { node: pin }) => {
+            Role::Source(Source { node: pin, .. }) | Role::Sink(Sink { node: pin, .. }) => {
                 *pin = node()
             }
             Role::Operator(operator) => operator.allowed = None,

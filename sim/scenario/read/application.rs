@@ -5,21 +5,26 @@ use std::cmp::Reverse;
 use rand::RngExt;
 
 use super::fields::Fields;
-use super::graph::Graph;
+use super::graph::WrittenGraph;
 use super::places::Places;
-use super::topology::Network;
+use super::topology::IndexedTopology;
 use crate::input::Diagnostic;
+use crate::input::keys::application::{OPERATOR, SINK, SOURCE};
+use crate::input::keys::common::{RATE, SIZE};
 use crate::input::limits::{MAX_PATHS, MAX_STREAMS};
 use crate::model::{
     Application, Arrivals, Bytes, MAX_BURST, MAX_VERTICES, NodeId, Operator, Rate, Role, Seconds,
     Seed, Sink, Source, Stream, Vertex, VertexId, Work,
 };
 use crate::scenario::tree::at_most;
-use crate::scenario::tree::format::{RATE, SIZE};
 use crate::scenario::tree::{Data, Value};
 
-pub fn read(table: &Value, network: &Network, draws: Seed) -> Result<Application, Diagnostic> {
-    let graph = Graph::read(table, draws)?;
+pub fn read(
+    table: &Value,
+    network: &IndexedTopology,
+    draws: Seed,
+) -> Result<Application, Diagnostic> {
+    let graph = WrittenGraph::read(table, draws)?;
     let mut places = Places::new(network);
     let depths = graph.depths();
     let deepest = (0..depths.len()).max_by_key(|&v| (depths[v], Reverse(graph.name(v))));
@@ -32,7 +37,7 @@ pub fn read(table: &Value, network: &Network, draws: Seed) -> Result<Application
             "source" => Role::Source(source(&fields, pin(&fields, None, &mut places)?)?),
             "sink" => {
                 let on = table.get("deepest_sink_on").filter(|_| Some(index) == deepest);
-                Role::Sink(Sink { node: pin(&fields, on, &mut places)? })
+                Role::Sink(fields.store(SINK, Sink::new(pin(&fields, on, &mut places)?))?)
             }
             _ => {
                 let mut operator = operator(&fields, table, &mut places, draws)?;
@@ -86,13 +91,8 @@ fn source(fields: &Fields<'_>, node: NodeId) -> Result<Source, Diagnostic> {
         }
         _ => Arrivals::Poisson,
     };
-    Ok(Source {
-        node,
-        rate: Rate(rate),
-        size: Bytes(fields.need("size", "\"1 kB\"")?),
-        arrivals,
-        trace,
-    })
+    let size = Bytes(fields.need("size", "\"1 kB\"")?);
+    fields.store(SOURCE, Source { arrivals, trace, ..Source::new(node, Rate(rate), size) })
 }
 
 fn operator(
@@ -120,14 +120,7 @@ fn operator(
         }
         None => Work::Instructions(fields.need("cpu", "8000")?),
     };
-    let mut operator = Operator::new(work);
-    operator.service = fields.service()?;
-    operator.selectivity = fields.number("selectivity").unwrap_or(operator.selectivity);
-    operator.size_ratio = fields.number("size_ratio").unwrap_or(operator.size_ratio);
-    operator.window = fields.number("window").map_or(operator.window, |window| window as u32);
-    operator.memory = fields.number("memory").map_or(operator.memory, Bytes);
-    operator.state = fields.number("state").map_or(operator.state, Bytes);
-    operator.replicas = fields.count("replicas").unwrap_or(operator.replicas);
+    let mut operator = fields.store(OPERATOR, Operator::new(work))?;
     operator.allowed = fields.get("on").map(|on| places.nodes(on)).transpose()?;
     let topology = &places.network.topology;
     let nodes = operator.allowed.as_deref().unwrap_or(topology.hosts());
@@ -148,7 +141,7 @@ pub fn refuse_burst(
 }
 
 fn streams(
-    graph: &Graph<'_>,
+    graph: &WrittenGraph<'_>,
     vertices: &[Vertex],
     splits: &[bool],
     draws: Seed,

@@ -3,7 +3,7 @@
 use super::application::refuse_burst;
 use super::fields::Fields;
 use super::places::{Meaning, Places};
-use super::topology::{Network, refuse_implied};
+use super::topology::{IndexedTopology, refuse_implied};
 use crate::engine::Settings;
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_INTERRUPTIONS;
@@ -19,7 +19,7 @@ const MEAN_TIMES: [&str; 2] = ["mean_time_to_failure", "mean_time_to_repair"];
 /// What the events of one instance refer to.
 pub struct Stage<'a> {
     pub application: &'a Application,
-    pub network: &'a Network,
+    pub network: &'a IndexedTopology,
     pub duration: Seconds,
 }
 
@@ -118,7 +118,7 @@ fn random(
 
 impl Stage<'_> {
     fn actions(&self, key: &str, value: &Value, number: f64) -> Result<Vec<Action>, Diagnostic> {
-        let Network { topology, nodes, links } = self.network;
+        let IndexedTopology { topology, nodes, links } = self.network;
         let unknown =
             |kind: &str, name: &str| value.key_error(format!("no {kind} is called `{name}`"));
         let vertices = |kind: &str, name: &str| {

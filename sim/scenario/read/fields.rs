@@ -2,9 +2,11 @@
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use serde_json::Value as Json;
 
 use crate::input::Diagnostic;
-use crate::model::{Seed, Service};
+use crate::input::keys::{Binding, Shape};
+use crate::model::Seed;
 use crate::scenario::tree::{Data, Value};
 
 pub struct Fields<'a> {
@@ -88,15 +90,44 @@ impl<'a> Fields<'a> {
         }
     }
 
-    pub fn service(&self) -> Result<Service, Diagnostic> {
-        let Some(service) = self.get("service") else { return Ok(Service::Exponential) };
-        match (service.text(), service.get("lognormal").and_then(|cv| self.draw("service", cv))) {
-            ("exponential", _) => Ok(Service::Exponential),
-            ("constant", _) | (_, Some(0.0)) => Ok(Service::Constant),
-            (_, Some(cv)) => Ok(Service::Lognormal { cv }),
-            _ => Err(service
-                .error("lognormal service needs its coefficient of variation")
-                .help("write it as service = { lognormal = 0.5 }")),
+    /// Gives `model` the value of each key that is stored in one of its fields.
+    pub fn store<T>(&self, bindings: &[Binding<T>], mut model: T) -> Result<T, Diagnostic> {
+        for Binding { key, set, .. } in bindings {
+            if let Some((set, value)) = set.zip(self.get(key.name)) {
+                set(&mut model, &self.drawn(key.name, value, key.shape))
+                    .map_err(|error| value.locate(error))?;
+            }
+        }
+        Ok(model)
+    }
+
+    /// `value` with every draw in it made. Each has a random stream of its own: the first key of a
+    /// table takes that of `key`, so that a number can grow into a table and keep its draws.
+    fn drawn(&self, key: &str, value: &Value, shape: Shape) -> Json {
+        let part = |name: &dyn std::fmt::Display, value, shape| {
+            self.drawn(&format!("{key}.{name}"), value, shape)
+        };
+        match (shape.form(value.table().is_some()), value.items()) {
+            (Shape::Drawn(_), _) => self.draw(key, value).into(),
+            (table @ Shape::Table(_), _) => {
+                let given = table
+                    .keys()
+                    .enumerate()
+                    .filter_map(|(at, row)| Some((at, row, value.get(row.name)?)));
+                given
+                    .map(|(at, row, value)| match at {
+                        0 => (row.name, self.drawn(key, value, row.shape)),
+                        _ => (row.name, part(&row.name, value, row.shape)),
+                    })
+                    .collect()
+            }
+            (Shape::Named(entry), _) => {
+                value.entries().map(|(name, value)| (name, part(&name, value, *entry))).collect()
+            }
+            (Shape::List(item), items) => {
+                items.iter().enumerate().map(|(at, value)| part(&at, value, *item)).collect()
+            }
+            _ => value.json(),
         }
     }
 }

@@ -6,7 +6,6 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::fields::Fields;
-use super::graph::Graph;
 use crate::input::Diagnostic;
 use crate::model::{MAX_VERTICES, Random, Seed};
 use crate::scenario::tree::Value;
@@ -25,12 +24,14 @@ pub fn could_name(role: &str, wanted: &str) -> bool {
     number.is_ok_and(|number| number > 0 && name(role, number - 1) == wanted)
 }
 
-pub fn fill<'a>(
-    graph: &mut Graph<'a>,
-    application: &Value,
-    table: &'a Value,
-    draws: Seed,
-) -> Result<(), Diagnostic> {
+pub struct Generated {
+    /// The sender and the receiver of each.
+    pub streams: Vec<[String; 2]>,
+    /// The operators that do not take the default window.
+    pub unwindowed: Vec<String>,
+}
+
+pub fn draw(application: &Value, table: &Value, draws: Seed) -> Result<Generated, Diagnostic> {
     let kind = table.need("kind", "\"fan-in-fan-out\"")?.text();
     let fields = Fields::new("generator", kind, table, draws).from([Some(table)]);
     let operators = fields.need("operators", "8")? as usize;
@@ -54,8 +55,8 @@ pub fn fill<'a>(
         outputs[from] += 1;
         inputs[to] += 1;
     }
-    let mut add =
-        |from: String, to: String| graph.add_stream([(&from, table), (&to, table)], table);
+    let mut streams = Vec::new();
+    let mut add = |from, to| streams.push([from, to]);
     for (source, entry) in attach(sources, &inputs, kind == "chain", random) {
         add(name("source", source), name("operator", entry));
     }
@@ -66,7 +67,9 @@ pub fn fill<'a>(
         add(name("operator", exit), name("sink", sink));
     }
 
-    let Some(share) = fields.number("window_share") else { return Ok(()) };
+    let Some(share) = fields.number("window_share") else {
+        return Ok(Generated { streams, unwindowed: Vec::new() });
+    };
     let defaults = application.get("defaults").and_then(|defaults| defaults.get("operator"));
     if share > 0.0 && !defaults.is_some_and(|defaults| defaults.has("window")) {
         let error = table.key_error("`window_share` needs a window to hand out");
@@ -74,10 +77,8 @@ pub fn fill<'a>(
     }
     let mut order: Vec<_> = (0..operators).collect();
     order.shuffle(&mut fields.seed("windows").random());
-    for &operator in &order[(share * operators as f64).round() as usize..] {
-        graph.vertices[&name("operator", operator)].windowed = false;
-    }
-    Ok(())
+    let others = &order[(share * operators as f64).round() as usize..];
+    Ok(Generated { streams, unwindowed: others.iter().map(|&at| name("operator", at)).collect() })
 }
 
 /// Pairs `count` sources or sinks with operators, given the operators' `degrees` on that side.

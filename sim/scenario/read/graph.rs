@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
+use petgraph::algo::{astar, kosaraju_scc, toposort};
+use petgraph::graph::DiGraph;
+use petgraph::visit::EdgeRef;
 
 use super::generate;
 use crate::input::Diagnostic;
@@ -15,7 +18,7 @@ use crate::scenario::tree::at_most;
 pub const ROLES: [(&str, &str); 3] =
     [("source", "sources"), ("operator", "operators"), ("sink", "sinks")];
 
-pub struct Vertex<'a> {
+pub struct WrittenVertex<'a> {
     /// `source`, `operator` or `sink`.
     pub role: &'static str,
     /// Its own table.
@@ -25,11 +28,11 @@ pub struct Vertex<'a> {
     /// False where a generator withholds the default window.
     pub windowed: bool,
     pub inputs: usize,
-    /// Positions in [`Graph::streams`].
+    /// Positions in [`WrittenGraph::streams`].
     pub outputs: Vec<usize>,
 }
 
-pub struct Edge<'a> {
+pub struct WrittenStream<'a> {
     pub from: usize,
     pub to: usize,
     /// The stream's table, or the generator's.
@@ -38,16 +41,22 @@ pub struct Edge<'a> {
 
 /// Vertices are in the order in which streams first name them.
 #[derive(Default)]
-pub struct Graph<'a> {
-    pub vertices: IndexMap<String, Vertex<'a>>,
-    pub streams: Vec<Edge<'a>>,
+pub struct WrittenGraph<'a> {
+    pub vertices: IndexMap<String, WrittenVertex<'a>>,
+    pub streams: Vec<WrittenStream<'a>>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> WrittenGraph<'a> {
     pub fn read(table: &'a Value, draws: Seed) -> Result<Self, Diagnostic> {
         let mut graph = Self::default();
         match (table.get("generate"), table.get("streams")) {
-            (Some(generator), None) => generate::fill(&mut graph, table, generator, draws)?,
+            (Some(generator), None) => {
+                let generated = generate::draw(table, generator, draws)?;
+                for [from, to] in &generated.streams {
+                    graph.add_stream([(from, generator), (to, generator)], generator);
+                }
+                generated.unwindowed.iter().for_each(|name| graph.vertices[name].windowed = false);
+            }
             (Some(generator), Some(_)) => {
                 let error =
                     generator.key_error("the application has both `generate` and `streams`");
@@ -66,12 +75,12 @@ impl<'a> Graph<'a> {
         Ok(graph)
     }
 
-    pub fn add_stream(&mut self, ends: [(&str, &'a Value); 2], place: &'a Value) -> [usize; 2] {
+    fn add_stream(&mut self, ends: [(&str, &'a Value); 2], place: &'a Value) -> [usize; 2] {
         let [from, to] = ends.map(|(name, place)| {
             let entry = self.vertices.entry(name.into());
             let index = entry.index();
             let outputs = Vec::new();
-            entry.or_insert(Vertex {
+            entry.or_insert(WrittenVertex {
                 role: "",
                 table: None,
                 place,
@@ -83,7 +92,7 @@ impl<'a> Graph<'a> {
         });
         self.vertices[from].outputs.push(self.streams.len());
         self.vertices[to].inputs += 1;
-        self.streams.push(Edge { from, to, place });
+        self.streams.push(WrittenStream { from, to, place });
         [from, to]
     }
 
@@ -115,40 +124,37 @@ impl<'a> Graph<'a> {
         self.vertices.get_index(vertex).map_or("", |(name, _)| name)
     }
 
-    /// The number of streams on the longest path to each vertex; `None` in or below a cycle.
-    pub fn depths(&self) -> Vec<Option<usize>> {
-        let mut waiting: Vec<_> = self.vertices.values().map(|vertex| vertex.inputs).collect();
-        let mut ready: Vec<_> = (0..waiting.len()).filter(|&v| waiting[v] == 0).collect();
-        let mut depths = vec![0; waiting.len()];
-        while let Some(from) = ready.pop() {
-            for to in self.vertices[from].outputs.iter().map(|&stream| self.streams[stream].to) {
-                depths[to] = depths[to].max(depths[from] + 1);
-                waiting[to] -= 1;
-                ready.extend((waiting[to] == 0).then_some(to));
-            }
-        }
-        depths.into_iter().zip(waiting).map(|(depth, left)| (left == 0).then_some(depth)).collect()
+    /// Its nodes and edges are numbered as the vertices and streams are.
+    fn digraph(&self) -> DiGraph<(), ()> {
+        DiGraph::from_edges(self.streams.iter().map(|edge| (edge.from as u32, edge.to as u32)))
     }
 
-    fn refuse_cycle(&self) -> Result<(), Diagnostic> {
-        let depths = self.depths();
-        let mut feeder = vec![None; depths.len()];
-        for edge in self.streams.iter().filter(|edge| depths[edge.from].is_none()) {
-            feeder[edge.to] = Some(edge);
+    /// The number of streams on the longest path to each vertex.
+    pub fn depths(&self) -> Vec<usize> {
+        let (graph, mut depths) = (self.digraph(), vec![0; self.vertices.len()]);
+        for from in toposort(&graph, None).unwrap_or_default() {
+            for to in graph.neighbors(from) {
+                depths[to.index()] = depths[to.index()].max(depths[from.index()] + 1);
+            }
         }
-        // Whatever is stuck has a stuck input, so a long enough walk upstream ends on the ring.
-        let upstream = |start| std::iter::successors(start, |edge: &&Edge<'_>| feeder[edge.from]);
-        let Some(on_ring) = upstream(feeder.iter().find_map(|edge| *edge)).nth(depths.len()) else {
-            return Ok(());
-        };
-        let mut ring = vec![on_ring];
-        ring.extend(upstream(feeder[on_ring.from]).take_while(|edge| edge.to != on_ring.to));
-        ring.reverse();
-        let first = (0..ring.len()).min_by_key(|&at| ring[at].from).unwrap_or(0);
-        ring.rotate_left(first);
-        let names: Vec<_> =
-            ring.iter().chain(&ring[..1]).map(|edge| self.name(edge.from)).collect();
-        Err(ring[ring.len() - 1]
+        depths
+    }
+
+    /// Names a way round from the first vertex that lies on a cycle.
+    fn refuse_cycle(&self) -> Result<(), Diagnostic> {
+        let graph = self.digraph();
+        let mut component = vec![0; self.vertices.len()];
+        for (number, members) in kosaraju_scc(&graph).iter().enumerate() {
+            members.iter().for_each(|member| component[member.index()] = number);
+        }
+        let on_cycle = graph
+            .edge_references()
+            .filter(|edge| component[edge.source().index()] == component[edge.target().index()]);
+        let Some(closing) = on_cycle.min_by_key(|edge| edge.target()) else { return Ok(()) };
+        let way = astar(&graph, closing.target(), |at| at == closing.source(), |_| 1, |_| 0);
+        let ring = way.into_iter().flat_map(|(_, way)| way).chain([closing.target()]);
+        let names: Vec<_> = ring.map(|vertex| self.name(vertex.index())).collect();
+        Err(self.streams[closing.id().index()]
             .place
             .error(format!("the streams form a cycle: {}", names.join(" → ")))
             .help("an application has no loops; remove one of these streams"))
@@ -208,7 +214,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-fn fits_position(name: &str, vertex: &Vertex<'_>) -> Result<(), Diagnostic> {
+fn fits_position(name: &str, vertex: &WrittenVertex<'_>) -> Result<(), Diagnostic> {
     let (wrong, fix) = match (vertex.role, vertex.inputs > 0, !vertex.outputs.is_empty()) {
         ("source", true, _) => ("has an input", "a source only sends; make it an operator"),
         ("sink", _, true) => ("has an output", "a sink only receives; make it an operator"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::topology::{Network, TIERS};
+use super::topology::{IndexedTopology, TIERS};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_MEMBERS;
 use crate::model::{Element, LinkId, NodeId, Site, Tier};
@@ -31,7 +31,7 @@ impl Meaning<'_> {
 
 /// Resolves names for one instance. Vertices with the same `on` share one list of nodes.
 pub struct Places<'a> {
-    pub network: &'a Network,
+    pub network: &'a IndexedTopology,
     known: BTreeMap<Vec<String>, Arc<[NodeId]>>,
     /// By the address of the value, so that a long list in `defaults` is read once.
     seen: BTreeMap<*const Value, Arc<[NodeId]>>,
@@ -39,7 +39,7 @@ pub struct Places<'a> {
 }
 
 impl<'a> Places<'a> {
-    pub fn new(network: &'a Network) -> Self {
+    pub fn new(network: &'a IndexedTopology) -> Self {
         Self { network, known: BTreeMap::new(), seen: BTreeMap::new(), members: 0 }
     }
 
@@ -119,7 +119,7 @@ impl<'a> Places<'a> {
 
     /// The one thing that a name means. Links count only for what `fails`.
     pub fn meaning(&mut self, value: &Value, fails: bool) -> Result<Meaning<'a>, Diagnostic> {
-        let Network { topology, nodes, links } = self.network;
+        let IndexedTopology { topology, nodes, links } = self.network;
         let written = value.text().trim();
         let prefixed =
             written.split_once(':').map(|(kind, name)| (kind.trim().to_lowercase(), name.trim()));

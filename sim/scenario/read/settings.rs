@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::topology::Network;
+use super::topology::IndexedTopology;
 use crate::engine::{Settings, Triggers};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_INTERRUPTIONS;
@@ -11,10 +11,46 @@ use crate::model::{Application, Objective, Seconds, Time};
 use crate::placers::{OptionKind, Options, Registry};
 use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Value, find_placer, plain_word};
-use crate::scenario::{NO_PLANNER, PlacerSpec, Reconfigure, RunSettings};
 
 /// Compared when a scenario has neither `compare` nor `placers`.
 const USUAL: [&str; 4] = ["cloud", "lb", "rtr", "rtr+rp"];
+
+/// The planner that never moves anything, as its name and its kind. No registry has it.
+pub const NO_PLANNER: &str = "none";
+
+/// A placer as a scenario names it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlacerSpec {
+    pub name: String,
+    /// Its name in the registry.
+    pub kind: String,
+    pub options: Options,
+}
+
+/// The `[run]` table.
+#[derive(Clone, Debug)]
+pub struct RunSettings {
+    /// For replication 0 under the fast scheduler.
+    pub settings: Settings,
+    pub seed: u64,
+    pub instances: u64,
+    pub replications: u64,
+    /// The half-width of the 95% interval to reach, as a share of the mean.
+    pub precision: Option<f64>,
+    /// The cap on replications under `precision`; never below `replications`.
+    pub max_replications: u64,
+    pub redraw_until_feasible: Option<PlacerSpec>,
+    /// The most attempts at one instance.
+    pub max_redraws: u64,
+}
+
+/// What the `[reconfigure]` table says of plans. Its triggers are among the run's settings.
+#[derive(Clone, Debug)]
+pub struct Reconfigure {
+    pub budget: Option<u64>,
+    /// The share of the running placement's cost that a plan must save.
+    pub min_gain: f64,
+}
 
 /// A section, which is empty if the scenario leaves it out.
 fn section(root: &Value, key: &str) -> Value {
@@ -114,7 +150,7 @@ impl Placers<'_> {
         &self,
         spec: &PlacerSpec,
         app: &Application,
-        network: &Network,
+        network: &IndexedTopology,
     ) -> Result<(), Diagnostic> {
         let Some(table) = self.root.get("placers").and_then(|placers| placers.get(&spec.name))
         else {

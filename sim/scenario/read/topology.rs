@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 
 use super::fields::Fields;
 use crate::input::Diagnostic;
+use crate::input::keys::topology::{LINK, NODE};
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
 use crate::model::{
-    Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Link, LinkId, Node, NodeId, Scheduling, Seconds,
-    Seed, Site, Tier, Topology, Watts,
+    Bandwidth, CpuSpeed, Link, LinkId, Node, NodeId, Seconds, Seed, Site, Tier, Topology, Watts,
 };
 use crate::scenario::tree::Value;
 use crate::scenario::tree::at_most;
@@ -18,14 +18,14 @@ pub const TIERS: [Tier; 3] = [Tier::Edge, Tier::Fog, Tier::Cloud];
 
 /// A topology with an index of its names.
 #[derive(Debug)]
-pub struct Network {
+pub struct IndexedTopology {
     pub topology: Arc<Topology>,
     /// Gateways too, under the names of their sites.
     pub nodes: IndexMap<String, NodeId>,
     pub links: IndexMap<String, LinkId>,
 }
 
-struct Builder<'a> {
+struct TopologyBuilder<'a> {
     table: &'a Value,
     draws: Seed,
     nodes: IndexMap<String, Node>,
@@ -33,9 +33,9 @@ struct Builder<'a> {
     sites: Vec<Site>,
 }
 
-pub fn read(table: &Value, draws: Seed) -> Result<Network, Diagnostic> {
+pub fn read(table: &Value, draws: Seed) -> Result<IndexedTopology, Diagnostic> {
     let (nodes, links, sites) = Default::default();
-    let mut builder = Builder { table, draws, nodes, links, sites };
+    let mut builder = TopologyBuilder { table, draws, nodes, links, sites };
     let mut sizes = IndexMap::new();
     for (name, site) in table.entries_of("sites") {
         refuse_implied(table, "site", name, site, "nodes")?;
@@ -68,13 +68,13 @@ pub fn read(table: &Value, draws: Seed) -> Result<Network, Diagnostic> {
     for (name, link) in plain("links") {
         builder.add_link(name, link)?;
     }
-    let Builder { nodes, links, sites, .. } = builder;
+    let TopologyBuilder { nodes, links, sites, .. } = builder;
     if nodes.values().all(|node| node.gateway) {
         return Err(table
             .key_error("the topology has no nodes")
             .help("add one, as in nodes.server = { tier = \"cloud\", cpu = \"300 MIPS\" }"));
     }
-    Ok(Network {
+    Ok(IndexedTopology {
         nodes: nodes.keys().cloned().zip((0..).map(NodeId::new)).collect(),
         links: links.keys().cloned().zip((0..).map(LinkId::new)).collect(),
         topology: Arc::new(Topology::new(
@@ -103,7 +103,7 @@ pub fn refuse_implied(
         .suggest(name, written.map(|e| e.0)))
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TopologyBuilder<'a> {
     fn default(&self, kind: &str) -> Option<&'a Value> {
         self.table.get("defaults")?.get(kind)
     }
@@ -199,15 +199,8 @@ fn read_node(name: &str, fields: &Fields<'_>) -> Result<Node, Diagnostic> {
     if fields.flag("gateway") == Some(true) {
         return Ok(gateway_node(name, tier));
     }
-    let mut node = Node::new(name, tier, CpuSpeed(fields.need("cpu", "\"50 MIPS\"")?));
-    node.cores = fields.number("cores").map_or(node.cores, |cores| cores as u32);
-    node.memory = fields.number("memory").map_or(node.memory, Bytes);
-    node.overhead = fields.number("overhead").map_or(node.overhead, Seconds);
-    node.operators = fields.flag("operators").unwrap_or(node.operators);
-    if fields.word("scheduling") == "shared" {
-        node.scheduling = Scheduling::Shared;
-    }
-    node.idle_power = fields.number("idle_power").map_or(node.idle_power, Watts);
+    let cpu = CpuSpeed(fields.need("cpu", "\"50 MIPS\"")?);
+    let mut node = fields.store(NODE, Node::new(name, tier, cpu))?;
     node.busy_power = fields.number("busy_power").map_or(node.idle_power, Watts);
     match fields.get("busy_power") {
         Some(busy) if node.busy_power < node.idle_power => Err(busy
@@ -227,11 +220,6 @@ fn read_link(
     fields: &Fields<'_>,
 ) -> Result<Link, Diagnostic> {
     let bandwidth = Bandwidth(fields.need("bandwidth", "\"100 Mbps\"")?);
-    let latency = Seconds(fields.number("latency").unwrap_or(0.0));
-    Ok(Link {
-        service: fields.service()?,
-        wan: fields.flag("wan").unwrap_or(wan),
-        energy: EnergyPerByte(fields.number("energy_per_byte").unwrap_or(0.0)),
-        ..Link::new(name.into(), ends, bandwidth, latency)
-    })
+    let link = Link::new(name.into(), ends, bandwidth, Seconds(0.0));
+    fields.store(LINK, Link { wan: fields.flag("wan").unwrap_or(wan), ..link })
 }

@@ -4,10 +4,10 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::*;
+use crate::input::keys::application::STREAM;
+use crate::input::keys::{Bounds, Numeric, SECTIONS, Shape};
 use crate::input::quantity::Dimension;
 use crate::model::{Random, Seed};
-use crate::scenario::tree::format::{SECTIONS, STREAM};
-use crate::scenario::tree::shape::{Bounds, Kind, Shape};
 
 const MORE: &str = r#"
 [events]
@@ -66,7 +66,7 @@ fn plausible(key: &str, shape: &Shape, random: &mut Random) -> String {
     let number = |bounds: &Bounds, random: &mut Random| {
         let number = *[bounds.min, bounds.max, bounds.min + 1.0, 2.0].choose(random).unwrap();
         match bounds.kind {
-            Kind::Quantity(dimension) => format!("'{number} {}'", dimension.unit()),
+            Numeric::Quantity(dimension) => format!("'{number} {}'", dimension.unit()),
             _ => number.to_string(),
         }
     };

@@ -1,6 +1,7 @@
 //! Loads scenarios from text, and looks at the instances or the errors.
 
 mod generators;
+mod keys;
 mod mangled;
 mod reading;
 mod refusals;

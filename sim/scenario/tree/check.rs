@@ -2,23 +2,17 @@
 
 use std::sync::Arc;
 
-use super::shape::{Bounds, Key, Kind, Reader, Shape, figure_keys, placer_keys};
-use super::{Data, Table, Value, flatten, format, parse, streams};
-use crate::input::Diagnostic;
-use crate::input::limits::{MAX_NAME, show};
-use crate::input::quantity::{self, Dimension};
+use super::scalar::{Checked, expected, measure, number, plain_word, text, valid_name, word};
+use super::{Data, Entries, Value, flatten, parse, streams};
+use crate::input::keys::application::STREAM;
+use crate::input::keys::figures::figure_keys;
+use crate::input::keys::study::placer_keys;
+use crate::input::keys::{Bounds, CHANGES, FileType, Key, SCENARIO, Shape};
 use crate::placers::{OptionSpec, Registry};
-
-type Checked = Result<Value, Diagnostic>;
 
 /// Checks the value at the dotted key `path`.
 pub fn check(value: &Value, shape: &Shape, path: &str, registry: &Registry) -> Checked {
     Checker(registry).value(value, shape, path.into())
-}
-
-/// A word without regard to letter case, spaces, hyphens and underscores.
-pub fn plain_word(word: &str) -> String {
-    word.to_lowercase().replace(|c: char| c.is_whitespace() || c == '-' || c == '_', "")
 }
 
 /// The registry's name for a placer, and its options.
@@ -70,9 +64,9 @@ impl Checker<'_> {
             Shape::Either(_, table) if value.table().is_some() => self.shaped(value, table),
             Shape::Either(plain, _) => self.shaped(value, plain),
             Shape::File(..) if matches!(value.data, Data::Trace(..)) => Ok(value.clone()),
-            Shape::File(Reader::Trace, table) => trace(&self.shaped(value, table)?),
+            Shape::File(FileType::Trace, table) => trace(&self.shaped(value, table)?),
             Shape::File(_, table) => self.shaped(value, table),
-            Shape::Streams => self.list(&streams::one_by_one(value)?, &format::STREAM),
+            Shape::Streams => self.list(&streams::one_by_one(value)?, &STREAM),
             Shape::Changes => self.changes(value),
             Shape::Placer => self.placer(value),
             Shape::Figures => self.table(value, &[&figure_keys()]),
@@ -92,7 +86,7 @@ impl Checker<'_> {
 
     fn entries(&self, value: &Value, each: impl Fn(&str, &Value) -> Checked) -> Checked {
         let Some(entries) = value.table() else { return Err(expected(value, "a table")) };
-        let mut table = Table::with_capacity(entries.len());
+        let mut table = Entries::with_capacity(entries.len());
         for (key, entry) in entries {
             let path = match value.path.as_deref() {
                 None | Some("") => Arc::clone(key),
@@ -112,7 +106,7 @@ impl Checker<'_> {
             Some(key) => self.shaped(entry, &key.shape),
             None => {
                 let error = entry.key_error(format!("unknown key `{name}`"));
-                let mut top = format::ABOUT.iter().chain(format::SECTIONS);
+                let mut top = SCENARIO.keys();
                 let nested = value.path.as_deref().is_some_and(|path| !path.is_empty());
                 Err(match nested && top.any(|key| key.name == name) {
                     true => error.help(format!(
@@ -154,11 +148,11 @@ impl Checker<'_> {
         let flat = value.with_table(flat.iter().map(|(key, value)| (key.as_str(), value.clone())));
         self.entries(&flat, |path, entry| {
             let last = path.rsplit('.').next().unwrap_or(path);
-            match format::CHANGES.iter().find(|key| key.name == last) {
+            match CHANGES.iter().find(|key| key.name == last) {
                 Some(key) => self.shaped(entry, &key.shape),
                 None => Err(entry
                     .key_error(format!("an event cannot set `{last}`"))
-                    .suggest(last, format::CHANGES.iter().map(|key| key.name))),
+                    .suggest(last, CHANGES.iter().map(|key| key.name))),
             }
         })
     }
@@ -185,32 +179,6 @@ impl Checker<'_> {
     }
 }
 
-/// Says why `name` could not be told apart in a dotted key, a stream or a list.
-pub fn valid_name(name: &str) -> Result<(), String> {
-    if name.is_empty() || name.trim() != name {
-        Err(format!("the name `{name}` is empty, or starts or ends with a space"))
-    } else if name.chars().count() > MAX_NAME {
-        Err(format!("this name is longer than the limit of {MAX_NAME} characters"))
-    } else if name.contains(char::is_control) {
-        Err("a name cannot hold a line break or another control character".into())
-    } else if let Some(mark) = [".", "->", "→"].iter().find(|mark| name.contains(*mark)) {
-        Err(format!("the name `{name}` cannot hold `{mark}`; use `-` or `_`"))
-    } else {
-        Ok(())
-    }
-}
-
-pub fn expected(value: &Value, wanted: &str) -> Diagnostic {
-    let found = match &value.data {
-        Data::Text(text) => format!("the text `{text}`"),
-        Data::Flag(flag) => format!("`{flag}`"),
-        Data::List(items) => format!("a list of {}", items.len()),
-        Data::Table(_) | Data::Trace(..) => "a table".into(),
-        Data::Integer(_) | Data::Real(_) | Data::Quantity(..) => "a number".into(),
-    };
-    value.error(format!("expected {wanted}, found {found}"))
-}
-
 /// On the command line, `a,b` is a list.
 fn commas(value: &Value) -> Value {
     if !value.text().contains(',') || !matches!(value.document.home, super::Home::CommandLine(_)) {
@@ -218,27 +186,6 @@ fn commas(value: &Value) -> Value {
     }
     let parts = value.text().split(',').filter(|part| !part.trim().is_empty());
     value.with_list(parts.map(|part| value.with_text(part)).collect())
-}
-
-/// Numbers pass as text, since imported nodes are often named by one.
-pub fn text(value: &Value) -> Checked {
-    match &value.data {
-        Data::Text(_) => Ok(value.clone()),
-        Data::Integer(whole) => Ok(value.with_text(&whole.to_string())),
-        Data::Real(number) => Ok(value.with_text(&number.to_string())),
-        _ => Err(expected(value, "text in quotes")),
-    }
-}
-
-fn word(value: &Value, words: &[&'static str]) -> Checked {
-    let Data::Text(given) = &value.data else {
-        return Err(expected(value, "a word in quotes").suggest("", words.iter().copied()));
-    };
-    let plain = plain_word(given);
-    let known = words.iter().find(|word| plain_word(word) == plain);
-    known.map(|word| value.with_text(word)).ok_or_else(|| {
-        value.error(format!("`{given}` is not a choice here")).suggest(given, words.iter().copied())
-    })
 }
 
 /// A checked table of steps, as a trace file would give it.
@@ -256,82 +203,4 @@ fn trace(table: &Value) -> Checked {
         return Err(list.error("a trace needs one step at least"));
     }
     Ok(table.with(Data::trace(steps.into_iter())))
-}
-
-fn measure(value: &Value) -> Checked {
-    let any = |kind| number(value, &Bounds { kind, min: f64::MIN, max: f64::MAX });
-    let text = value.text();
-    if !text.contains(|c: char| c.is_alphabetic() && c != 'e' && c != 'E') {
-        return any(Kind::Real);
-    }
-    let errors: Vec<_> = Dimension::ALL.iter().map(|&d| any(Kind::Quantity(d))).collect();
-    let telling =
-        |result: &Checked| result.as_ref().err().is_none_or(|e| !e.message().contains("unit of"));
-    let best = errors.iter().find(|result| result.is_ok()).or(errors.iter().find(|r| telling(r)));
-    best.cloned().unwrap_or_else(|| Err(value.error(format!("`{text}` has no known unit"))))
-}
-
-fn number(value: &Value, bounds: &Bounds) -> Checked {
-    let bare = |number: f64| if number.abs() < 1e15 { number.to_string() } else { show(number) };
-    let number = match (&value.data, bounds.kind) {
-        (&Data::Real(number), _) if !number.is_finite() => {
-            return Err(value.error(format!("`{number}` is not a finite number")));
-        }
-        (Data::Text(text), Kind::Quantity(dimension)) => {
-            dimension.parse(text).map_err(|error| value.locate(error))?
-        }
-        (Data::Text(text), _) => quantity::number(text).map_err(|error| {
-            value.locate(match Dimension::ALL.iter().any(|d| d.parse(text).is_ok()) {
-                true => error.help(bare_help(value)),
-                false => error,
-            })
-        })?,
-        (_, kind) => match (value.number(), kind) {
-            (Some(number), Kind::Quantity(dimension)) => {
-                return Err(value.locate(dimension.missing_unit(&bare(number))));
-            }
-            (Some(number), _) => number + 0.0,
-            (None, Kind::Quantity(dimension)) => {
-                return Err(expected(
-                    value,
-                    &format!("a number with a unit of {}", dimension.name()),
-                ));
-            }
-            (None, _) => return Err(expected(value, "a number")),
-        },
-    };
-    let (data, shown): (Data, &dyn Fn(f64) -> String) = match (bounds.kind, &value.data) {
-        (Kind::Whole, Data::Integer(_)) => (value.data.clone(), &show),
-        (Kind::Whole, _) if number.fract() != 0.0 => {
-            return Err(value.error(format!("expected a whole number, found {number}")));
-        }
-        (Kind::Whole, _) => {
-            (Data::Integer(value.text().trim().parse().unwrap_or(number as i128)), &show)
-        }
-        (Kind::Real, _) => (Data::Real(number), &show),
-        (Kind::Quantity(dimension), _) => {
-            (Data::Quantity(number, dimension), &move |number| dimension.show(number))
-        }
-    };
-    let path = value.path.as_deref().unwrap_or("");
-    let key = path.rsplit('.').find(|key| !matches!(*key, "uniform" | "choice")).unwrap_or(path);
-    let (found, min, max) = (|| shown(number), || shown(bounds.min), || shown(bounds.max));
-    if number < bounds.min {
-        let rule = if number < 0.0 { "cannot be negative" } else { "is too small" };
-        Err(value
-            .error(format!("`{key}` {rule}: {}", found()))
-            .help(format!("give {} or more", min())))
-    } else if number > bounds.max || matches!(data, Data::Integer(whole) if whole > u64::MAX.into())
-    {
-        Err(value.error(format!("`{key}` is {}, above the limit of {}", found(), max())))
-    } else {
-        Ok(value.with(data))
-    }
-}
-
-fn bare_help(value: &Value) -> &'static str {
-    match value.path.as_deref().is_some_and(|path| path.ends_with(".cpu")) {
-        true => "an operator's `cpu` is bare instructions per message; a time goes under `time`",
-        false => "this key takes a bare number, without a unit",
-    }
 }

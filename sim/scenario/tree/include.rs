@@ -6,21 +6,29 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::de::DeserializeOwned;
 
-use super::check::{self, expected};
-use super::shape::Reader;
+use super::scalar::{self, expected};
 use super::write::inline;
 use super::{Data, Document, Edit, Home, Value, flatten, parse, split_path};
-use crate::import::{self, ImportOptions, Kind};
+use crate::import::{self, Destination, ImportOptions, OptionSchemas, Section};
 use crate::input::Diagnostic;
+use crate::input::keys::FileType;
 use crate::input::limits::MAX_INCLUDES;
 use crate::scenario::bundled::{self, Bundled};
 
 /// The sections that can be files of their own.
 pub const PARTS: [&str; 2] = ["application", "topology"];
 
+/// The keys that may stand beside `file`.
+pub fn options_of(file: FileType) -> &'static OptionSchemas {
+    match file {
+        FileType::Graph => &import::GRAPH_OPTIONS,
+        FileType::Trace => &import::trace::TRACE_OPTIONS,
+    }
+}
+
 /// Whether an override has a say in which file is read or how, rather than editing what was read.
 pub fn selects_file(path: &[String]) -> bool {
-    let option = |key: &str| key == "file" || Reader::Import.options().contains_key(key);
+    let option = |key: &str| key == "file" || options_of(FileType::Graph).contains_key(key);
     match path {
         [part] => PARTS.contains(&part.as_str()),
         [part, key, ..] => PARTS.contains(&part.as_str()) && option(key),
@@ -88,7 +96,7 @@ fn locate(name: &Value) -> Option<PathBuf> {
 }
 
 /// A value that names a file, taken apart.
-struct Reference {
+struct FileReference {
     name: Value,
     /// The reader's own keys.
     options: Value,
@@ -96,12 +104,12 @@ struct Reference {
     overlay: Value,
 }
 
-impl Reference {
-    fn of(value: &Value, reader: Reader) -> Result<Option<Self>, Diagnostic> {
-        let is_option = |key: &str| reader.options().contains_key(key);
+impl FileReference {
+    fn of(value: &Value, holds: FileType) -> Result<Option<Self>, Diagnostic> {
+        let is_option = |key: &str| options_of(holds).contains_key(key);
         let name = match (&value.data, value.get("file")) {
             (Data::Text(_), _) => value.clone(),
-            (_, Some(name)) => check::text(name)?,
+            (_, Some(name)) => scalar::text(name)?,
             (Data::Table(_) | Data::Trace(..), None) => {
                 return match value.entries().find(|(key, _)| is_option(key)) {
                     Some((key, option)) => Err(option.key_error(format!(
@@ -134,10 +142,10 @@ impl Reference {
 
 /// The files read so far. A study sees each as it was when the scenario was loaded.
 #[derive(Debug, Default)]
-pub struct Files(Mutex<Memory>);
+pub struct Files(Mutex<FileCache>);
 
 #[derive(Debug, Default)]
-struct Memory {
+struct FileCache {
     texts: BTreeMap<PathBuf, Arc<Document>>,
     /// By the file and the options that it was read with.
     values: BTreeMap<String, Value>,
@@ -145,13 +153,13 @@ struct Memory {
 }
 
 impl Files {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
+    fn cache(&self) -> MutexGuard<'_, FileCache> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What importers assumed or repaired.
     pub fn notes(&self) -> Vec<String> {
-        self.memory().notes.iter().cloned().collect()
+        self.cache().notes.iter().cloned().collect()
     }
 
     fn document(
@@ -161,7 +169,7 @@ impl Files {
         bundle: &[Bundled],
     ) -> Result<Arc<Document>, Diagnostic> {
         let path = locate(name);
-        if let Some(known) = path.as_ref().and_then(|path| self.memory().texts.get(path).cloned()) {
+        if let Some(known) = path.as_ref().and_then(|path| self.cache().texts.get(path).cloned()) {
             return Ok(known);
         }
         let written = name.text().trim();
@@ -180,7 +188,7 @@ impl Files {
             }
             .map_err(|error| name.locate(error))?,
         );
-        self.memory().texts.extend(path.map(|path| (path, Arc::clone(&document))));
+        self.cache().texts.extend(path.map(|path| (path, Arc::clone(&document))));
         Ok(document)
     }
 
@@ -191,13 +199,13 @@ impl Files {
         make: impl FnOnce() -> Result<(Value, Vec<String>), Diagnostic>,
     ) -> Result<Value, Diagnostic> {
         let key = format!("{}\n{options}", document.name);
-        if let Some(known) = self.memory().values.get(&key) {
+        if let Some(known) = self.cache().values.get(&key) {
             return Ok(known.clone());
         }
         let (value, notes) = make()?;
-        let mut memory = self.memory();
-        memory.notes.extend(notes.iter().map(|note| format!("{}: {note}", document.name)));
-        memory.values.insert(key, value.clone());
+        let mut cache = self.cache();
+        cache.notes.extend(notes.iter().map(|note| format!("{}: {note}", document.name)));
+        cache.values.insert(key, value.clone());
         Ok(value)
     }
 
@@ -212,7 +220,7 @@ impl Files {
         value: &Value,
         chain: &mut Vec<(PathBuf, String)>,
     ) -> Result<Value, Diagnostic> {
-        let Some(reference) = Reference::of(value, Reader::Import)? else {
+        let Some(reference) = FileReference::of(value, FileType::Graph)? else {
             return Ok(value.clone());
         };
         let name = &reference.name;
@@ -244,7 +252,7 @@ impl Files {
     fn import(
         &self,
         part: &str,
-        reference: &Reference,
+        reference: &FileReference,
         document: &Document,
     ) -> Result<Value, Diagnostic> {
         let Document { name, text, home } = document;
@@ -253,10 +261,10 @@ impl Files {
             reference.overlay.entries_of("defaults").filter(|_| part == "application")
         {
             let typed = |(key, value)| format!("{role}.{key}={}", inline(value));
-            options.defaults.extend(keys.entries().map(typed));
+            options.defaults.0.extend(keys.entries().map(typed));
         }
         self.once(document, &format!("{part} {options:?}"), || {
-            let converted = import::convert(name, text, &options);
+            let converted = import::convert(name, text, &options, Destination::Scenario);
             let Some(imported) = converted.map_err(|error| reference.name.locate(error))? else {
                 if let Some((key, option)) = reference.options.entries().next() {
                     return Err(option.key_error(format!(
@@ -266,7 +274,7 @@ impl Files {
                 let copy = Document { name: name.clone(), text: text.clone(), home: home.clone() };
                 return Ok((parse(copy)?, Vec::new()));
             };
-            if (imported.kind == Kind::Topology) != (part == "topology") {
+            if (imported.section == Section::Topology) != (part == "topology") {
                 return Err(reference
                     .name
                     .error(format!("`{name}` holds no {part}"))
@@ -279,12 +287,12 @@ impl Files {
 
     /// The trace that `value` stands for.
     pub fn trace(&self, value: &Value) -> Result<Value, Diagnostic> {
-        let Some(reference) = Reference::of(value, Reader::Trace)? else {
+        let Some(reference) = FileReference::of(value, FileType::Trace)? else {
             return Ok(value.clone());
         };
         if let Some((key, unknown)) = reference.overlay.entries().next() {
             let error = unknown.key_error(format!("unknown key `{key}`"));
-            return Err(error.suggest(key, Reader::Trace.options().keys().map(String::as_str)));
+            return Err(error.suggest(key, options_of(FileType::Trace).keys().map(String::as_str)));
         }
         let options = reference.options()?;
         let document = self.document(&reference.name, "trace", &[])?;

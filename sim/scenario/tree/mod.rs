@@ -1,21 +1,21 @@
 //! A scenario as a tree of values that know where they were written.
 //!
 //! Files are parsed into it, overrides and sweeps edit it, named files are grafted in, and
-//! [`check()`] holds it to the shapes in [`mod@format`]. The schema comes from those same shapes.
+//! [`check()`] holds it to the shapes in [`crate::input::keys`].
 
 mod check;
 mod edit;
-pub(super) mod format;
 mod include;
 mod parse;
-pub(super) mod shape;
+mod scalar;
 mod streams;
 mod value;
 mod write;
 
-pub(super) use check::{check, find_placer, plain_word};
+pub(super) use check::{check, find_placer};
 pub(super) use edit::{Edit, flatten, slot, split_path};
-pub(super) use include::{Files, PARTS, open, selects_file};
+pub(super) use include::{Files, PARTS, open, options_of, selects_file};
 pub(super) use parse::parse;
-pub(super) use value::{Data, Document, Home, Table, Value, at_most};
+pub(super) use scalar::plain_word;
+pub(super) use value::{Data, Document, Entries, Home, Value, at_most};
 pub(super) use write::{inline, to_toml};

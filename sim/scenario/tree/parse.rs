@@ -6,7 +6,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Data, Document, Table, Value};
+use super::{Data, Document, Entries, Value};
 use crate::input::Diagnostic;
 use crate::input::limits::{FORMAT, MAX_NESTING, MAX_SEPARATORS, show};
 
@@ -109,7 +109,7 @@ fn convert(
             Data::List(Arc::new(items.iter().map(below).collect::<Result<_, _>>()?))
         }
         DeValue::Table(entries) => {
-            let mut table = Table::with_capacity(entries.len());
+            let mut table = Entries::with_capacity(entries.len());
             for (key, value) in entries {
                 let value = Value { key_span: shift(key.span()), ..below(value)? };
                 table.insert(key.get_ref().as_ref().into(), value);

@@ -1,6 +1,6 @@
 //! The `streams` list, whose chains each stand for several streams.
 
-use super::check::{expected, text, valid_name};
+use super::scalar::{expected, text, valid_name};
 use super::{Data, Value};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_STREAMS;

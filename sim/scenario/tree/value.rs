@@ -31,7 +31,7 @@ pub enum Home {
     CommandLine(PathBuf),
 }
 
-pub type Table = IndexMap<Arc<str>, Value>;
+pub type Entries = IndexMap<Arc<str>, Value>;
 
 #[derive(Clone, Debug)]
 pub enum Data {
@@ -42,7 +42,7 @@ pub enum Data {
     /// In SI units. Only checking makes one.
     Quantity(f64, Dimension),
     List(Arc<Vec<Value>>),
-    Table(Arc<Table>),
+    Table(Arc<Entries>),
     /// What a trace file held, and a hash of it.
     Trace(Arc<Trace>, u64),
 }
@@ -92,11 +92,11 @@ impl Value {
     }
 
     pub fn with_table<'a>(&self, entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        let table: Table = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let table: Entries = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
         self.with(Data::Table(table.into()))
     }
 
-    pub fn table(&self) -> Option<&Table> {
+    pub fn table(&self) -> Option<&Entries> {
         match &self.data {
             Data::Table(table) => Some(table),
             _ => None,
@@ -104,7 +104,7 @@ impl Value {
     }
 
     /// Its own copy of its table. Any other value gives way to an empty one.
-    pub fn table_mut(&mut self) -> &mut Table {
+    pub fn table_mut(&mut self) -> &mut Entries {
         match self.data {
             Data::Table(ref mut table) => Arc::make_mut(table),
             _ => {

@@ -120,10 +120,10 @@ fn instance(kind: &Kind, plans: &[Plan], seed: Seed) -> Option<Instance> {
     let node = NodeId::new(0);
     let (mut vertices, mut streams) = (Vec::new(), Vec::new());
     for Plan { times, rate } in plans {
-        let source = Source { node, rate: Rate(*rate), size: Bytes(64.0), arrivals, trace: None };
+        let source = Source { arrivals, ..Source::new(node, Rate(*rate), Bytes(64.0)) };
         let operator = |&time| Operator { service, ..Operator::new(Work::Time(Seconds(time))) };
         let rest =
-            times.iter().map(operator).map(Role::Operator).chain([Role::Sink(Sink { node })]);
+            times.iter().map(operator).map(Role::Operator).chain([Role::Sink(Sink::new(node))]);
         for role in std::iter::once(Role::Source(source)).chain(rest) {
             let index = vertices.len();
             if !matches!(role, Role::Source(_)) {

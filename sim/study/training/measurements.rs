@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{Experiment, Sample};
-use crate::import::table::Table;
+use crate::import::CsvTable;
 use crate::model::{Rate, Seconds};
 use crate::placers::lpp::features::Chain;
 use crate::scenario::Diagnostic;
@@ -15,29 +15,19 @@ const PLAUSIBLE: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
 const LEAST_P90: f64 = 0.1;
 
 /// Without a `feasible` column, the chains that have a p90 are the feasible ones.
-pub fn read(table: &Table<'_>) -> Result<Vec<Experiment>, Diagnostic> {
+pub fn read(table: &CsvTable<'_>) -> Result<Vec<Experiment>, Diagnostic> {
     let (name, times) = (table.require(&["experiment"])?, table.require(&["operator_times_ms"])?);
     let (rate, tail) = (table.require(&["rate_per_s"])?, table.require(&["p90_ms"])?);
     let (rates, tails) = (table.numbers(rate)?, table.numbers(tail)?);
-    let commas = has_decimal_comma(table, rate, &rates) || has_decimal_comma(table, tail, &tails);
+    let lists = table.lists(times, &[rate, tail])?;
     let (feasible, chain) = (table.column(&["feasible"]), table.column(&["chain"]));
     let mut experiments: IndexMap<&str, IndexMap<String, Sample>> = IndexMap::new();
     for row in 0..table.len() {
         let bad = |message: &str, help: &str| table.error(row, message).help(help);
         let plausible = |value: &f64| PLAUSIBLE.contains(value);
-        let words = table.cell(row, times).split_whitespace();
-        if let Some(word) = words.clone().find(|word| is_open(word, commas)) {
-            let message = format!("`{word}` in `operator_times_ms` is ambiguous");
-            let help = format!(
-                "put spaces between the times, group no digits, and write fractions as the other \
-                 columns do: `1500 2{}5 10`",
-                if commas { ',' } else { '.' }
-            );
-            return Err(bad(&message, &help));
-        }
-        let time = |word: &str| word.replace(',', ".").parse().ok().filter(plausible);
-        let times: Option<Vec<f64>> = words.map(time).collect();
-        let times = times.filter(|times| !times.is_empty()).ok_or_else(|| {
+        let times =
+            lists[row].as_ref().filter(|times| !times.is_empty() && times.iter().all(plausible));
+        let times = times.ok_or_else(|| {
             let help = "give each operator's time in milliseconds, with spaces between: `20 5 10`";
             bad("`operator_times_ms` is no list of positive numbers", help)
         })?;
@@ -76,21 +66,4 @@ pub fn read(table: &Table<'_>) -> Result<Vec<Experiment>, Diagnostic> {
         }
     }
     Ok(experiments.into_values().map(|rows| Experiment(rows.into_values().collect())).collect())
-}
-
-/// Whether the table, in reading a column as `numbers`, took a comma for a decimal mark.
-fn has_decimal_comma(table: &Table<'_>, column: usize, numbers: &[Option<f64>]) -> bool {
-    numbers.iter().enumerate().any(|(row, number)| {
-        let cell = table.cell(row, column);
-        cell.contains(',') && number.is_some_and(|n| cell.replace(',', ".").parse() == Ok(n))
-    })
-}
-
-/// Whether a time has a mark that is not the file's decimal one, and so may group digits or,
-/// if it is a comma, part two times.
-fn is_open(word: &str, commas: bool) -> bool {
-    match commas {
-        true => word.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3),
-        false => word.contains(','),
-    }
 }

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::import::table::Table;
+use crate::import::CsvTable;
 use crate::model::{Seconds, Seed};
 use crate::placers::lpp::features::Chain;
 use crate::placers::lpp::{Kind, MAX_CHAINS, Model, Predictor};
@@ -114,7 +114,7 @@ impl Data {
 
     /// Reads the text of a CSV file. A number of chains with too few experiments is left out.
     pub fn measured(name: &str, text: &str, seed: u64) -> Result<Self, Diagnostic> {
-        let table = Table::parse(name, text)?;
+        let table = CsvTable::parse(name, text)?;
         let mut experiments = measurements::read(&table)?;
         experiments.shuffle(&mut Seed::new(seed).named("held out").random());
         experiments.sort_by_key(|experiment| experiment.0.len());

@@ -1,6 +1,7 @@
 //! Makes a topology of a graph: keeps what the file states, and assumes and reports the rest.
 
 mod attributes;
+mod conversion;
 mod geography;
 mod links;
 mod nodes;
@@ -8,11 +9,12 @@ mod parts;
 mod speed;
 mod units;
 
+use super::converted::{Converted, Section};
 use super::graph::Graph;
 use super::names::Naming;
-use super::options::{ImportOptions, Names};
+use super::options::{ImportOptions, NameSource};
 use super::wording::brief;
-use super::{Imported, Kind};
+use crate::import::notes::note;
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_NODES;
 use crate::input::quantity::Dimension::{self, Bandwidth, Size, Speed, Time};
@@ -20,25 +22,16 @@ use crate::input::quantity::exact;
 use crate::input::quote::{key, quoted};
 use crate::model::Tier;
 use crate::model::wording::count;
-use links::Link;
-use nodes::Node;
-use units::{Units, option};
+use conversion::{Conversion, TIERS};
+use links::ImportedLink;
+use nodes::ImportedNode;
+use units::{BareUnits, option};
 
-const TIERS: [Tier; 3] = [Tier::Cloud, Tier::Fog, Tier::Edge];
 const SITE_NODES: u64 = 4;
 const SITE_LAN_LATENCY: f64 = 0.5e-3;
 
-/// What the steps of a conversion share.
-struct Conversion<'g> {
-    graph: &'g Graph<'g>,
-    options: &'g ImportOptions,
-    naming: Naming<'g>,
-    units: Units,
-    notes: Vec<String>,
-}
-
-pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Imported, Diagnostic> {
-    if !options.defaults.is_empty() {
+pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Converted, Diagnostic> {
+    if !options.defaults.0.is_empty() {
         return Err(Diagnostic::new(format!(
             "`default` is for applications, but `{}` is a topology",
             graph.file.name
@@ -48,15 +41,15 @@ pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Imported, Diagn
         match node
             .attributes
             .get(&["label", "name"])
-            .filter(|label| options.names != Some(Names::Ids) && *label != "\\N")
+            .filter(|label| options.names != Some(NameSource::Ids) && *label != "\\N")
         {
             Some(label) => label.into(),
             None if node.id.bytes().all(|byte| byte.is_ascii_digit()) => format!("n{}", node.id),
             None => node.id.clone(),
         }
     });
-    let naming = Naming::new(graph, called.collect(), &TIERS.map(Tier::name), &options.rename)?;
-    let units = Units::new(graph, options)?;
+    let naming = Naming::new(graph, called.collect(), &TIERS.map(Tier::name), &options.rename.0)?;
+    let units = BareUnits::new(graph, options)?;
     let mut conversion = Conversion { graph, options, naming, units, notes: graph.notes.clone() };
     let links = conversion.links()?;
     let (nodes, sites) = conversion.nodes(&links)?;
@@ -74,7 +67,7 @@ pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Imported, Diagn
     if links.len() != graph.edges.len() {
         summary += &format!(" ({} after repairs)", links.len());
     }
-    Ok(Imported { kind: Kind::Topology, toml, summary, notes: conversion.notes })
+    Ok(Converted { section: Section::Topology, toml, summary, notes: conversion.notes })
 }
 
 /// `name = "10 ms"`.
@@ -86,8 +79,8 @@ impl Conversion<'_> {
     /// `sites` are the nodes that get an edge site.
     fn write(
         &mut self,
-        nodes: &[Node],
-        links: &[Link],
+        nodes: &[ImportedNode],
+        links: &[ImportedLink],
         sites: &[usize],
     ) -> Result<String, Diagnostic> {
         let mut toml = String::from("\n[nodes]\n");
@@ -154,9 +147,16 @@ impl Conversion<'_> {
         }
         let (cpu, speed) =
             (self.assumed_cpu(Tier::Edge)?, entry("bandwidth", Bandwidth, bandwidth));
-        self.notes.push(format!(
-            "added {} of {} at {}, each {} and {} from its node (--edge-cpu, --site-bandwidth, --site-latency)",
-            count(sites.len(), "edge site"), count(size as usize, "node"), Speed.show(cpu), Bandwidth.show(bandwidth), Time.show(latency)
+        self.notes.push(note(
+            format!(
+                "added {} of {} at {}, each {} and {} from its node",
+                count(sites.len(), "edge site"),
+                count(size as usize, "node"),
+                Speed.show(cpu),
+                Bandwidth.show(bandwidth),
+                Time.show(latency)
+            ),
+            &["edge_cpu", "site_bandwidth", "site_latency"],
         ));
         *toml += "\n[sites]\n";
         let mut uplinks = String::new();

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::super::graph::{Attributes, Format};
-use super::super::options::Positions;
-use super::Conversion;
+use super::conversion::Conversion;
+use crate::import::graph::{Attributes, GraphFormat};
+use crate::import::notes::{Note, note};
+use crate::import::options::Positions;
 use crate::model::wording::count;
 
 const EARTH_RADIUS_KM: f64 = 6371.0088;
@@ -12,10 +13,10 @@ const EARTH_RADIUS_KM: f64 = 6371.0088;
 const SMOOTHING_ROUNDS: usize = 100;
 
 /// On the unit sphere, or in kilometres on a plane.
-type Point = [f64; 3];
+type Coordinates = [f64; 3];
 
 pub struct Geography {
-    points: Vec<Option<Point>>,
+    points: Vec<Option<Coordinates>>,
     /// Whether the file gives the node's point.
     pub stated: Vec<bool>,
     pub flat: bool,
@@ -27,7 +28,7 @@ fn number(text: &str) -> Option<f64> {
     text.trim().replace(',', ".").parse().ok().filter(|value: &f64| value.abs() < 1e9)
 }
 
-fn on_sphere([longitude, latitude]: [f64; 2]) -> Option<Point> {
+fn on_sphere([longitude, latitude]: [f64; 2]) -> Option<Coordinates> {
     let (east, north) = (longitude.to_radians(), latitude.to_radians());
     let point =
         [libm::cos(north) * libm::cos(east), libm::cos(north) * libm::sin(east), libm::sin(north)];
@@ -57,7 +58,7 @@ impl Geography {
         let nodes = || conversion.graph.nodes.iter().map(|node| &node.attributes);
         let given = conversion.options.positions;
         // Layouts fill the unit square or go beyond what degrees can be; Graphviz's are in points.
-        let could_be_degrees = conversion.graph.format != Format::Dot
+        let could_be_degrees = conversion.graph.format != GraphFormat::Dot
             && nodes()
                 .filter_map(pos)
                 .all(|pair| pair[0].abs() <= 180.0 && on_sphere(pair).is_some())
@@ -122,35 +123,38 @@ impl Geography {
     }
 
     /// Reports what was assumed about positions.
-    pub fn notes(&self, conversion: &Conversion) -> Vec<String> {
+    pub fn notes(&self, conversion: &Conversion) -> Vec<Note> {
         let lacking: Vec<usize> =
             (0..self.stated.len()).filter(|&node| !self.stated[node]).collect();
         let mut notes = Vec::new();
         if self.guessed {
-            notes.push("read `pos` as longitude and latitude (--positions)".into());
+            notes.push(note("read `pos` as longitude and latitude", &["positions"]));
         }
         if lacking.len() == self.stated.len() {
             let drawn =
                 conversion.graph.nodes.iter().any(|node| pos_or_xy(&node.attributes).is_some());
             notes.push(match drawn {
-                true => "took the nodes' positions for a drawing's, not coordinates (--positions)"
-                    .into(),
+                true => note(
+                    "took the nodes' positions for a drawing's, not coordinates",
+                    &["positions"],
+                ),
                 false => "no node has coordinates".into(),
             });
         } else if !lacking.is_empty() {
             let (number, names) = (count(lacking.len(), "node"), conversion.naming.list(lacking));
-            notes.push(format!(
-                "{number} without coordinates: {names}; {}",
-                match conversion.options.latency {
-                    Some(_) => "their links are of unknown length",
-                    None => "those between other nodes are put amid their neighbours (--latency)",
-                }
-            ));
+            let found = format!("{number} without coordinates: {names}");
+            notes.push(match conversion.options.latency {
+                Some(_) => format!("{found}; their links are of unknown length").into(),
+                None => note(
+                    format!("{found}; those between other nodes are put amid their neighbours"),
+                    &["latency"],
+                ),
+            });
         }
         notes
     }
 }
 
-fn chord(from: Point, to: Point) -> f64 {
+fn chord(from: Coordinates, to: Coordinates) -> f64 {
     (0..3).map(|axis| (from[axis] - to[axis]) * (from[axis] - to[axis])).sum::<f64>().sqrt()
 }

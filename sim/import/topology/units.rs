@@ -1,31 +1,32 @@
 //! The units of a file's bare numbers.
 
-use super::super::graph::{Format, Graph};
-use super::super::number::median;
-use super::super::options::ImportOptions;
-use super::super::wording::brief;
 use super::attributes::{BANDWIDTH, kilometres};
+use crate::import::decimal::median;
+use crate::import::graph::{Graph, GraphFormat};
+use crate::import::notes::{Note, flag, note};
+use crate::import::options::ImportOptions;
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::input::quantity::exact;
 use crate::input::quantity::{self, Dimension};
 use crate::model::Time;
 
 /// What a bare 1 is worth, and whether that needs reporting.
-struct Unit {
+struct BareUnit {
     worth: f64,
     /// Neither the user nor the file named it.
     assumed: bool,
     used: bool,
 }
 
-pub struct Units {
-    time: Unit,
-    bandwidth: Unit,
-    memory: Unit,
-    speed: Unit,
+pub struct BareUnits {
+    time: BareUnit,
+    bandwidth: BareUnit,
+    memory: BareUnit,
+    speed: BareUnit,
     /// In kilometres; `None` if the file names a unit that is not known.
     length: Option<f64>,
-    format: Format,
+    format: GraphFormat,
 }
 
 /// Zero is a time, but no speed or size.
@@ -46,7 +47,7 @@ fn in_range(value: f64, dimension: Dimension, text: &str) -> Result<f64, Diagnos
 }
 
 fn blame(name: &str) -> impl Fn(Diagnostic) -> Diagnostic {
-    move |error| error.note(format!("in the option `{name}` (--{})", name.replace('_', "-")))
+    move |error| error.note(format!("in the option `{name}` ({})", flag(name)))
 }
 
 /// The value of the option `name`, if it was given.
@@ -59,7 +60,7 @@ pub fn option(
     text.as_ref().map(read).transpose().map_err(blame(name))
 }
 
-impl Units {
+impl BareUnits {
     pub fn new(graph: &Graph, options: &ImportOptions) -> Result<Self, Diagnostic> {
         // FNSS names its units in attributes of the graph.
         let unit = |given: &Option<String>,
@@ -77,7 +78,7 @@ impl Units {
                     dimension.scale(unit).or_else(|_| dimension.scale(&format!("{unit}/s"))).ok()
                 }),
             };
-            Ok::<_, Diagnostic>(Unit {
+            Ok::<_, Diagnostic>(BareUnit {
                 worth: named.unwrap_or(usual),
                 assumed: named.is_none(),
                 used: false,
@@ -94,9 +95,9 @@ impl Units {
             .iter()
             .filter_map(|edge| edge.attributes.get(BANDWIDTH.names)?.parse().ok());
         let (bandwidth, speed) = match graph.format {
-            Format::Yafs => (8e6 / time.worth, 1.0 / time.worth),
-            Format::IFogSim => (8.0 / time.worth, 1e6),
-            Format::Brite => (1e6, 1e6),
+            GraphFormat::Yafs => (8e6 / time.worth, 1.0 / time.worth),
+            GraphFormat::IFogSim => (8.0 / time.worth, 1e6),
+            GraphFormat::Brite => (1e6, 1e6),
             // As Mbps, such numbers would make most links faster than a terabit.
             _ if median(bare).is_some_and(|usual| usual >= 1e6) => (1.0, 1e6),
             _ => (1e6, 1e6),
@@ -110,7 +111,11 @@ impl Units {
                 bandwidth,
             )?,
             memory: unit(&options.memory_unit, "memory_unit", "memoryunit", Dimension::Size, 1e6)?,
-            speed: Unit { worth: speed, assumed: graph.format != Format::IFogSim, used: false },
+            speed: BareUnit {
+                worth: speed,
+                assumed: graph.format != GraphFormat::IFogSim,
+                used: false,
+            },
             length: graph.attributes.get(&["distanceunit"]).map_or(Some(1.0), kilometres),
             time,
             format: graph.format,
@@ -167,16 +172,16 @@ impl Units {
     }
 
     /// Reports the units that were assumed.
-    pub fn note(&self) -> Option<String> {
+    pub fn note(&self) -> Option<Note> {
         let why = match self.format {
-            Format::Yafs => "; YAFS's `BW` is 10⁶ bytes and `IPT` instructions per time unit",
-            Format::IFogSim => "; iFogSim's bandwidth is bytes per time unit",
+            GraphFormat::Yafs => "; YAFS's `BW` is 10⁶ bytes and `IPT` instructions per time unit",
+            GraphFormat::IFogSim => "; iFogSim's bandwidth is bytes per time unit",
             _ => "",
         };
         let all = [
-            (&self.time, Dimension::Time, Some("--time-unit")),
-            (&self.bandwidth, Dimension::Bandwidth, Some("--bandwidth-unit")),
-            (&self.memory, Dimension::Size, Some("--memory-unit")),
+            (&self.time, Dimension::Time, Some("time_unit")),
+            (&self.bandwidth, Dimension::Bandwidth, Some("bandwidth_unit")),
+            (&self.memory, Dimension::Size, Some("memory_unit")),
             (&self.speed, Dimension::Speed, None),
         ];
         let assumed = || all.iter().filter(|(unit, ..)| unit.assumed && unit.used);
@@ -185,10 +190,8 @@ impl Units {
                 format!("{} in units of {}", dimension.name(), exact(*dimension, unit.worth))
             })
             .collect();
-        let flags: Vec<_> = assumed().filter_map(|(.., flag)| *flag).collect();
-        let flags =
-            if flags.is_empty() { String::new() } else { format!(" ({})", flags.join(", ")) };
-        (!readings.is_empty())
-            .then(|| format!("assumed for bare numbers: {}{why}{flags}", readings.join(", ")))
+        let options: Vec<_> = assumed().filter_map(|(.., option)| *option).collect();
+        let text = format!("assumed for bare numbers: {}{why}", readings.join(", "));
+        (!readings.is_empty()).then(|| note(text, &options))
     }
 }

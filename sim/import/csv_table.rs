@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::clock;
-use super::number::{Decimal, is_number};
+use super::decimal::{Decimal, is_number};
+use super::timestamp;
 use super::wording::{brief, fold, line_at, narrow, some_of};
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
@@ -16,20 +16,20 @@ const MAX_CELLS: usize = 10_000_000;
 const SAMPLE_ROWS: usize = 200;
 
 /// The headings and data rows of a CSV file.
-pub(crate) struct Table<'a> {
+pub(crate) struct CsvTable<'a> {
     name: &'a str,
     text: &'a str,
     delimiter: u8,
     /// Empty strings when the file has no header.
     headings: Vec<String>,
-    rows: Vec<Row>,
+    rows: Vec<CsvRow>,
     /// The decimal mark, if the user named it.
     pub decimal: Option<Decimal>,
     /// The lines with digits or below the data that were left out, for the caller to report.
     pub notes: Vec<String>,
 }
 
-struct Row {
+struct CsvRow {
     offset: usize,
     /// Trimmed and joined by [`JOINT`]: one allocation a row.
     cells: String,
@@ -37,7 +37,7 @@ struct Row {
 
 const JOINT: char = '\u{1f}';
 
-impl Row {
+impl CsvRow {
     fn cells(&self) -> impl Iterator<Item = &str> {
         self.cells.split(JOINT)
     }
@@ -83,7 +83,7 @@ pub(super) fn is_missing(cell: &str) -> bool {
 }
 
 /// The rows that are neither empty nor comments.
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = CsvRow> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -101,7 +101,7 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Row> {
             cells.push(JOINT);
         }
         cells.truncate(cells.trim_end_matches(JOINT).len());
-        Some(Row { offset: start + blank_lines, cells })
+        Some(CsvRow { offset: start + blank_lines, cells })
     })
     .filter(|row| !row.cells.is_empty())
 }
@@ -114,12 +114,12 @@ fn unwrapped(cell: &str) -> &str {
     cell.trim_matches('\'').trim()
 }
 
-fn is_comment(row: &Row) -> bool {
+fn is_comment(row: &CsvRow) -> bool {
     row.cells.starts_with("# ") || row.cells.starts_with("//") || row.cells.starts_with("#\u{1f}")
 }
 
 /// The commonest width of the first rows that hold values, and how many have it.
-fn usual_width<'r>(rows: impl Iterator<Item = &'r Row>) -> (usize, usize) {
+fn usual_width<'r>(rows: impl Iterator<Item = &'r CsvRow>) -> (usize, usize) {
     let mut counts = BTreeMap::new();
     for row in rows.take(SAMPLE_ROWS).filter(|row| row.has_value() && !is_comment(row)) {
         *counts.entry(row.width()).or_insert(0) += 1;
@@ -136,9 +136,10 @@ fn delimiter(text: &str) -> u8 {
         if !text.contains(char::from(delimiter)) {
             return 0;
         }
-        let is_one_time =
-            |row: &Row| delimiter == b' ' && clock::kind(&row.cells.replace(JOINT, " ")).is_some();
-        let splits = |row: &Row| {
+        let is_one_time = |row: &CsvRow| {
+            delimiter == b' ' && timestamp::form(&row.cells.replace(JOINT, " ")).is_some()
+        };
+        let splits = |row: &CsvRow| {
             row.cells().filter(|cell| !cell.is_empty()).count() > 1 && !is_one_time(row)
         };
         rows(text, delimiter).take(SAMPLE_ROWS).filter(|row| splits(row) && row.has_value()).count()
@@ -151,24 +152,24 @@ fn delimiter(text: &str) -> u8 {
         .map_or(b',', |found| found.0)
 }
 
-impl<'a> Table<'a> {
+impl<'a> CsvTable<'a> {
     /// `name` is the file's, for messages.
     pub fn parse(name: &'a str, text: &'a str) -> Result<Self, Diagnostic> {
         let delimiter = delimiter(text);
         if text.bytes().filter(|&byte| byte == delimiter || byte == b'\n').count() > MAX_CELLS {
             return Err(Diagnostic::new(format!("`{name}` has more than {MAX_CELLS} cells")));
         }
-        let mut rows: Vec<Row> = rows(text, delimiter).collect();
+        let mut rows: Vec<CsvRow> = rows(text, delimiter).collect();
         let (width, _) = usual_width(rows.iter());
-        let is_wide = |row: &Row| row.width() >= width.min(2);
-        let is_data = |row: &Row| is_wide(row) && row.has_value() && !is_comment(row);
+        let is_wide = |row: &CsvRow| row.width() >= width.min(2);
+        let is_data = |row: &CsvRow| is_wide(row) && row.has_value() && !is_comment(row);
         let Some(first_data) = rows.iter().position(is_data) else {
             return Err(Diagnostic::new(format!("`{name}` has no rows of data"))
                 .help("expected a CSV file: a header, then rows of values"));
         };
         // Lines such as `Exported,2024-03-01` above the header look like data, so the header is
         // the last of the early rows that could be one, unless it repeats an earlier one.
-        let could_head = |(index, row): &(usize, &Row)| {
+        let could_head = |(index, row): &(usize, &CsvRow)| {
             let named = row.cells().filter(|cell| !is_missing(cell)).count();
             let below = rows.get(index + 1..).unwrap_or_default();
             let heads_data = below.iter().take(2).any(is_data) && is_wide(row) && !row.has_value();
@@ -226,7 +227,7 @@ impl<'a> Table<'a> {
 
     /// Leaves out totals and remarks below the data.
     fn drop_footer(&mut self) {
-        let is_footer = |row: &&Row| {
+        let is_footer = |row: &&CsvRow| {
             let first = fold(row.cells().find(|cell| !cell.is_empty()).unwrap_or_default());
             let is_sum = ["total", "totals", "grandtotal", "sum", "average", "mean"]
                 .contains(&first.as_str());
@@ -296,24 +297,63 @@ impl<'a> Table<'a> {
 
     /// A column's numbers, with `None` for cells such as `` and `n/a`.
     pub fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>, Diagnostic> {
-        self.numbers_in(&(0..self.len()).map(|row| self.cell(row, column)).collect::<Vec<_>>())
+        self.numbers_in(&self.cells(column))
     }
 
-    /// Reads one cell, or part of one, for each row. The cells settle the decimal mark among
-    /// themselves; failing that, the rest of the table does.
-    pub(super) fn numbers_in(&self, cells: &[&str]) -> Result<Vec<Option<f64>>, Diagnostic> {
-        let is_open = |cell: &&str| Decimal::Point.parse(cell) != Decimal::Comma.parse(cell);
-        let proved = self.decimal.or_else(|| cells.iter().copied().find_map(Decimal::proved_by));
-        let mark = match (
-            proved,
-            cells.iter().position(|cell| cell.contains(['.', ',']) && is_open(cell)),
-        ) {
-            (Some(mark), _) => mark,
-            (None, None) => Decimal::Point,
-            (None, Some(row)) => {
-                self.mark_elsewhere(cells[row]).ok_or_else(|| self.open_number(row, cells[row]))?
+    /// A column whose cells each list numbers, with spaces between them. A comma in a list could
+    /// also part two numbers, so only the columns `beside` can show that it is the decimal mark.
+    /// A cell with anything but numbers in it is `None`.
+    pub fn lists(
+        &self,
+        column: usize,
+        beside: &[usize],
+    ) -> Result<Vec<Option<Vec<f64>>>, Diagnostic> {
+        let mut mark = Decimal::Point;
+        for cells in beside.iter().map(|&other| self.cells(other)) {
+            if self.mark_of(&cells)? == Decimal::Comma
+                && cells.iter().any(|cell| cell.contains(','))
+            {
+                mark = Decimal::Comma;
             }
+        }
+        let list = |(row, cell): (usize, &str)| {
+            if let Some(word) = cell.split_whitespace().find(|word| mark.is_open_in_list(word)) {
+                let example = if mark == Decimal::Comma { "1500 2,5 10" } else { "1500 2.5 10" };
+                let message = format!("`{word}` in `{}` is ambiguous", self.headings[column]);
+                return Err(self.error(row, message).help(format!(
+                    "put spaces between the numbers, group no digits, and write fractions as the \
+                     other columns do: `{example}`"
+                )));
+            }
+            let read =
+                |word: &str| if word.contains(',') { mark } else { Decimal::Point }.parse(word);
+            Ok(cell.split_whitespace().map(read).collect())
         };
+        self.cells(column).into_iter().enumerate().map(list).collect()
+    }
+
+    fn cells(&self, column: usize) -> Vec<&str> {
+        (0..self.len()).map(|row| self.cell(row, column)).collect()
+    }
+
+    /// The cells settle their decimal mark among themselves; failing that, the rest of the table does.
+    fn mark_of(&self, cells: &[&str]) -> Result<Decimal, Diagnostic> {
+        let is_open = |cell: &&str| {
+            cell.contains(['.', ',']) && Decimal::Point.parse(cell) != Decimal::Comma.parse(cell)
+        };
+        let proved = self.decimal.or_else(|| cells.iter().copied().find_map(Decimal::proved_by));
+        match (proved, cells.iter().position(is_open)) {
+            (Some(mark), _) => Ok(mark),
+            (None, None) => Ok(Decimal::Point),
+            (None, Some(row)) => {
+                self.mark_elsewhere(cells[row]).ok_or_else(|| self.open_number(row, cells[row]))
+            }
+        }
+    }
+
+    /// Reads one cell, or part of one, for each row.
+    pub(super) fn numbers_in(&self, cells: &[&str]) -> Result<Vec<Option<f64>>, Diagnostic> {
+        let mark = self.mark_of(cells)?;
         let read = |(row, cell): (usize, &&str)| match mark.parse(cell) {
             Some(number) => Ok(Some(number)),
             None if is_missing(cell) => Ok(None),
@@ -338,7 +378,7 @@ impl<'a> Table<'a> {
         if self.delimiter == b',' && open.contains('.') {
             return Some(Decimal::Point);
         }
-        let mut proofs = self.rows.iter().flat_map(Row::cells).filter_map(Decimal::proved_by);
+        let mut proofs = self.rows.iter().flat_map(CsvRow::cells).filter_map(Decimal::proved_by);
         let first = proofs.next()?;
         proofs.all(|mark| mark == first).then_some(first)
     }

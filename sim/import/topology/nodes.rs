@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::super::graph::Attributes;
-use super::super::wording::{brief, fold, some_of};
-use super::attributes::{CPU, MEMORY, Measure};
-use super::links::Link;
+use super::attributes::{CPU, MEMORY, MeasuredAttribute};
+use super::conversion::{Conversion, TIERS};
+use super::links::ImportedLink;
+use super::parts;
 use super::units::option;
-use super::{Conversion, TIERS, parts};
+use crate::import::graph::Attributes;
+use crate::import::notes::note;
+use crate::import::wording::{brief, fold, some_of};
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension::{Size, Speed};
 use crate::model::Tier;
@@ -16,7 +18,7 @@ use crate::model::wording::count;
 /// YAFS's examples write a row of nines for memory without a limit.
 const UNLIMITED_MEMORY: f64 = 1e18;
 
-pub struct Node {
+pub struct ImportedNode {
     pub tier: Tier,
     pub cpu: f64,
     pub cores: Option<u32>,
@@ -24,6 +26,14 @@ pub struct Node {
     pub operators: bool,
     /// It only stands for a place where links meet.
     pub junction: bool,
+}
+
+fn cpu_option(tier: Tier) -> &'static str {
+    match tier {
+        Tier::Cloud => "cloud_cpu",
+        Tier::Fog => "fog_cpu",
+        Tier::Edge => "edge_cpu",
+    }
 }
 
 fn is_junction(node: &Attributes) -> bool {
@@ -44,7 +54,10 @@ fn stated_tier(node: &Attributes) -> Option<Tier> {
 
 impl Conversion<'_> {
     /// The nodes, and which of them get an edge site.
-    pub(super) fn nodes(&mut self, links: &[Link]) -> Result<(Vec<Node>, Vec<usize>), Diagnostic> {
+    pub(super) fn nodes(
+        &mut self,
+        links: &[ImportedLink],
+    ) -> Result<(Vec<ImportedNode>, Vec<usize>), Diagnostic> {
         let (graph, options) = (self.graph, self.options);
         let parts = parts::parts(graph.nodes.len(), links.iter().map(|link| link.ends));
         let mut tiers = self.named_tiers()?;
@@ -57,8 +70,9 @@ impl Conversion<'_> {
             open.filter_map(|(node, _)| node.attributes.get(&["tier"])).collect();
         if !unknown.is_empty() {
             let unknown = some_of(&Vec::from_iter(unknown), 6);
-            self.notes.push(format!(
-                "ignored tiers other than cloud, fog and edge: {unknown} (--cloud, --fog, --edge)"
+            self.notes.push(note(
+                format!("ignored tiers other than cloud, fog and edge: {unknown}"),
+                &["cloud", "fog", "edge"],
             ));
         }
         if !tiers.contains(&Some(Tier::Cloud)) {
@@ -74,7 +88,7 @@ impl Conversion<'_> {
         let junction = |node: usize| is_junction(&graph.nodes[node].attributes);
         let can_be_edge = |node: usize| reaches_cloud[node] && !junction(node);
 
-        let mut sites = self.naming.select(&options.edge_sites_at, "edge_sites_at")?;
+        let mut sites = self.naming.select(&options.edge_sites_at.0, "edge_sites_at")?;
         if sites.is_empty() && options.edge_sites.is_some() {
             let computes =
                 |node: usize| graph.nodes[node].attributes.flag("operators") != Some(false);
@@ -82,17 +96,27 @@ impl Conversion<'_> {
                 can_be_edge(node) && computes(node) && tiers[node] != Some(Tier::Cloud)
             }));
         }
-        let rest = if sites.is_empty() && options.edge.is_empty() { Tier::Edge } else { Tier::Fog };
+        let rest =
+            if sites.is_empty() && options.edge.0.is_empty() { Tier::Edge } else { Tier::Fog };
         let open: Vec<usize> =
             (0..tiers.len()).filter(|&node| tiers[node].is_none() && !junction(node)).collect();
         let cut_off =
             open.iter().filter(|&&node| rest == Tier::Edge && !reaches_cloud[node]).count();
         if open.len() > cut_off {
             let others = count(open.len() - cut_off, "other node");
-            self.notes.push(format!("made {others} {} (--edge, --fog, --edge-sites)", rest.name()));
+            self.notes.push(note(
+                format!("made {others} {}", rest.name()),
+                &["edge", "fog", "edge_sites"],
+            ));
         }
         if cut_off > 0 {
-            self.notes.push(format!("made {} with no route to the cloud fog, so that `on = \"edge\"` avoids them (--edge)", count(cut_off, "node")));
+            self.notes.push(note(
+                format!(
+                    "made {} with no route to the cloud fog, so that `on = \"edge\"` avoids them",
+                    count(cut_off, "node")
+                ),
+                &["edge"],
+            ));
         }
         let junctions = (0..tiers.len()).filter(|&node| junction(node)).count();
         if junctions > 0 {
@@ -119,8 +143,11 @@ impl Conversion<'_> {
     /// The tiers that the file or the user gives.
     fn named_tiers(&self) -> Result<Vec<Option<Tier>>, Diagnostic> {
         let options = self.options;
-        let lists =
-            [(Tier::Cloud, &options.cloud), (Tier::Fog, &options.fog), (Tier::Edge, &options.edge)];
+        let lists = [
+            (Tier::Cloud, &options.cloud.0),
+            (Tier::Fog, &options.fog.0),
+            (Tier::Edge, &options.edge.0),
+        ];
         let mut tiers = vec![None; self.graph.nodes.len()];
         for (tier, wanted) in lists {
             for node in self.naming.select(wanted, tier.name())? {
@@ -154,7 +181,12 @@ impl Conversion<'_> {
         Ok(tiers)
     }
 
-    fn choose_cloud(&mut self, tiers: &mut [Option<Tier>], parts: &[Vec<usize>], links: &[Link]) {
+    fn choose_cloud(
+        &mut self,
+        tiers: &mut [Option<Tier>],
+        parts: &[Vec<usize>],
+        links: &[ImportedLink],
+    ) {
         let attributes = |node: usize| &self.graph.nodes[node].attributes;
         let free = |&node: &usize| {
             tiers[node].is_none()
@@ -170,7 +202,13 @@ impl Conversion<'_> {
         let internal = |&node: &usize| attributes(node).flag("internal") != Some(false);
         let choice = parts.iter().find_map(|part| {
             let free = || part.iter().copied().filter(free);
-            let central = |candidates| parts::centre(tiers.len(), links, candidates);
+            let central = |candidates| {
+                parts::centre(
+                    tiers.len(),
+                    links.iter().map(|link| (link.ends, link.latency)),
+                    candidates,
+                )
+            };
             free().next()?;
             let named =
                 free().filter(internal).find(called_cloud).map(|node| (node, "for its name"));
@@ -185,32 +223,35 @@ impl Conversion<'_> {
                 tiers[node] = Some(Tier::Cloud);
                 let name =
                     self.naming.former(node).filter(|former| former.eq_ignore_ascii_case("cloud"));
-                format!(
-                    "made {} the cloud, {why} (--cloud)",
-                    name.as_ref().unwrap_or(&self.naming.names[node])
+                note(
+                    format!(
+                        "made {} the cloud, {why}",
+                        name.as_ref().unwrap_or(&self.naming.names[node])
+                    ),
+                    &["cloud"],
                 )
             }
-            None => "no node is in the cloud, which some placers need (--cloud)".into(),
+            None => note("no node is in the cloud, which some placers need", &["cloud"]),
         });
     }
 
     pub(super) fn assumed_cpu(&self, tier: Tier) -> Result<f64, Diagnostic> {
-        let (given, name, mips) = match tier {
-            Tier::Cloud => (&self.options.cloud_cpu, "cloud_cpu", 10_000.0),
-            Tier::Fog => (&self.options.fog_cpu, "fog_cpu", 3_000.0),
-            Tier::Edge => (&self.options.edge_cpu, "edge_cpu", 1_000.0),
+        let (given, mips) = match tier {
+            Tier::Cloud => (&self.options.cloud_cpu, 10_000.0),
+            Tier::Fog => (&self.options.fog_cpu, 3_000.0),
+            Tier::Edge => (&self.options.edge_cpu, 1_000.0),
         };
-        Ok(option(given, Speed, name)?.unwrap_or(mips * 1e6))
+        Ok(option(given, Speed, cpu_option(tier))?.unwrap_or(mips * 1e6))
     }
 
-    fn equip(&mut self, tiers: &[Tier]) -> Result<Vec<Node>, Diagnostic> {
+    fn equip(&mut self, tiers: &[Tier]) -> Result<Vec<ImportedNode>, Diagnostic> {
         let graph = self.graph;
         let usual =
             [self.assumed_cpu(TIERS[0])?, self.assumed_cpu(TIERS[1])?, self.assumed_cpu(TIERS[2])?];
         let (mut nodes, mut assumed, mut unlimited) = (Vec::new(), [0; 3], 0);
         for (index, &tier) in tiers.iter().enumerate() {
             let attributes = &graph.nodes[index].attributes;
-            let mut read = |measure: Measure, dimension| match measure.find(attributes) {
+            let mut read = |measure: MeasuredAttribute, dimension| match measure.find(attributes) {
                 Some((name, text, unit)) => self
                     .units
                     .read(text, unit, dimension)
@@ -237,7 +278,7 @@ impl Conversion<'_> {
             let slot = TIERS.iter().position(|&listed| listed == tier).unwrap_or(0);
             assumed[slot] += usize::from(cpu.is_none() && operators && !junction);
             unlimited += usize::from(memory >= Some(UNLIMITED_MEMORY));
-            nodes.push(Node {
+            nodes.push(ImportedNode {
                 tier,
                 cpu: cpu.unwrap_or(usual[slot]),
                 cores: cores.transpose()?,
@@ -250,14 +291,10 @@ impl Conversion<'_> {
         let speeds: Vec<_> = slots()
             .map(|slot| format!("{} {}", TIERS[slot].name(), Speed.show(usual[slot])))
             .collect();
-        let flags: Vec<_> = slots().map(|slot| format!("--{}-cpu", TIERS[slot].name())).collect();
+        let options: Vec<_> = slots().map(|slot| cpu_option(TIERS[slot])).collect();
         if !speeds.is_empty() {
-            let number = count(assumed.iter().sum(), "node");
-            self.notes.push(format!(
-                "assumed the CPU of {number}: {} ({})",
-                speeds.join(", "),
-                flags.join(", ")
-            ));
+            let (number, speeds) = (count(assumed.iter().sum(), "node"), speeds.join(", "));
+            self.notes.push(note(format!("assumed the CPU of {number}: {speeds}"), &options));
         }
         if unlimited > 0 {
             self.notes.push(format!(

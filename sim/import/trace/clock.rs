@@ -1,46 +1,17 @@
 //! A column of times: numbers, spans, times of day, or dates in their usual spellings.
 
-mod stamp;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::number::is_number;
-use super::table::{Table, is_missing};
-use super::wording::brief;
+use super::options::DateOrder;
+use crate::import::csv_table::{CsvTable, is_missing};
+use crate::import::decimal::is_number;
+use crate::import::timestamp::{DAY, Timestamp, form};
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
-use stamp::Stamp;
 
-pub const DAY: f64 = 86_400.0;
 /// Spreadsheets count days from 1900: these are the years 1982 to 2064.
 pub const SERIAL_DAYS: std::ops::Range<f64> = 30_000.0..60_000.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum DateOrder {
-    DayFirst,
-    MonthFirst,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Date,
-    TimeOfDay,
-    Both,
-}
-
-/// What a cell holds, if it is a date or a time of day.
-pub fn kind(cell: &str) -> Option<Kind> {
-    let stamp = Stamp::parse(cell).filter(|_| !is_number(cell))?;
-    Some(match (stamp.date, stamp.clock) {
-        (Some(_), Some(_)) => Kind::Both,
-        (Some(_), None) => Kind::Date,
-        (None, _) => Kind::TimeOfDay,
-    })
-}
-
-pub struct Times {
+pub struct TimeColumn {
     /// For each row that has a time, the seconds from some fixed moment.
     pub seconds: Vec<Option<f64>>,
     pub on_calendar: bool,
@@ -50,12 +21,12 @@ pub struct Times {
 
 /// Reads the times that `columns` give together. `unit` is the seconds in a bare 1.
 pub fn read(
-    table: &Table,
+    table: &CsvTable,
     columns: &[usize],
     unit: Option<f64>,
     order: Option<DateOrder>,
     notes: &mut Vec<String>,
-) -> Result<Times, Diagnostic> {
+) -> Result<TimeColumn, Diagnostic> {
     let joined =
         |row| columns.iter().map(|&column| table.cell(row, column)).collect::<Vec<_>>().join(" ");
     let cells: Vec<String> = (0..table.len()).map(joined).collect();
@@ -65,10 +36,9 @@ pub fn read(
     let compact = unit.is_none_or(|unit| unit >= DAY)
         && present().all(|cell| {
             cell.starts_with(['1', '2'])
-                && Stamp::parse(cell)
-                    .is_some_and(|stamp| stamp.seconds(DateOrder::DayFirst).is_some())
+                && Timestamp::parse(cell).is_some_and(|stamp| stamp.seconds()[0].is_some())
         });
-    let mut times = if kind(first).is_some() || compact {
+    let mut times = if form(first).is_some() || compact {
         stamps(table, &cells, unit, order, notes)?
     } else if is_number(first) {
         numbers(table, &cells, unit, notes)?
@@ -77,7 +47,7 @@ pub fn read(
             _ if is_missing(cell) || *cell == "0" => Ok((*cell == "0").then_some(0.0)),
             parsed => parsed.map(Some).map_err(|_| unreadable(table, row, cell)),
         };
-        Times {
+        TimeColumn {
             seconds: cells.iter().enumerate().map(read).collect::<Result<_, _>>()?,
             on_calendar: false,
             unit_assumed: false,
@@ -94,7 +64,7 @@ pub fn read(
     for time in times.seconds.iter_mut().flatten() {
         *time = ((*time - start) * resolution).round() / resolution;
     }
-    if start != 0.0 && !times.on_calendar && kind(first).is_none() {
+    if start != 0.0 && !times.on_calendar && form(first).is_none() {
         notes.push(format!(
             "the first time, {}, is the start of the run",
             Dimension::Time.show(start)
@@ -103,17 +73,17 @@ pub fn read(
     Ok(times)
 }
 
-fn unreadable(table: &Table, row: usize, cell: &str) -> Diagnostic {
+fn unreadable(table: &CsvTable, row: usize, cell: &str) -> Diagnostic {
     table.error(row, format!("cannot read `{}` as a time like the others in its column", brief(cell)))
         .help("write all times in one way, such as 90, 1.5 min, 00:01:30 or 2024-03-01 00:01:30, or name the `time_column`")
 }
 
 fn numbers(
-    table: &Table,
+    table: &CsvTable,
     cells: &[&str],
     unit: Option<f64>,
     notes: &mut Vec<String>,
-) -> Result<Times, Diagnostic> {
+) -> Result<TimeColumn, Diagnostic> {
     let mut seconds = table.numbers_in(cells)?;
     let values = || seconds.iter().flatten().copied();
     let least = values().reduce(f64::min).unwrap_or(0.0);
@@ -138,26 +108,26 @@ fn numbers(
     for time in seconds.iter_mut().flatten() {
         *time = if is_date { (*time * scale).round() } else { *time * scale };
     }
-    Ok(Times { seconds, on_calendar, unit_assumed: unit.is_none() && unix.is_none() })
+    Ok(TimeColumn { seconds, on_calendar, unit_assumed: unit.is_none() && unix.is_none() })
 }
 
 fn stamps(
-    table: &Table,
+    table: &CsvTable,
     cells: &[&str],
     unit: Option<f64>,
     order: Option<DateOrder>,
     notes: &mut Vec<String>,
-) -> Result<Times, Diagnostic> {
+) -> Result<TimeColumn, Diagnostic> {
     let parse = |(row, cell): (usize, &&str)| match is_missing(cell) {
         true => Ok(None),
-        false => Stamp::parse(cell).map(Some).ok_or_else(|| unreadable(table, row, cell)),
+        false => Timestamp::parse(cell).map(Some).ok_or_else(|| unreadable(table, row, cell)),
     };
     let stamps = cells.iter().enumerate().map(parse).collect::<Result<Vec<_>, _>>()?;
     let first = stamps.iter().flatten().next().copied().unwrap_or_default();
-    let differs = |test: fn(&Stamp) -> bool| {
+    let differs = |test: fn(&Timestamp) -> bool| {
         stamps.iter().position(|stamp| stamp.is_some_and(|stamp| test(&stamp) != test(&first)))
     };
-    if let Some(row) = differs(|stamp| stamp.date.is_some()) {
+    if let Some(row) = differs(|stamp| stamp.dates.is_some()) {
         return Err(unreadable(table, row, cells[row]));
     }
     if let Some(row) = differs(|stamp| stamp.offset.is_some()) {
@@ -166,20 +136,15 @@ fn stamps(
             .help("give all of them one, or none"));
     }
     // Each row's seconds, or the first row that is no date in this order.
-    let in_order = |order| {
-        let read = |(row, stamp): (usize, &Option<Stamp>)| {
-            stamp.map(|stamp| stamp.seconds(order).ok_or(row)).transpose()
+    let in_order = |order: DateOrder| {
+        let read = |(row, stamp): (usize, &Option<Timestamp>)| {
+            stamp.map(|stamp| stamp.seconds()[order as usize].ok_or(row)).transpose()
         };
         stamps.iter().enumerate().map(read).collect::<Result<Vec<_>, usize>>()
     };
     let no_date = |row: usize| {
-        table.error(
-            row,
-            format!(
-                "`{}` is not a date, with day and month in the order of the other rows",
-                brief(cells[row])
-            ),
-        )
+        let message = "is not a date, with day and month in the order of the other rows";
+        table.error(row, format!("`{}` {message}", brief(cells[row])))
     };
     let mut seconds = match (order, in_order(DateOrder::DayFirst), in_order(DateOrder::MonthFirst))
     {
@@ -195,20 +160,15 @@ fn stamps(
             if let Some(row) = (0..one.len())
                 .find(|&row| shift(row).is_some_and(|shift| (shift - first).abs() > 1.0))
             {
-                return Err(table
-                    .error(
-                        row,
-                        format!(
-                            "the date `{}` is ambiguous: the day or the month could come first",
-                            brief(cells[row])
-                        ),
-                    )
+                let (date, why) = (brief(cells[row]), "the day or the month could come first");
+                let error = table.error(row, format!("the date `{date}` is ambiguous: {why}"));
+                return Err(error
                     .help("say which, with `dates = \"day-first\"` or `dates = \"month-first\"`"));
             }
             one
         }
     };
-    if first.date.is_none() {
+    if first.dates.is_none() {
         times_of_day(
             &mut seconds,
             stamps.iter().flatten().all(|stamp| stamp.two_fields),
@@ -216,7 +176,7 @@ fn stamps(
             notes,
         );
     }
-    Ok(Times { seconds, on_calendar: first.date.is_some(), unit_assumed: false })
+    Ok(TimeColumn { seconds, on_calendar: first.dates.is_some(), unit_assumed: false })
 }
 
 /// Settles what `12:30` means, and lets a clock run on past midnight.

@@ -48,6 +48,15 @@ impl Decimal {
         plain.parse::<f64>().ok().filter(|x| x.is_finite()).map(|x| sign * x + 0.0)
     }
 
+    /// Whether an item of a list has the other mark where it may group digits or, if it is a
+    /// comma, part two items.
+    pub fn is_open_in_list(self, item: &str) -> bool {
+        match self {
+            Self::Comma => item.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3),
+            Self::Point => item.contains(','),
+        }
+    }
+
     /// The mark that `text` proves, by being a number with it and none with the other.
     pub fn proved_by(text: &str) -> Option<Self> {
         if !text.contains(['.', ',']) {

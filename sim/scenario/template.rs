@@ -12,7 +12,7 @@ use crate::placers::Registry;
 const MAX_SAVED_STEPS: usize = 100_000;
 
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub struct ScenarioTemplate {
     /// The file as parsed, without its sweep.
     written: Value,
     pub overrides: Vec<Edit>,
@@ -20,7 +20,7 @@ pub struct Recipe {
     pub files: Arc<Files>,
 }
 
-impl Recipe {
+impl ScenarioTemplate {
     /// An override of a swept key takes that key out of the sweep, and adds a warning.
     pub fn new(
         mut written: Value,

@@ -5,14 +5,14 @@ const OC_1: f64 = 51.84e6;
 const STM_1: f64 = 155.52e6;
 
 #[derive(Clone, Copy)]
-enum Part<'a> {
+enum LabelPart<'a> {
     Number(f64),
     Word(&'a str),
 }
 
 /// The first speed that `label` names, in bits per second; of a range, the lower end.
 pub fn in_label(label: &str) -> Option<f64> {
-    use Part::{Number, Word};
+    use LabelPart::{Number, Word};
     let parts = parts(label);
     let mut times = 1.0;
     for at in 0..parts.len() {
@@ -53,15 +53,15 @@ pub fn in_label(label: &str) -> Option<f64> {
 }
 
 /// The 2 that follows a speed in `10G x 2`, `OC-12c x2` or `10 Gigabit Ethernet (x2)`; else 1.
-fn multiple(after: &[Part]) -> f64 {
-    let is_filler = |part: &&Part| matches!(part, Part::Word("(" | "c" | "Ethernet"));
+fn multiple(after: &[LabelPart]) -> f64 {
+    let is_filler = |part: &&LabelPart| matches!(part, LabelPart::Word("(" | "c" | "Ethernet"));
     match after[after.iter().take_while(is_filler).count()..] {
-        [Part::Word("x" | "X" | "×" | "*"), Part::Number(n), ..] => n,
+        [LabelPart::Word("x" | "X" | "×" | "*"), LabelPart::Number(n), ..] => n,
         _ => 1.0,
     }
 }
 
-fn parts(label: &str) -> Vec<Part<'_>> {
+fn parts(label: &str) -> Vec<LabelPart<'_>> {
     let (mut parts, mut rest) = (Vec::new(), label);
     while let Some(first) = rest.chars().next() {
         let until = |stays: &dyn Fn(usize, char) -> bool| {
@@ -77,12 +77,12 @@ fn parts(label: &str) -> Vec<Part<'_>> {
                 until(&|at, c| c.is_ascii_digit() || (".,".contains(c) && before_digit(at)));
             // An ambiguous number is no speed at all, and neither is a standard such as 802.11g.
             let number = crate::input::quantity::number(&rest[..length]).ok();
-            parts.push(Part::Number(
+            parts.push(LabelPart::Number(
                 number.filter(|_| !rest.starts_with("802.")).unwrap_or(f64::NAN),
             ));
             length
         } else if first.is_alphabetic()
-            && !matches!((first, parts.last()), ('x' | 'X', Some(Part::Number(_))))
+            && !matches!((first, parts.last()), ('x' | 'X', Some(LabelPart::Number(_))))
         {
             let length =
                 until(&|at, c| c.is_alphabetic() || (c == '/' && rest[at..].starts_with("/s")));
@@ -91,13 +91,13 @@ fn parts(label: &str) -> Vec<Part<'_>> {
                 && rest[length..].starts_with(|c: char| c.is_ascii_digit());
             let length = length - usize::from(multiplies && length > 1);
             parts.push(match &rest[..length] {
-                "Ten" | "ten" => Part::Number(10.0),
-                word => Part::Word(word),
+                "Ten" | "ten" => LabelPart::Number(10.0),
+                word => LabelPart::Word(word),
             });
             length
         } else {
             if !first.is_whitespace() {
-                parts.push(Part::Word(&rest[..first.len_utf8()]));
+                parts.push(LabelPart::Word(&rest[..first.len_utf8()]));
             }
             first.len_utf8()
         };

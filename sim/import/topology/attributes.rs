@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use super::super::graph::{Attributes, Format, Graph, LONGEST_VALUE, is_drawing};
-use super::super::wording::{is_in, some_of};
+use crate::import::graph::{Attributes, Graph, GraphFormat, LONGEST_VALUE, is_drawing};
+use crate::import::wording::{is_in, some_of};
 use crate::input::quantity::Dimension;
 
 /// A value that goes by several names, each of which may end in a unit, as `latency_ms` does.
 #[derive(Clone, Copy)]
-pub struct Measure {
+pub struct MeasuredAttribute {
     pub names: &'static [&'static str],
     /// What 1 is worth in a unit that has lost its case and punctuation.
     unit: fn(&str) -> Option<f64>,
 }
 
-pub const BANDWIDTH: Measure = Measure {
+pub const BANDWIDTH: MeasuredAttribute = MeasuredAttribute {
     names: &["bandwidth", "bw", "capacity", "speed"],
     unit: |unit| {
         let per_second = |amount: &str| Dimension::Bandwidth.scale(&format!("{amount}/s")).ok();
@@ -22,16 +22,18 @@ pub const BANDWIDTH: Measure = Measure {
         named.or_else(|| per_second(unit.strip_suffix('s').unwrap_or(unit)))
     },
 };
-pub const LATENCY: Measure = Measure {
+pub const LATENCY: MeasuredAttribute = MeasuredAttribute {
     names: &["latency", "delay", "pr"],
     // `latency_min` is a minimum.
     unit: |unit| Dimension::Time.scale(unit).ok().filter(|&seconds| seconds <= 1.0),
 };
-pub const LENGTH: Measure =
-    Measure { names: &["dist", "distance", "length", "km"], unit: kilometres };
-pub const CPU: Measure =
-    Measure { names: &["cpu", "mips", "ipt"], unit: |unit| Dimension::Speed.scale(unit).ok() };
-pub const MEMORY: Measure = Measure {
+pub const LENGTH: MeasuredAttribute =
+    MeasuredAttribute { names: &["dist", "distance", "length", "km"], unit: kilometres };
+pub const CPU: MeasuredAttribute = MeasuredAttribute {
+    names: &["cpu", "mips", "ipt"],
+    unit: |unit| Dimension::Speed.scale(unit).ok(),
+};
+pub const MEMORY: MeasuredAttribute = MeasuredAttribute {
     names: &["memory", "ram"],
     unit: |unit| Dimension::Size.scale(&unit.to_uppercase()).ok(),
 };
@@ -46,7 +48,7 @@ pub fn kilometres(unit: &str) -> Option<f64> {
     }
 }
 
-impl Measure {
+impl MeasuredAttribute {
     /// The attribute's name, its value, and the unit in its name.
     pub fn find(self, attributes: &Attributes) -> Option<(&str, &str, Option<f64>)> {
         let plain = attributes.entry(self.names).map(|(name, text)| (name, text, None));
@@ -75,8 +77,8 @@ const DESCRIPTIVE: &str = "key name country city description note index graphics
 /// Reports the attributes and values that were not read.
 pub fn unread(graph: &Graph) -> Vec<String> {
     let own = match graph.format {
-        Format::Yafs => "s d",
-        Format::IFogSim => {
+        GraphFormat::Yafs => "s d",
+        GraphFormat::IFogSim => {
             "level upbw downbw destination ratepermips sensortype actuatortype distribution value mean stddev min max"
         }
         _ => "",
@@ -93,7 +95,7 @@ pub fn unread(graph: &Graph) -> Vec<String> {
             if value.len() > LONGEST_VALUE { &mut long } else { &mut names }.insert(name);
         }
         let is_read = |name: &str| {
-            let measured = |measure: &Measure| {
+            let measured = |measure: &MeasuredAttribute| {
                 measure.names.contains(&name) || measure.unit_in(name).is_some()
             };
             is_in(plain, name)

@@ -3,8 +3,6 @@
 use petgraph::graph::{NodeIndex, UnGraph};
 use petgraph::unionfind::UnionFind;
 
-use super::links::Link;
-
 /// The links that the search for the centre may follow in all: every node of a network of a
 /// thousand is tried, and only the best connected of a larger one.
 const SEARCH_BUDGET: usize = 3_000_000;
@@ -25,13 +23,17 @@ pub fn parts(nodes: usize, links: impl Iterator<Item = [usize; 2]>) -> Vec<Vec<u
 }
 
 /// Of `candidates`, which lie in one part, the one with the least total latency to that part.
-pub fn centre(nodes: usize, links: &[Link], mut candidates: Vec<usize>) -> Option<usize> {
+pub fn centre(
+    nodes: usize,
+    links: impl Iterator<Item = ([usize; 2], f64)>,
+    mut candidates: Vec<usize>,
+) -> Option<usize> {
     let mut graph = UnGraph::<(), u128>::default();
     for _ in 0..nodes {
         graph.add_node(());
     }
     // Whole nanoseconds make the total exact, whatever order it is taken in.
-    for Link { ends, latency, .. } in links {
+    for (ends, latency) in links {
         graph.add_edge(
             NodeIndex::new(ends[0]),
             NodeIndex::new(ends[1]),
@@ -40,7 +42,7 @@ pub fn centre(nodes: usize, links: &[Link], mut candidates: Vec<usize>) -> Optio
     }
     candidates
         .sort_by_cached_key(|&node| std::cmp::Reverse(graph.edges(NodeIndex::new(node)).count()));
-    candidates.truncate((SEARCH_BUDGET / (nodes + links.len())).max(1));
+    candidates.truncate((SEARCH_BUDGET / (nodes + graph.edge_count())).max(1));
     candidates.into_iter().min_by_key(|&node| {
         petgraph::algo::dijkstra(&graph, NodeIndex::new(node), None, |link| *link.weight())
             .values()

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::super::graph::{Edge, Format};
-use super::super::number::median;
-use super::super::options::{Components, Parallel};
-use super::super::wording::brief;
-use super::attributes::{BANDWIDTH, LATENCY, LENGTH, Measure};
+use super::attributes::{BANDWIDTH, LATENCY, LENGTH, MeasuredAttribute};
+use super::conversion::Conversion;
 use super::geography::Geography;
 use super::units::option;
-use super::{Conversion, parts, speed};
+use super::{parts, speed};
+use crate::import::decimal::median;
+use crate::import::graph::{Edge, GraphFormat};
+use crate::import::notes::{Note, Override, note};
+use crate::import::options::{Components, Parallel};
+use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::input::quantity::{
     self,
@@ -27,7 +29,7 @@ const USUAL_BANDWIDTH: f64 = 1e9;
 /// Below this, a link is full with a few messages a second.
 const SLOW: f64 = 50e3;
 
-pub struct Link {
+pub struct ImportedLink {
     pub ends: [usize; 2],
     pub bandwidth: f64,
     pub latency: f64,
@@ -39,7 +41,7 @@ pub struct Link {
     merged: usize,
 }
 
-impl Link {
+impl ImportedLink {
     /// A TOML comment on what the file does not say about it.
     pub fn remark(&self) -> String {
         let merged = format!("{} links merged", self.merged);
@@ -57,7 +59,7 @@ impl Link {
 
 /// A link as far as the file describes it.
 #[derive(Default)]
-struct Stated {
+struct StatedLink {
     ends: [usize; 2],
     bandwidth: Option<f64>,
     from_label: bool,
@@ -68,7 +70,7 @@ struct Stated {
 }
 
 impl Conversion<'_> {
-    pub(super) fn links(&mut self) -> Result<Vec<Link>, Diagnostic> {
+    pub(super) fn links(&mut self) -> Result<Vec<ImportedLink>, Diagnostic> {
         let graph = self.graph;
         let (loops, edges): (Vec<&Edge>, Vec<_>) =
             graph.edges.iter().partition(|edge| edge.ends[0] == edge.ends[1]);
@@ -82,7 +84,7 @@ impl Conversion<'_> {
         let mut stated =
             edges.iter().map(|edge| self.stated(edge)).collect::<Result<Vec<_>, _>>()?;
         let mut neighbours = vec![Vec::new(); graph.nodes.len()];
-        for &Stated { ends: [from, to], .. } in &stated {
+        for &StatedLink { ends: [from, to], .. } in &stated {
             neighbours[from].push(to);
             neighbours[to].push(from);
         }
@@ -99,9 +101,9 @@ impl Conversion<'_> {
         Ok(links)
     }
 
-    fn stated(&mut self, edge: &Edge) -> Result<Stated, Diagnostic> {
+    fn stated(&mut self, edge: &Edge) -> Result<StatedLink, Diagnostic> {
         let (graph, attributes) = (self.graph, &edge.attributes);
-        let mut read = |measure: Measure, dimension| match measure.find(attributes) {
+        let mut read = |measure: MeasuredAttribute, dimension| match measure.find(attributes) {
             Some((name, text, unit)) => self
                 .units
                 .read(text, unit, dimension)
@@ -134,9 +136,9 @@ impl Conversion<'_> {
             });
         let labelled = || LABELS.iter().find_map(|name| speed::in_label(attributes.get(&[name])?));
         // These two describe one deployment, where the tiers tell a LAN from a WAN.
-        let is_backbone = !matches!(graph.format, Format::Yafs | Format::IFogSim);
+        let is_backbone = !matches!(graph.format, GraphFormat::Yafs | GraphFormat::IFogSim);
         let labelled = if bandwidth.is_none() { labelled() } else { None };
-        Ok(Stated {
+        Ok(StatedLink {
             ends: edge.ends,
             bandwidth: bandwidth.or(labelled),
             from_label: labelled.is_some(),
@@ -149,7 +151,7 @@ impl Conversion<'_> {
 
     fn join_parts(
         &mut self,
-        links: &mut Vec<Stated>,
+        links: &mut Vec<StatedLink>,
         neighbours: &[Vec<usize>],
         geography: &Geography,
     ) {
@@ -164,7 +166,7 @@ impl Conversion<'_> {
             parts.len()
         );
         if self.options.components != Some(Components::Join) {
-            return self.notes.push(format!("{found} (--components join)"));
+            return self.notes.push(Note(found, vec![Override::Set("components", "join")]));
         }
         self.notes.push(format!("{found}; added {} to join them", count(others.len(), "link")));
         let hub = |part: &[usize]| {
@@ -176,18 +178,18 @@ impl Conversion<'_> {
             let located =
                 largest.iter().map_while(|&to| Some((geography.kilometres([from, to])?, to)));
             let to = located.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(main_hub, |(_, to)| to);
-            links.push(Stated {
+            links.push(StatedLink {
                 ends: [from, to],
                 wan: Some(true),
                 added: true,
-                ..Stated::default()
+                ..StatedLink::default()
             });
         }
     }
 
     fn derive_latencies(
         &mut self,
-        links: &mut [Stated],
+        links: &mut [StatedLink],
         geography: &Geography,
     ) -> Result<(), Diagnostic> {
         let options = self.options;
@@ -215,42 +217,56 @@ impl Conversion<'_> {
             raised += usize::from(latency < floor);
         }
         if derived > 0 {
-            self.notes.push(format!(
-                "derived the latency of {} from distance, at {km_per_ms} km per ms (--km-per-ms)",
-                count(derived, "link")
+            self.notes.push(note(
+                format!(
+                    "derived the latency of {} from distance, at {km_per_ms} km per ms",
+                    count(derived, "link")
+                ),
+                &["km_per_ms"],
             ));
         }
         if raised > 0 {
-            self.notes.push(format!("gave {} between nodes at about the same position the least latency, {} (--min-latency)", count(raised, "link"), Time.show(floor)));
+            self.notes.push(note(
+                format!(
+                    "gave {} between nodes at about the same position the least latency, {}",
+                    count(raised, "link"),
+                    Time.show(floor)
+                ),
+                &["min_latency"],
+            ));
         }
         Ok(())
     }
 
     /// Fills in what is still unknown.
-    fn complete(&mut self, links: &[Stated]) -> Result<Vec<Link>, Diagnostic> {
+    fn complete(&mut self, links: &[StatedLink]) -> Result<Vec<ImportedLink>, Diagnostic> {
         let labelled = links.iter().filter(|link| link.from_label).count();
         if labelled > 0 {
             self.notes.push(format!("read the speed of {} from labels", count(labelled, "link")));
         }
         let options = self.options;
-        let mut fallback =
-            |value: fn(&Stated) -> Option<f64>, given, dimension, name: &str, usual, lack: &str| {
-                let (value_for_all, why) =
-                    match (option(given, dimension, name)?, median(links.iter().filter_map(value)))
-                    {
-                        (Some(given), _) => (given, ""),
-                        (None, Some(median)) => (median, ", the median of the others"),
-                        (None, None) => (usual, ", the default"),
-                    };
-                let lacking = links.iter().filter(|link| value(link).is_none()).count();
-                if lacking > 0 {
-                    let (shown, links) = (dimension.show(value_for_all), count(lacking, "link"));
-                    self.notes.push(format!(
-                        "assumed a {name} of {shown}{why}, for {links} {lack} (--{name})"
-                    ));
-                }
-                Ok::<_, Diagnostic>(value_for_all)
-            };
+        let mut fallback = |value: fn(&StatedLink) -> Option<f64>,
+                            given,
+                            dimension,
+                            name: &'static str,
+                            usual,
+                            lack: &str| {
+            let (value_for_all, why) =
+                match (option(given, dimension, name)?, median(links.iter().filter_map(value))) {
+                    (Some(given), _) => (given, ""),
+                    (None, Some(median)) => (median, ", the median of the others"),
+                    (None, None) => (usual, ", the default"),
+                };
+            let lacking = links.iter().filter(|link| value(link).is_none()).count();
+            if lacking > 0 {
+                let (shown, links) = (dimension.show(value_for_all), count(lacking, "link"));
+                self.notes.push(note(
+                    format!("assumed a {name} of {shown}{why}, for {links} {lack}"),
+                    &[name],
+                ));
+            }
+            Ok::<_, Diagnostic>(value_for_all)
+        };
         let latency = fallback(
             |link| link.latency,
             &options.latency,
@@ -267,7 +283,7 @@ impl Conversion<'_> {
             USUAL_BANDWIDTH,
             "without a speed",
         )?;
-        let link = |stated: &Stated| Link {
+        let link = |stated: &StatedLink| ImportedLink {
             ends: stated.ends,
             bandwidth: stated.bandwidth.unwrap_or(bandwidth),
             latency: stated.latency.unwrap_or(latency),
@@ -279,11 +295,12 @@ impl Conversion<'_> {
         Ok(links.iter().map(link).collect())
     }
 
-    fn merge_parallel(&mut self, links: Vec<Link>) -> Vec<Link> {
+    fn merge_parallel(&mut self, links: Vec<ImportedLink>) -> Vec<ImportedLink> {
         let how = self.options.parallel.unwrap_or(Parallel::Sum);
         let before = links.len();
         let (links, paired) = self.pair_directions(links);
-        let (mut merged, mut first, mut parallel) = (Vec::<Link>::new(), BTreeMap::new(), 0);
+        let (mut merged, mut first, mut parallel) =
+            (Vec::<ImportedLink>::new(), BTreeMap::new(), 0);
         for link in links {
             let [from, to] = link.ends;
             let at = *first.entry([from.min(to), from.max(to)]).or_insert(merged.len());
@@ -308,17 +325,26 @@ impl Conversion<'_> {
         if parallel > 0 {
             let links = count(parallel, "parallel link");
             self.notes.push(match how {
-                Parallel::Sum => format!("merged {links} into the first of each pair of nodes, adding up bandwidths (--parallel)"),
-                Parallel::Fastest => format!("left out {links}, keeping the fastest of each pair of nodes"),
-                Parallel::Keep => format!("kept {links}; a route uses only one link between two nodes"),
+                Parallel::Sum => note(
+                    format!(
+                        "merged {links} into the first of each pair of nodes, adding up bandwidths"
+                    ),
+                    &["parallel"],
+                ),
+                Parallel::Fastest => {
+                    format!("left out {links}, keeping the fastest of each pair of nodes").into()
+                }
+                Parallel::Keep => {
+                    format!("kept {links}; a route uses only one link between two nodes").into()
+                }
             });
         }
         merged
     }
 
     /// In a directed graph, an edge and its opposite are the two directions of one link.
-    fn pair_directions(&self, links: Vec<Link>) -> (Vec<Link>, usize) {
-        let (mut kept, mut paired) = (Vec::<Link>::new(), 0);
+    fn pair_directions(&self, links: Vec<ImportedLink>) -> (Vec<ImportedLink>, usize) {
+        let (mut kept, mut paired) = (Vec::<ImportedLink>::new(), 0);
         let mut unpaired: BTreeMap<[usize; 2], Vec<usize>> = BTreeMap::new();
         for link in links {
             let opposite = unpaired.get_mut(&[link.ends[1], link.ends[0]]).and_then(Vec::pop);
@@ -334,17 +360,24 @@ impl Conversion<'_> {
         (kept, paired)
     }
 
-    fn raise_slow(&mut self, links: &mut [Link]) -> Result<(), Diagnostic> {
+    fn raise_slow(&mut self, links: &mut [ImportedLink]) -> Result<(), Diagnostic> {
         let floor = option(&self.options.min_bandwidth, Bandwidth, "min_bandwidth")?;
         let limit = floor.unwrap_or(SLOW);
-        let slow: Vec<&mut Link> = links.iter_mut().filter(|link| link.bandwidth < limit).collect();
+        let slow: Vec<&mut ImportedLink> =
+            links.iter_mut().filter(|link| link.bandwidth < limit).collect();
         let Some(slowest) = slow.iter().map(|link| link.bandwidth).reduce(f64::min) else {
             return Ok(());
         };
         let (number, shown) = (count(slow.len(), "link"), Bandwidth.show(limit));
         self.notes.push(match floor {
-            Some(_) => format!("raised {number} to {shown}"),
-            None => format!("kept {number} slower than {shown}, down to {}, which little traffic will fill (--min-bandwidth)", Bandwidth.show(slowest)),
+            Some(_) => format!("raised {number} to {shown}").into(),
+            None => note(
+                format!(
+                    "kept {number} slower than {shown}, down to {}, which little traffic will fill",
+                    Bandwidth.show(slowest)
+                ),
+                &["min_bandwidth"],
+            ),
         });
         for link in slow.into_iter().filter(|_| floor.is_some()) {
             (link.bandwidth, link.assumed_bandwidth) = (limit, true);

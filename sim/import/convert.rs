@@ -1,0 +1,45 @@
+//! Turns the text of another tool's graph into TOML, headed by what was assumed.
+
+use super::converted::{Converted, Destination, Section};
+use super::graph::{GraphFile, GraphFormat};
+use super::options::ImportOptions;
+use super::{application, formats, topology};
+use crate::input::Diagnostic;
+
+/// How every converted file opens.
+pub const HEADING: &str = "# Converted by `edgeplace import`";
+
+/// Another tool's topology or application, in edgeplace's own format.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// A file that a scenario can name. Comments at its head repeat the summary and the notes.
+    pub toml: String,
+    /// What was read, in one line.
+    pub summary: String,
+    /// One line for each assumption or repair, with the options that override it.
+    pub notes: Vec<String>,
+    pub(crate) section: Section,
+}
+
+/// Converts `text`, or gives `None` if it is in no foreign format. `name` is the file's path.
+pub fn convert(
+    name: &str,
+    text: &str,
+    options: &ImportOptions,
+    destination: Destination,
+) -> Result<Option<Imported>, Diagnostic> {
+    let Some(graph) = formats::read(GraphFile { name, text })? else { return Ok(None) };
+    if graph.nodes.is_empty() {
+        return Err(Diagnostic::new(format!("the graph in `{name}` has no nodes")));
+    }
+    let Converted { section, toml, summary, notes } = match graph.format {
+        GraphFormat::Dot if graph.directed => application::convert(&graph, options, destination)?,
+        _ => topology::convert(&graph, options)?,
+    };
+    let notes =
+        if destination == Destination::Scenario { notes.with_keys() } else { notes.with_flags() };
+    let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
+    let toml = format!("{HEADING} from {summary}.\n{comments}format = 1\n{toml}");
+    Ok(Some(Imported { toml, summary, notes, section }))
+}

@@ -1,0 +1,109 @@
+//! Imports a file from disk, and saves what it becomes.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::convert::{HEADING, Imported, convert};
+use super::converted::Destination;
+use super::options::ImportOptions;
+use crate::input::{Diagnostic, text};
+
+/// Converts another tool's topology or application, as `edgeplace import` does.
+///
+/// It reads GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim and Graphviz DOT, and tells the
+/// format from the content.
+///
+/// ```no_run
+/// use edgeplace::Import;
+///
+/// let import = Import::new("Geant2012.graphml").option("cloud", "DE,UK")?.option("edge_sites", 4)?;
+/// for note in import.save("geant.toml")?.notes {
+///     eprintln!("{note}");
+/// }
+/// # Ok::<(), edgeplace::Diagnostic>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Import {
+    path: PathBuf,
+    /// As they would stand beside `file` in a scenario.
+    options: serde_json::Map<String, serde_json::Value>,
+    force: bool,
+}
+
+impl Import {
+    /// An import of this file, with no options.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), options: serde_json::Map::new(), force: false }
+    }
+
+    /// Sets one of the options in `docs/import.md`, named with `_` or `-`, to a value as its flag
+    /// takes it. An option that takes several values, such as `rename`, keeps them all.
+    ///
+    /// # Errors
+    /// When there is no such option, or the value is not of its type.
+    pub fn option(mut self, name: &str, value: impl ToString) -> Result<Self, Diagnostic> {
+        ImportOptions::set(&mut self.options, &name.replace('-', "_"), &value.to_string())?;
+        Ok(self)
+    }
+
+    /// Whether [`Self::save`] may replace a file that no import wrote.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Converts the file, and writes nothing.
+    ///
+    /// # Errors
+    /// When the file cannot be read, is in none of the formats, or does not fit the options.
+    pub fn convert(&self) -> Result<Imported, Diagnostic> {
+        self.convert_for(Destination::Text)
+    }
+
+    /// Converts the file and writes it to `out`, with the paths of traces leading on from there.
+    ///
+    /// # Errors
+    /// As [`Self::convert`], and when `out` cannot or may not be written. It is then as it was.
+    pub fn save(&self, out: impl AsRef<Path>) -> Result<Imported, Diagnostic> {
+        let imported = self.convert_for(Destination::File(out.as_ref()))?;
+        write(out.as_ref(), &imported.toml, self.force)?;
+        Ok(imported)
+    }
+
+    fn convert_for(&self, destination: Destination) -> Result<Imported, Diagnostic> {
+        let (name, options) = (self.path.display().to_string(), ImportOptions::of(&self.options)?);
+        convert(&name, &text::read(&self.path)?, &options, destination)?.ok_or_else(|| {
+            Diagnostic::new(format!("`{name}` is in no format that can be imported"))
+                .note("the formats are GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim and Graphviz DOT")
+                .help("a scenario uses TOML files and CSV traces as they are")
+        })
+    }
+}
+
+/// Writes the whole file or none of it.
+fn write(path: &Path, toml: &str, force: bool) -> Result<(), Diagnostic> {
+    let name = path.display();
+    let replaceable =
+        || text::read(path).is_ok_and(|old| force || old.is_empty() || old.starts_with(HEADING));
+    if path.exists() && !replaceable() {
+        let error =
+            Diagnostic::new(format!("`{name}` exists, and `edgeplace import` did not write it"));
+        return Err(error.help(if path.is_file() {
+            "choose another name, or add --force"
+        } else {
+            "--out names a file to write"
+        }));
+    }
+    let attempt = || {
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // Made as any file is, so that it gets the usual permissions rather than private ones.
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(toml.as_bytes())?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    attempt()
+        .map_err(|error: std::io::Error| Diagnostic::new(format!("cannot write `{name}`: {error}")))
+}

@@ -1,0 +1,67 @@
+//! The keys at the top of a scenario.
+
+use super::common::ABOUT;
+use super::shape::Shape::{self, File, Named, Names, Table};
+use super::shape::{FileType, Key, Numeric, key};
+use super::study::{EVENT, OBJECTIVE, RECONFIGURE, RUN};
+use super::{application, topology};
+
+pub const SCENARIO: Shape = Table(&[ABOUT, SECTIONS]);
+
+pub const SECTIONS: &[Key] = &[
+    key("compare", Names, "The placers to run; the first is the baseline")
+        .otherwise("the new names under `placers`, or else `cloud`, `lb`, `rtr`, `rtr+rp`"),
+    key(
+        "application",
+        File(FileType::Graph, &application::SECTION),
+        "[The graph to place](#application), or its [file](#files)",
+    )
+    .required(),
+    key(
+        "topology",
+        File(FileType::Graph, &topology::SECTION),
+        "[The network](#topology), its [file](#files) or a bundled name",
+    )
+    .required(),
+    key("run", Table(&[RUN]), "[How long and how often](#run) to simulate"),
+    key(
+        "placers",
+        Named(&Shape::Placer),
+        "[Variants of placers](#placers-and-objective), each under a name of its own",
+    ),
+    key(
+        "objective",
+        Table(&[OBJECTIVE]),
+        "[The weights](#placers-and-objective) that placers minimise",
+    ),
+    key("pricing", topology::PRICING, "[Cloud prices](#pricing), in place of the topology's"),
+    key("events", Named(&Table(&[EVENT])), "[What changes](#events) during a run"),
+    key(
+        "reconfigure",
+        Table(&[RECONFIGURE]),
+        "[When and how](#reconfigure) to place anew during a run",
+    ),
+    key("sweep", Shape::Sweep, "[Dotted keys](#sweep), each with a list or a range of values"),
+    key("figures", Shape::Figures, "[Which figures](#figures) to draw, and how"),
+];
+
+/// What an event can set.
+pub const CHANGES: &[Key] =
+    &[application::SOURCE_RATE, application::SELECTIVITY, topology::LATENCY, topology::BANDWIDTH];
+
+/// Whether a key of this name, anywhere in a scenario, takes whole numbers only.
+pub fn is_whole(name: &str) -> bool {
+    fn within(shape: Shape, name: &str) -> bool {
+        let is_it = |key: &Key| match key.shape.form(false) {
+            Shape::Number(bounds) | Shape::Drawn(bounds) => {
+                key.name == name && bounds.kind == Numeric::Whole
+            }
+            _ => false,
+        };
+        match shape {
+            Named(inner) | Shape::List(inner) => within(*inner, name),
+            _ => shape.keys().any(|key| is_it(key) || within(key.shape, name)),
+        }
+    }
+    within(SCENARIO, name)
+}

@@ -1,0 +1,113 @@
+//! The keys of `[topology]`, and of its prices.
+
+use super::binding::{Binding, field, keys_of};
+use super::common::{ABOUT, SERVICE, SIZE, SPEED, TIME};
+use super::shape::Shape::{
+    self, Drawn, Either, Flag, List, Named, Number, Pair, Table, Text, Word,
+};
+use super::shape::{Bounds, Key, key, quantity, real, whole};
+use crate::input::limits::MAX_NODES;
+use crate::input::quantity::Dimension;
+use crate::model::{Link, Node};
+
+const POWER: Bounds = quantity(Dimension::Power, 0.0, 1e9);
+const ENERGY: Bounds = quantity(Dimension::EnergyPerByte, 0.0, 1e3);
+const AMOUNT: Shape = Number(real(0.0, 1e18));
+
+pub const TOPOLOGY: &[Key] = &[
+    key("nodes", Named(&Table(&[NODE_KEYS, LONE_NODE])), "Single computers"),
+    key("sites", Named(&Table(&[NODE_KEYS, SITE])), "Equal nodes on a LAN, around a gateway"),
+    key("links", Named(&Table(&[LINK_KEYS, ENDS])), "Full-duplex links"),
+    key("defaults", Table(&[ELEMENTS]), "The keys that nodes, sites and links leave out"),
+    key("pricing", PRICING, "[Cloud prices](#pricing)").default("azure"),
+];
+
+pub const SECTION: Shape = Table(&[ABOUT, TOPOLOGY]);
+
+const ELEMENTS: &[Key] = &[
+    key("node", Table(&[NODE_KEYS]), "For every node, in a site or not"),
+    key("link", Table(&[LINK_KEYS]), "For every link, in a LAN or not"),
+];
+
+pub const NODE: &[Binding<Node>] = &[
+    key("tier", Word(&["edge", "fog", "cloud"]), "`edge`, `fog` or `cloud`").required().unbound(),
+    key("cpu", Drawn(SPEED), "The speed of one core").required().unbound(),
+    key("cores", Drawn(whole(1.0, 1e6)), "How many cores").default("1").stored(field!(Node.cores)),
+    key("memory", Drawn(SIZE), "For the operators on it").otherwise("unlimited").stored(field!(Node.memory)),
+    key("scheduling", Word(&["dedicated", "shared"]), "`dedicated`: each operator is a queue at full speed. `shared`: those with work share the cores").default("dedicated").stored(field!(Node.scheduling)),
+    key("overhead", Drawn(TIME), "Added to every operator's service time").default("0 s").stored(field!(Node.overhead)),
+    key("operators", Flag, "`false` hosts only sources and sinks").default("true").stored(field!(Node.operators)),
+    key("idle_power", Drawn(POWER), "Drawn while it hosts an operator and no core works").default("0 W").stored(field!(Node.idle_power)),
+    key("busy_power", Drawn(POWER), "Drawn while every core works").otherwise("`idle_power`").unbound(),
+];
+
+pub const NODE_KEYS: &[Key] = keys_of!(NODE);
+
+/// What only a node outside any site can have.
+pub const LONE_NODE: &[Key] =
+    &[key("gateway", Flag, "`true` only forwards, and needs no `cpu`").default("false")];
+
+pub const SITE: &[Key] = &[
+    key("nodes", Drawn(whole(1.0, MAX_NODES as f64)), "How many nodes").required(),
+    key(
+        "lan",
+        Table(&[LINK_KEYS]),
+        "The link from each node to the gateway, with the link keys from `bandwidth` down",
+    )
+    .required(),
+];
+
+pub const BANDWIDTH: Key =
+    key("bandwidth", Drawn(quantity(Dimension::Bandwidth, 1.0, 1e21)), "In each direction")
+        .required();
+pub const LATENCY: Key =
+    key("latency", Drawn(TIME), "The one-way propagation delay").default("0 s");
+
+pub const LINK: &[Binding<Link>] = &[
+    BANDWIDTH.unbound(),
+    LATENCY.stored(field!(Link.latency)),
+    SERVICE.stored(field!(Link.service)),
+    key("energy_per_byte", Drawn(ENERGY), "For each byte carried")
+        .default("0 J/B")
+        .stored(field!(Link.energy)),
+];
+
+pub const LINK_KEYS: &[Key] = keys_of!(LINK);
+
+/// What only a link outside any LAN can have.
+pub const ENDS: &[Key] = &[
+    key("between", Pair(&Text, &Text), "Its two ends, each a node or a site's gateway").required(),
+    key("wan", Flag, "Whether its bytes count as WAN traffic")
+        .otherwise("`true`, unless it joins two plain nodes of one tier"),
+];
+
+const PROVIDER: Shape = Word(&["azure", "aws"]);
+
+pub const PRICING: Shape = Either(&PROVIDER, &Table(&[PRICES]));
+
+pub const PRICES: &[Key] = &[
+    key("use", PROVIDER, "`azure` or `aws`: the price list that gives the keys left out"),
+    key(
+        "block",
+        Number(quantity(Dimension::Size, 1.0, 1e18)),
+        "Messages are billed in blocks of this size",
+    ),
+    key("free_messages_per_day", AMOUNT, "Up to this many cost nothing"),
+    key("units", List(&Table(&[UNIT])), "A list of quotas that are sold whole"),
+    key("tiers", List(&Table(&[TIER])), "A list of prices by volume"),
+    key(
+        "usd_per_million_connection_minutes",
+        AMOUNT,
+        "Each stream that crosses holds a connection",
+    ),
+];
+
+const UNIT: &[Key] = &[
+    key("messages_per_day", Number(real(1.0, 1e18)), "The quota of one unit"),
+    key("usd_per_month", AMOUNT, "The price of one unit"),
+];
+
+const TIER: &[Key] = &[
+    key("up_to", AMOUNT, "Messages per month up to which the price holds"),
+    key("usd_per_million", AMOUNT, "The price"),
+];
