@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::input::Diagnostic;
 
@@ -67,9 +67,19 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
 }
 
 fn detected(bytes: &[u8]) -> &'static Encoding {
+    // The detector is slow, and takes a Western file with a few `µs` in it for Chinese. So it is
+    // asked only about the start of a file that has a word in another script.
+    let is_word = |run: &[u8]| {
+        run.iter().all(|byte| !byte.is_ascii()) && run[0] != run[1] && run[1] != run[2]
+    };
+    if std::str::from_utf8(bytes).is_ok() {
+        return UTF_8;
+    }
+    let Some(word) = bytes.windows(3).position(is_word) else { return WINDOWS_1252 };
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Allow)
+    detector.feed(&bytes[..bytes.len().min(word + 100_000)], false);
+    // Without a Western domain as a hint, `Liège` becomes `Ličge`.
+    detector.guess(Some(b"fr"), Utf8Detection::Deny)
 }
 
 /// The detector knows no UTF-16. Mostly Latin text in it has a zero in every other byte.
@@ -103,6 +113,23 @@ mod tests {
             b"Z\xFCrich\r5 \xB5s\r\x1A".to_vec(),
         ] {
             assert_eq!(decode(&bytes), clean, "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn older_encodings_are_told_apart() {
+        use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251};
+        let western = "Tromsø|Liège|Forlì|5 µs|±5|2×10G|“é”|São João|\u{a0}\u{a0}\u{a0}\u{a0}a";
+        let others = [
+            (GBK, "北京 上海 广州"),
+            (SHIFT_JIS, "東京 おおさか"),
+            (WINDOWS_1251, "Москва Казань"),
+        ];
+        for (encoding, word) in western.split('|').map(|word| (WINDOWS_1252, word)).chain(others) {
+            for times in [1, 3, 200] {
+                let text = format!("label \"{word}\"\n").repeat(times);
+                assert!(decode(&encoding.encode(&text).0) == text, "{word}, {times} times");
+            }
         }
     }
 
