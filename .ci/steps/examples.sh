@@ -14,7 +14,8 @@ export PATH="$scratch/venv/bin:$PATH"
 # SimPy is here for its types: a peer benchmark imports it.
 pip install --quiet --disable-pip-version-check ruff mypy simpy
 
-mapfile -d '' files < <(git ls-files -z '*.py')
+# What was released is never edited, whatever a newer linter says.
+mapfile -d '' files < <(git ls-files -z '*.py' ':!tests/released')
 ruff check --no-cache "${files[@]}"
 # One by one: these are scripts, and two folders may each have one of the same name.
 for file in "${files[@]}"; do
