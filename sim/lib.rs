@@ -3,7 +3,10 @@
 //! The manual in `docs/` describes scenario files and the `edgeplace` command. This library lets a
 //! Rust program do the same: load a [`Scenario`], place an [`Instance`] of it with a [`Placer`],
 //! [`simulate`] the [`Placement`], or run the whole [`Study`]. To add a placer of your own to the
-//! command, put it in a [`Registry`] and call [`command_line`].
+//! command, put it in a [`Registry`] and call `command_line`. `docs/library.md` is the manual.
+//!
+//! The feature `report` adds tables, figures and results folders, and `cli` adds the command. Both
+//! are on by default.
 //!
 //! # Guarantees
 //!
@@ -35,7 +38,14 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// Much that the lower modules offer is there for reports. The default build finds true dead code.
+#![cfg_attr(not(feature = "report"), allow(dead_code, unused_imports))]
 
+// So that `cli` can name the library as any other program does.
+#[cfg(feature = "cli")]
+extern crate self as edgeplace;
+
+#[cfg(feature = "cli")]
 mod cli;
 mod engine;
 mod estimate;
@@ -47,10 +57,12 @@ mod manual;
 mod metrics;
 mod model;
 mod placers;
+#[cfg(feature = "report")]
 mod report;
 mod scenario;
 mod study;
 
+#[cfg(feature = "cli")]
 pub use cli::command_line;
 pub use engine::{
     ActionError, Decision, Histogram, LinkObservation, Measurements, NodeObservation, Observation,
@@ -66,5 +78,14 @@ pub use model::{
     Objective, Placement, Rate, Seconds, Stream, StreamId, Tier, Topology, VertexId, Watts,
 };
 pub use placers::{PlaceError, Placer, Problem, Proposal, Registry};
+#[cfg(feature = "report")]
+pub use report::{Drawing, Listing, MessageFile, ResultsFolder, TrainingOutput, Written};
 pub use scenario::{Scenario, json_schema};
-pub use study::{Results, Study, StudyError};
+pub use study::{
+    ExperimentDesign, OperatorLoad, Overview, Placements, Progress, Results, ScenarioSource, Shard,
+    SlurmJob, SlurmStudy, Study, StudyError, Submission, Trained, Training, stop_commands,
+};
+
+#[cfg(all(doctest, feature = "report"))]
+#[doc = include_str!("../docs/library.md")]
+mod library_manual {}

@@ -1,19 +1,10 @@
 //! `edgeplace check`.
 
-use std::time::Duration;
+use edgeplace::{Registry, Study};
 
-use indicatif::{HumanCount, HumanDuration};
-
+use super::failure::Failure;
 use super::flags::{MessageLimit, ScenarioFlags};
-use super::{Failure, output};
-use crate::model::wording::count;
-use crate::model::{Instance, Role, Tier, VertexId};
-use crate::placers::Registry;
-use crate::report::tables::{Column, Measure, Sheet, Table};
-use crate::scenario::Scenario;
-use crate::study::{OperatorLoad, Overview, Study};
-
-const MAX_VERTICES: usize = 100;
+use super::output;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -30,132 +21,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
-    let scenario = args.scenario.load(registry, args.limit.get())?;
-    let mut study = Study::new(&scenario);
-    // Only a redraw has to start a placer, and only then does checking need the user's leave.
-    study.allow_commands =
-        args.scenario.allow_commands || scenario.base.run.redraw_until_feasible.is_none();
-    let overview = study.check()?;
+    let source = args.scenario.source(args.limit.max_messages);
+    let scenario = source.load(registry)?;
+    let overview = Study::new(&scenario).allow_commands(source.allow_commands).check()?;
     if !args.quiet {
-        output::print_styled(sheet(&scenario, &overview).terminal())?;
+        output::print_styled(overview.render(true))?;
         overview.warnings.iter().for_each(output::warn);
     }
     Ok(())
-}
-
-fn sheet(scenario: &Scenario, overview: &Overview) -> Sheet {
-    let mut notes = vec![application(&overview.instance), topology(&overview.instance)];
-    notes.extend(overview.redraws.as_ref().map(|redraws| {
-        format!("Redraws: {} rejected, until {} was feasible.", redraws.rejected, redraws.placer)
-    }));
-    notes.extend([runs(scenario, overview), cost(overview)]);
-    let vertices = overview.instance.application.vertices().len();
-    let mut title = String::from("Rates, and each operator's load on one core");
-    if overview.points > 1 || scenario.base.run.instances > 1 {
-        title += ", in the first instance";
-    }
-    if vertices > MAX_VERTICES {
-        title += &format!(" ({MAX_VERTICES} of {vertices} vertices)");
-    }
-    let tables = vec![Table { title, ..flows(overview) }];
-    Sheet { caption: format!("{} is valid", scenario.name()), tables, notes }
-}
-
-fn flows(overview: &Overview) -> Table {
-    let app = &overview.instance.application;
-    let vertices = || app.order().iter().copied().take(MAX_VERTICES);
-    let role = |vertex| match app.role(vertex) {
-        Role::Source(_) => "source",
-        Role::Operator(_) => "operator",
-        Role::Sink(_) => "sink",
-    };
-    let load = |vertex: VertexId| overview.loads.iter().find(|load| load.operator == vertex);
-    let extreme = |heading, pick: fn(&OperatorLoad) -> (&str, f64)| {
-        let picks = || vertices().map(|vertex| load(vertex).map(pick));
-        [
-            Column::numbers(
-                heading,
-                Measure::Share,
-                picks().map(|pick| pick.map(|(_, load)| load)),
-            ),
-            Column::text("on", picks().map(|pick| pick.map_or("", |(node, _)| node))),
-        ]
-    };
-    let mut values = vec![
-        Column::text("role", vertices().map(role)),
-        Column::figures("rate", vertices().map(|vertex| app.flow(vertex).rate.to_string())),
-        Column::figures("size", vertices().map(|vertex| app.flow(vertex).size.to_string())),
-    ];
-    values.extend(extreme("least load", |load| (&load.lowest.0, load.lowest.1)));
-    values.extend(extreme("most load", |load| (&load.highest.0, load.highest.1)));
-    let labels = vec![Column::text("vertex", vertices().map(|vertex| app.name(vertex)))];
-    Table { labels, values, ..Table::default() }
-}
-
-fn application(instance: &Instance) -> String {
-    let app = &instance.application;
-    let parts = [
-        count(app.sources().count(), "source"),
-        count(app.operators().len(), "operator"),
-        count(app.sinks().count(), "sink"),
-        count(app.streams().len(), "stream"),
-        match app.path_count() {
-            paths @ ..1e9 => count(paths as usize, "path"),
-            paths => format!("{paths:.1e} paths"),
-        },
-    ];
-    format!("Application: {}.", parts.join(", "))
-}
-
-fn topology(instance: &Instance) -> String {
-    let topology = &instance.topology;
-    let nodes = || topology.nodes().map(|node| topology.node(node));
-    let tiers = [Tier::Edge, Tier::Fog, Tier::Cloud].map(|tier| {
-        (
-            nodes().filter(|node| !node.gateway && node.tier == tier).count(),
-            format!("{} node", tier.name()),
-        )
-    });
-    let gateways = nodes().filter(|node| node.gateway).count();
-    let parts = tiers
-        .into_iter()
-        .chain([(gateways, "gateway".into()), (topology.links().len(), "link".into())]);
-    let parts: Vec<_> =
-        parts.filter(|part| part.0 > 0).map(|(number, noun)| count(number, &noun)).collect();
-    format!("Topology: {}.", parts.join(", "))
-}
-
-fn runs(scenario: &Scenario, overview: &Overview) -> String {
-    let base = &scenario.base;
-    let factors = [
-        (overview.points, "sweep point"),
-        (base.run.instances as usize, "instance"),
-        (base.compare.len(), "placer"),
-        (base.planners.len(), "planner"),
-        (base.run.replications as usize, "replication"),
-    ];
-    let mut text = format!("Study: {}", count(overview.runs as usize, "run"));
-    // A sweep over these very numbers makes them no factors.
-    if overview.runs > 1
-        && factors.iter().map(|(number, _)| *number as f64).product::<f64>() == overview.runs as f64
-    {
-        let factors = factors.iter().filter(|(number, _)| *number > 1);
-        let factors: Vec<_> = factors.map(|(number, noun)| count(*number, noun)).collect();
-        text += &format!(" ({})", factors.join(" × "));
-    }
-    if overview.most_runs > overview.runs {
-        text += &format!(", or up to {} to reach run.precision", overview.most_runs);
-    }
-    text + "."
-}
-
-fn cost(overview: &Overview) -> String {
-    let time = match overview.cpu_time.0 {
-        ..1.0 => "under a second".into(),
-        seconds => {
-            format!("roughly {}", HumanDuration(Duration::from_secs(seconds.min(1e15) as u64)))
-        }
-    };
-    let visits = HumanCount(format!("{:.1e}", overview.visits).parse().unwrap_or(0.0) as u64);
-    format!("Cost: about {visits} visits, which take {time} on one core, placing aside.")
 }

@@ -2,14 +2,15 @@
 
 use std::fmt::Display;
 
-use crate::scenario::Diagnostic;
-use crate::study::StudyError;
+use edgeplace::{Diagnostic, StudyError};
 
 /// Why a command did not succeed.
 #[derive(Debug)]
 pub enum Failure {
     /// Exit 2. Nothing has been written.
     BadInput(Diagnostic),
+    /// Exit 2: flags that do not go together.
+    BadFlags(String),
     /// Exit 1: the input was sound, but the work could not be done.
     Failed(String),
     /// Exit 130, with what was kept and how to resume.
@@ -29,7 +30,7 @@ impl Failure {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Failed(_) => 1,
-            Self::BadInput(_) => 2,
+            Self::BadInput(_) | Self::BadFlags(_) => 2,
             Self::Interrupted(_) => 130,
         }
     }
@@ -45,8 +46,8 @@ impl From<StudyError> for Failure {
     fn from(error: StudyError) -> Self {
         match error {
             StudyError::Input(diagnostic) => Self::BadInput(diagnostic),
-            StudyError::Io { .. } => Self::failed(error),
             StudyError::Interrupted { .. } => Self::Interrupted(error.to_string()),
+            _ => Self::failed(error),
         }
     }
 }

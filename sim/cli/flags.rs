@@ -1,14 +1,10 @@
 //! The arguments that several commands share.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueHint;
-
-use super::Failure;
-use crate::engine::Scheduler;
-use crate::placers::Registry;
-use crate::scenario::{MAX_MESSAGES, Scenario};
+use edgeplace::{ResultsFolder, ScenarioSource, Scheduler};
 
 /// More threads than this only exhaust the machine.
 const MAX_JOBS: usize = 4096;
@@ -30,30 +26,15 @@ pub struct ScenarioFlags {
     seed: Option<u64>,
     /// Let `command` placers start the programs that the scenario names
     #[arg(long)]
-    pub allow_commands: bool,
+    allow_commands: bool,
 }
 
 impl ScenarioFlags {
-    pub fn load(&self, registry: &Registry, max_messages: f64) -> Result<Scenario, Failure> {
-        let mut overrides = self.set.clone();
-        overrides.extend(self.placers().map(|placers| format!("compare={placers}")));
-        overrides.extend(self.seed.map(|seed| format!("run.seed={seed}")));
-        let overrides: Vec<_> = overrides.iter().map(String::as_str).collect();
-        Ok(Scenario::load_with(&self.scenario, &overrides, registry, max_messages)?)
-    }
-
-    fn placers(&self) -> Option<String> {
-        (!self.compare.is_empty()).then(|| self.compare.join(","))
-    }
-
-    /// As they would be typed again.
-    pub fn words(&self) -> Vec<String> {
-        let mut words = vec![path_word(&self.scenario)];
-        words.extend(self.set.iter().flat_map(|set| ["--set".into(), set.clone()]));
-        words.extend(option("--compare", self.placers()));
-        words.extend(option("--seed", self.seed));
-        words.extend(self.allow_commands.then(|| "--allow-commands".into()));
-        words
+    pub fn source(self, max_messages: Option<f64>) -> ScenarioSource {
+        let mut source = ScenarioSource::new(self.scenario);
+        (source.set, source.compare, source.seed) = (self.set, self.compare, self.seed);
+        (source.allow_commands, source.max_messages) = (self.allow_commands, max_messages);
+        source
     }
 }
 
@@ -62,17 +43,7 @@ impl ScenarioFlags {
 pub struct MessageLimit {
     /// Allow runs of up to this many messages, such as 1e12 [default: 1e10]
     #[arg(long, value_name = "N", value_parser = positive)]
-    max_messages: Option<f64>,
-}
-
-impl MessageLimit {
-    pub fn get(&self) -> f64 {
-        self.max_messages.unwrap_or(MAX_MESSAGES)
-    }
-
-    pub fn words(&self) -> Vec<String> {
-        option("--max-messages", self.max_messages)
-    }
+    pub max_messages: Option<f64>,
 }
 
 /// How a study is run, and where its results go.
@@ -80,7 +51,7 @@ impl MessageLimit {
 pub struct StudyFlags {
     /// The results folder [default: reports/NAME, for the scenario NAME.toml]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// The scheduler; both give identical results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub engine: Engine,
@@ -89,12 +60,6 @@ pub struct StudyFlags {
     pub fresh: bool,
     #[command(flatten)]
     pub limit: MessageLimit,
-}
-
-impl StudyFlags {
-    pub fn folder(&self, scenario: &Scenario) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| Path::new("reports").join(&scenario.stem))
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -127,15 +92,10 @@ pub struct ResultFlags {
     pub quiet: bool,
 }
 
-/// A flag with its value, if it has one.
-pub fn option(flag: &str, value: Option<impl ToString>) -> Vec<String> {
-    value.map_or(Vec::new(), |value| vec![flag.into(), value.to_string()])
-}
-
-/// A path as an argument that cannot be taken for a flag.
-pub fn path_word(path: &Path) -> String {
-    let word = path.display().to_string();
-    if word.starts_with('-') { format!("./{word}") } else { word }
+impl ResultFlags {
+    pub fn folder(&self, path: impl Into<PathBuf>) -> ResultsFolder {
+        ResultsFolder::new(path).figures(!self.no_figures)
+    }
 }
 
 pub fn jobs(text: &str) -> Result<NonZeroUsize, String> {

@@ -34,7 +34,7 @@ fn take_commands_along() {
             STOP.store(true, Ordering::SeqCst);
             // Held to the end, so that the study does not take this for Ctrl-C.
             let _farewell = FAREWELL.lock();
-            crate::study::host::stop_commands();
+            edgeplace::stop_commands();
             let _ = emulate_default_handler(SIGTERM);
         }
     });
@@ -51,6 +51,6 @@ pub fn exit() -> ! {
     let message = farewell.as_ref().map_or("stopped by Ctrl-C".into(), |say| say());
     let failure = Failure::Interrupted(message);
     output::report(&failure);
-    crate::study::host::stop_commands();
+    edgeplace::stop_commands();
     std::process::exit(failure.exit_code().into())
 }

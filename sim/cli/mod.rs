@@ -1,4 +1,7 @@
 //! Arguments, progress and exit codes. Holds no logic that a library user would want.
+//!
+//! It names the library as `edgeplace`, and the tests compile it once more outside this crate. So
+//! it can use only the public API.
 
 mod check;
 mod failure;
@@ -7,7 +10,6 @@ mod import;
 mod init;
 mod interrupt;
 mod list;
-mod messages;
 mod output;
 mod place;
 mod progress;
@@ -22,7 +24,7 @@ use std::sync::atomic::Ordering;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::placers::Registry;
+use edgeplace::Registry;
 use failure::Failure;
 
 /// Simulates the placement of stream-processing operators across edge and cloud
@@ -37,11 +39,11 @@ use failure::Failure;
 Exit codes: 0 success; 1 runs failed, or none was feasible; 2 bad input; 130 interrupted.")]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Job,
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {
+enum Job {
     /// Place, simulate, print the comparison, and write results and figures
     Run(run::Args),
     /// Print placements and their estimates; simulate and write nothing
@@ -100,20 +102,20 @@ pub fn command_line(registry: Registry) -> ExitCode {
     }
 }
 
-fn dispatch(command: Command, registry: &Registry) -> Result<(), Failure> {
+fn dispatch(command: Job, registry: &Registry) -> Result<(), Failure> {
     interrupt::install();
     match command {
-        Command::Run(args) => run::run(args, registry),
-        Command::Place(args) => place::run(args, registry),
-        Command::Check(args) => check::run(args, registry),
-        Command::Report(args) => report::run(args, registry),
-        Command::Init(args) => init::run(args),
-        Command::List(args) => list::run(args, registry),
-        Command::Import(args) => import::run(*args),
-        Command::Train(args) => train::run(args),
-        Command::Submit(args) => submit::run(args, registry),
-        Command::Schema => output::print(crate::scenario::json_schema()),
-        Command::Completions { shell } => {
+        Job::Run(args) => run::run(args, registry),
+        Job::Place(args) => place::run(args, registry),
+        Job::Check(args) => check::run(args, registry),
+        Job::Report(args) => report::run(args, registry),
+        Job::Init(args) => init::run(args),
+        Job::List(args) => list::run(args, registry),
+        Job::Import(args) => import::run(*args),
+        Job::Train(args) => train::run(args),
+        Job::Submit(args) => submit::run(args, registry),
+        Job::Schema => output::print(edgeplace::json_schema()),
+        Job::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "edgeplace", &mut script);

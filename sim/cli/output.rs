@@ -2,12 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
 use super::Failure;
-use crate::scenario::Diagnostic;
 
 /// Writes `text` to stdout as it is. A closed pipe is no error.
 pub fn print(text: impl Display) -> Result<(), Failure> {
@@ -42,16 +40,9 @@ pub fn written(outcome: io::Result<()>, target: impl Display) -> Result<(), Fail
     }
 }
 
-/// Refuses a folder that cannot be made or written in. Leaves nothing behind.
-pub fn check_folder(folder: &Path) -> Result<(), Diagnostic> {
-    let existing = folder.ancestors().find(|path| path.symlink_metadata().is_ok());
-    match tempfile::tempfile_in(existing.unwrap_or(Path::new("."))) {
-        Ok(_) => Ok(()),
-        Err(error) => {
-            let message = format!("cannot write in {}: {}", folder.display(), error.kind());
-            Err(Diagnostic::new(message).help("choose another place for the output"))
-        }
-    }
+/// `1 run`, `2 runs`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Writes a line to stderr. If that is closed, there is nobody left to tell.
@@ -74,7 +65,9 @@ pub fn warn(message: impl Display) {
 pub fn report(failure: &Failure) {
     match failure {
         Failure::BadInput(diagnostic) => say(diagnostic.render(true)),
-        Failure::Failed(message) => labelled("error", AnsiColor::Red, message),
+        Failure::BadFlags(message) | Failure::Failed(message) => {
+            labelled("error", AnsiColor::Red, message)
+        }
         Failure::Interrupted(message) => labelled("interrupted", AnsiColor::Yellow, message),
     }
 }

@@ -2,13 +2,11 @@
 
 use std::num::NonZeroUsize;
 
+use edgeplace::{Registry, Study};
+
 use super::flags::{self, ScenarioFlags};
-use super::progress::Meter;
-use super::{Failure, interrupt, output, results};
-use crate::export::placement_dot;
-use crate::placers::Registry;
-use crate::report::tables;
-use crate::study::{Placements, Study};
+use super::progress::ProgressDisplay;
+use super::{Failure, interrupt, output};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -37,49 +35,32 @@ pub struct Args {
 
 pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
     // Nothing is simulated, so no run is too long.
-    let scenario = args.scenario.load(registry, f64::INFINITY)?;
-    let meter = Meter::new("placements", args.quiet);
-    let shown = meter.clone();
+    let source = args.scenario.source(Some(f64::INFINITY));
+    let scenario = source.load(registry)?;
+    let bar = ProgressDisplay::new("placements", args.quiet);
+    let shown = bar.clone();
     interrupt::on_interrupt(move || {
         shown.clear();
         "`place` keeps nothing; `run` can be resumed".into()
     });
-    let (mut study, progress) = (Study::new(&scenario), |progress| meter.update(progress));
-    study.jobs = args.jobs.map_or(0, NonZeroUsize::get);
-    study.allow_commands = args.scenario.allow_commands;
-    study.stop = Some(&interrupt::STOP);
-    study.progress = Some(&progress);
-    let placements = study.place(args.explain);
-    meter.clear();
+    let placements = Study::new(&scenario)
+        .jobs(args.jobs.map_or(0, NonZeroUsize::get))
+        .allow_commands(source.allow_commands)
+        .stop_when(&interrupt::STOP)
+        .on_progress(&|progress| bar.update(progress))
+        .place(args.explain);
+    bar.clear();
     let placements = placements?;
 
     if args.json {
         output::print_with(|out| placements.write_json(out))?;
     } else if args.dot {
-        print_graphs(&study, &placements)?;
+        output::print(placements.to_dot())?;
     } else {
-        let table = tables::placements(&placements).terminal();
-        output::print_styled(table + &tables::explanations(&placements))?;
+        output::print_styled(placements.render(true))?;
     }
     if !args.quiet {
-        placements.warnings.iter().for_each(output::warn);
+        placements.warnings().iter().for_each(output::warn);
     }
-    results::judge_statuses(placements.entries.iter().map(|entry| entry.placed.status), "placement")
-}
-
-fn print_graphs(study: &Study<'_>, placements: &Placements) -> Result<(), Failure> {
-    for entry in tables::first_instance(placements) {
-        let reason = entry.placed.reason.as_ref().map(|reason| format!(": {reason}"));
-        let title = format!(
-            "{} ({}{})",
-            entry.placer,
-            entry.placed.status.name(),
-            reason.unwrap_or_default()
-        );
-        output::print(format_args!("// {}\n", title.replace(char::is_control, " ")))?;
-        if let Some((instance, placement)) = study.restore(entry)? {
-            output::print(placement_dot(&instance, &placement))?;
-        }
-    }
-    Ok(())
+    placements.failure().map_or(Ok(()), |why| Err(Failure::Failed(why)))
 }

@@ -3,20 +3,20 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use edgeplace::Progress;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
-use crate::study::Progress;
 
 /// Follows a study from any thread. Clones share one bar.
 #[derive(Clone)]
-pub struct Meter {
+pub struct ProgressDisplay {
     bar: ProgressBar,
     quiet: bool,
     latest: Arc<Mutex<Progress>>,
 }
 
-impl Meter {
+impl ProgressDisplay {
     /// `things` is what is counted: runs or placements.
     pub fn new(things: &str, quiet: bool) -> Self {
         let target =
@@ -50,16 +50,15 @@ impl Meter {
             // Reused runs took no time, and say nothing of those to come.
             self.bar.reset_eta();
         }
-        *latest = Progress { done, total, reused: progress.reused.max(latest.reused), ..progress };
+        if progress.writing {
+            self.bar.set_message("writing the report");
+        }
+        (latest.done, latest.total, latest.waiting) = (done, total, progress.waiting);
+        latest.reused = progress.reused.max(latest.reused);
     }
 
     pub fn latest(&self) -> Progress {
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Names the work that follows the last run.
-    pub fn then(&self, work: &'static str) {
-        self.bar.set_message(work);
     }
 
     pub fn clear(&self) {

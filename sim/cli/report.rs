@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use edgeplace::Registry;
 
 use super::flags::ResultFlags;
 use super::{Failure, output, results};
-use crate::model::wording::count;
-use crate::placers::Registry;
-use crate::study::{Folder, merge};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -31,17 +29,13 @@ pub struct Args {
 
 pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
     let flags = &args.results;
-    let mut folder =
-        Folder::new(args.out.iter().chain(&args.folders).next().cloned().unwrap_or_default());
-    results::claim(&folder, flags)?;
+    let folder =
+        flags.folder(args.out.iter().chain(&args.folders).next().cloned().unwrap_or_default());
     let overrides: Vec<_> = args.set.iter().map(String::as_str).collect();
-    let results = merge(&args.folders, &mut folder, &overrides, registry)?;
-    let written = results::write(&results, &mut folder, flags);
-    results::print(&results, written.as_deref().unwrap_or_default(), flags)?;
-    written?;
+    let results = results::print_written(folder.merge(&args.folders, &overrides, registry), flags)?;
     if !flags.quiet {
-        let runs = count(results.runs.len(), "run");
-        output::done(format_args!("{runs}; {}", results::whereabouts(&folder, flags)));
+        let runs = output::count(results.run_count(), "run");
+        output::done(format_args!("{runs}; {}", results::whereabouts(&folder)));
     }
     results::judge(&results)
 }

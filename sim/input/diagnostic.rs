@@ -97,7 +97,7 @@ impl Diagnostic {
     }
 
     /// The whole text, from `error:` on and without a last newline, with ANSI colours or without.
-    pub(crate) fn render(&self, colour: bool) -> String {
+    pub fn render(&self, colour: bool) -> String {
         let Details { message, place, key, notes, help } = &*self.0;
         let mut group = Group::with_title(Level::ERROR.primary_title(shorten(message)));
         let mut key = key.as_deref().map(shorten);

@@ -1,8 +1,9 @@
 //! The table and figures of a predictor's training.
 
 use super::chart::{
-    Axis, Figure, Guide, PAGE, Panel, Plot, Point, Scale, Series, Shape, Style, Unit,
+    Axis, DataPoint, Figure, Guide, PAGE, Panel, Plot, Scale, Series, SeriesShape, Style, Unit,
 };
+use super::draw::FORMATS;
 use super::tables::{Column, MISSING, Table, csv};
 use crate::study::training::{Accuracy, CurvePoint, Scores};
 
@@ -65,7 +66,7 @@ pub(crate) fn figures(accuracies: &[Accuracy]) -> Result<Vec<(String, Vec<u8>)>,
     ];
     let mut files = Vec::new();
     for figure in figures {
-        let drawn = Figure { width: Some(PAGE), ..figure }.files()?;
+        let drawn = Figure { width: Some(PAGE), ..figure }.drawing().files(&FORMATS)?;
         files.extend(drawn.into_iter().map(|(name, bytes)| (format!("figures/{name}"), bytes)));
     }
     Ok(files)
@@ -87,12 +88,12 @@ fn learning_curve(
     let panels = panels(accuracies, |accuracy| {
         let line = |label, style, scores: fn(&CurvePoint) -> Scores| {
             let steps = accuracy.curve.iter().chain([&accuracy.result]);
-            let points = steps.map(|step| Point {
+            let points = steps.map(|step| DataPoint {
                 x: step.experiments as f64,
                 y: score(scores(step)),
                 interval: None,
             });
-            Series::new(label, Style::nth(style), Shape::Line, points.collect())
+            Series::new(label, Style::nth(style), SeriesShape::Line, points.collect())
         };
         vec![line("validation", 0, |s| s.validation), line("training", 1, |s| s.training)]
     });
@@ -111,8 +112,8 @@ fn learning_curve(
 fn predicted_against_observed(accuracies: &[Accuracy]) -> Figure {
     let panels = panels(accuracies, |accuracy| {
         let pairs = accuracy.predictions.iter().take(MOST_POINTS);
-        let points = pairs.map(|[observed, predicted]| Point::new(observed.0, predicted.0));
-        vec![Series::new("validation", Style::nth(0), Shape::Scatter, points.collect())]
+        let points = pairs.map(|[observed, predicted]| DataPoint::new(observed.0, predicted.0));
+        vec![Series::new("validation", Style::nth(0), SeriesShape::Scatter, points.collect())]
     });
     Figure::new(
         "predicted-observed",

@@ -6,30 +6,38 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::index::{Cell, Contender, Index, PointPlan};
-use super::journal::{Outcome, Store};
-use super::shard::Part;
+use super::dealer::OwnRuns;
+use super::description::Description;
+use super::index::{Contender, DesignCell, Index, PointPlan};
+use super::journal::Store;
+use super::outcome::RunOutcome;
 use super::{Missing, Name, PointRecord, Results, RunRecord, Summary, warnings};
 
 /// A cell's replications as far as the store decides them; `None` for each that it lacks.
-pub fn outcomes(index: &Index, store: &Store, cell: Cell) -> Vec<Option<Outcome>> {
+pub fn outcomes(index: &Index, store: &Store, cell: DesignCell) -> Vec<Option<RunOutcome>> {
     let find = |replication| store.runs.get(&index.run_key(cell, replication)).cloned();
     index.points[cell.point].replications.gather(|batch| batch.map(find).collect())
 }
 
 /// The runs of one placer and planner at one point, and those of its baseline.
-struct Group {
+struct SummarySpan {
     point: usize,
     span: Range<usize>,
     baseline: Option<Range<usize>>,
 }
 
-pub fn assemble(index: &Index, store: Store, part: &Part<'_>, shards: Vec<String>) -> Results {
+pub fn assemble(
+    index: &Index,
+    description: Description,
+    store: Store,
+    part: &OwnRuns<'_>,
+    shards: Vec<String>,
+) -> Results {
     let (mut runs, mut groups) = (Vec::with_capacity(store.runs.len()), Vec::new());
     let mut missing = Missing { runs: 0, shards };
     // One baseline for all points, as tables and figures name only one. Merged folders or a swept
     // `compare` may give a point another first placer, or leave the baseline out.
-    let named = |cell: Cell| {
+    let named = |cell: DesignCell| {
         let plan = &index.points[cell.point];
         (&plan.placers[cell.placer].name, &plan.planners[cell.planner].name)
     };
@@ -38,7 +46,7 @@ pub fn assemble(index: &Index, store: Store, part: &Part<'_>, shards: Vec<String
         let (mut spans, mut baseline) = (Vec::new(), 0..0);
         for first in index.cells(point, 0) {
             let start = runs.len();
-            for cell in (0..plan.instances).map(|instance| Cell { instance, ..first }) {
+            for cell in (0..plan.instances).map(|instance| DesignCell { instance, ..first }) {
                 let found = (0..).zip(outcomes(index, &store, cell));
                 for (replication, outcome) in found.filter(|found| part.has(cell, found.0)) {
                     missing.runs += u64::from(outcome.is_none());
@@ -51,14 +59,14 @@ pub fn assemble(index: &Index, store: Store, part: &Part<'_>, shards: Vec<String
             }
             spans.push((start..runs.len(), is_baseline));
         }
-        groups.extend(spans.into_iter().map(|(span, is_baseline)| Group {
+        groups.extend(spans.into_iter().map(|(span, is_baseline)| SummarySpan {
             point,
             span,
             baseline: (!is_baseline).then(|| baseline.clone()),
         }));
     }
     drop(store);
-    let summary = groups.into_par_iter().filter_map(|Group { point, span, baseline }| {
+    let summary = groups.into_par_iter().filter_map(|SummarySpan { point, span, baseline }| {
         Summary::new(&runs, span, baseline.map(|span| &runs[span]), index.points[point].instances)
     });
     let points = index.points.iter().map(|plan| PointRecord {
@@ -82,13 +90,14 @@ pub fn assemble(index: &Index, store: Store, part: &Part<'_>, shards: Vec<String
         warnings: index.notes.clone(),
         notes: index.notes.len(),
         missing,
+        description: description.into(),
     };
     results.warnings.extend(warnings::of_results(&results, index));
     results
 }
 
-fn record(plan: &PointPlan, cell: Cell, replication: u64, outcome: Outcome) -> RunRecord {
-    let Outcome { status, reason, placed, measured } = outcome;
+fn record(plan: &PointPlan, cell: DesignCell, replication: u64, outcome: RunOutcome) -> RunRecord {
+    let RunOutcome { status, reason, placed, measured } = outcome;
     RunRecord {
         point: cell.point,
         params: plan.params.clone(),

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::Results;
 use crate::scenario::Diagnostic;
 
 /// Why a study has no results. A run that fails is a result, not an error.
@@ -31,6 +32,22 @@ pub enum StudyError {
         done: u64,
         /// Runs in all.
         total: u64,
+    },
+    /// The runs are in the journal, but their tables or figures could not be written.
+    #[error("{}", cause.to_string().trim_start_matches("error: "))]
+    #[non_exhaustive]
+    Unsaved {
+        /// What was to be written.
+        results: Box<Results>,
+        /// Why it could not be.
+        cause: Box<StudyError>,
+    },
+    /// Slurm did not take a job, or its jobs did not run the study.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Slurm {
+        /// A sentence.
+        reason: String,
     },
 }
 

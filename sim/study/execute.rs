@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::index::{Cell, PointPlan};
-use super::journal::{Journal, Line, Outcome, Store};
-use super::key::Key;
+use super::dealer::OwnRuns;
+use super::digest::Digest;
+use super::index::{DesignCell, PointPlan};
+use super::journal::{Journal, JournalLine, Store};
+use super::outcome::RunOutcome;
 use super::placing::{self, Bound};
 use super::prepare::Prepared;
-use super::shard::Part;
 use super::timings::Timings;
 use super::{Placed, Progress, Status, Study, StudyError, simulate};
 use crate::engine::Settings;
@@ -25,17 +26,17 @@ const SAMPLE_PER_STUDY: u64 = 1_000_000;
 
 /// What the threads share. They lock it once for each placement and run.
 #[derive(Default)]
-struct State {
+struct ExecutionState {
     journal: Option<Journal>,
-    computed: HashMap<Key, Outcome>,
+    computed: HashMap<Digest, RunOutcome>,
     progress: Progress,
     timings: Timings,
     /// The first error ends the study.
     error: Option<StudyError>,
 }
 
-impl State {
-    fn append(&mut self, line: Option<Line>) {
+impl ExecutionState {
+    fn append(&mut self, line: Option<JournalLine>) {
         if let (Some(journal), Some(line), None) = (&mut self.journal, line, &self.error) {
             self.error = journal.append(&line).err();
         }
@@ -45,14 +46,14 @@ impl State {
 struct Execution<'a> {
     study: &'a Study<'a>,
     prepared: &'a Prepared<'a>,
-    part: &'a Part<'a>,
+    part: &'a OwnRuns<'a>,
     known: &'a Store,
     sample: usize,
-    state: Mutex<State>,
+    state: Mutex<ExecutionState>,
 }
 
 /// One instance at one point.
-struct Task<'a> {
+struct InstanceTask<'a> {
     point: &'a Point,
     plan: &'a PointPlan,
     instance: Instance,
@@ -61,10 +62,10 @@ struct Task<'a> {
 }
 
 /// A placement whose runs are under way.
-struct Start {
+struct StartedPlacement {
     placed: Arc<Placed>,
     /// Its id in the journal.
-    id: Key,
+    id: Digest,
     /// Present when it is feasible.
     placement: Option<Placement>,
 }
@@ -79,20 +80,21 @@ pub struct Executed {
 pub fn execute(
     study: &Study<'_>,
     prepared: &Prepared<'_>,
-    part: &Part<'_>,
+    part: &OwnRuns<'_>,
     store: &mut Store,
     journal: Option<Journal>,
 ) -> Result<Executed, StudyError> {
     let runs = prepared.index.runs(|replications| replications.first).max(1);
     let sample =
         if study.messages { (SAMPLE_PER_STUDY / runs).clamp(1, SAMPLE_PER_RUN) } else { 0 };
-    let state = Mutex::new(State { journal, ..State::default() });
+    let state = Mutex::new(ExecutionState { journal, ..ExecutionState::default() });
     let execution =
         Execution { study, prepared, part, known: store, sample: sample as usize, state };
     let pending = execution.pending();
     let points: Vec<_> = pending.chunk_by(|a, b| a.0 == b.0).collect();
     points.into_par_iter().with_max_len(1).for_each(|problems| execution.point(problems));
-    let State { computed, progress, timings, error, .. } = std::mem::take(&mut *execution.state());
+    let ExecutionState { computed, progress, timings, error, .. } =
+        std::mem::take(&mut *execution.state());
     if let Some(error) = error {
         return Err(error);
     }
@@ -104,7 +106,7 @@ pub fn execute(
 }
 
 impl Execution<'_> {
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, ExecutionState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -117,35 +119,35 @@ impl Execution<'_> {
         status != Status::Failed || !self.study.interrupted()
     }
 
-    fn report(&self, change: impl FnOnce(&mut State)) {
+    fn report(&self, change: impl FnOnce(&mut ExecutionState)) {
         let mut state = self.state();
         change(&mut state);
         self.study.tell(state.progress);
     }
 
-    fn journalled(&self, cell: Cell, replication: u64) -> Option<&Outcome> {
+    fn journalled(&self, cell: DesignCell, replication: u64) -> Option<&RunOutcome> {
         let outcome = self.known.runs.get(&self.prepared.index.run_key(cell, replication));
         outcome.filter(|outcome| outcome.status != Status::Failed)
     }
 
     /// The journal keeps no messages, so a sample of them takes the same simulation again.
-    fn reusable(&self, cell: Cell, replication: u64) -> Option<Outcome> {
+    fn reusable(&self, cell: DesignCell, replication: u64) -> Option<RunOutcome> {
         let outcome = self.journalled(cell, replication)?;
         (self.sample == 0 || outcome.measured.is_none()).then(|| outcome.clone())
     }
 
     /// How far the journal takes a cell, and how many replications it is known to have.
-    fn progress(&self, cell: Cell) -> (Progress, u64) {
+    fn progress(&self, cell: DesignCell) -> (Progress, u64) {
         let own = |replication: u64| self.part.has(cell, replication);
         let reuse = |replication| own(replication).then(|| self.reusable(cell, replication))?;
         let replications = self.prepared.index.points[cell.point].replications;
         let outcomes = replications.gather(|batch| batch.map(reuse).collect());
         let (done, known) = (outcomes.iter().flatten().count() as u64, outcomes.len() as u64);
         let total = (0..known).filter(|&replication| own(replication)).count() as u64;
-        (Progress { done, total, reused: done, waiting: false }, known)
+        (Progress { done, total, reused: done, ..Progress::default() }, known)
     }
 
-    fn unfinished(&self, cell: Cell) -> bool {
+    fn unfinished(&self, cell: DesignCell) -> bool {
         let (progress, _) = self.progress(cell);
         progress.done < progress.total
     }
@@ -175,7 +177,7 @@ impl Execution<'_> {
                 if !self.stopped() {
                     let instance = point.instance(number, index.attempt(number))?;
                     let cells = index.cells(position, number).filter(|&cell| self.unfinished(cell));
-                    let task = Task { point: &point, plan, instance, scope };
+                    let task = InstanceTask { point: &point, plan, instance, scope };
                     self.task(&task, &cells.collect::<Vec<_>>());
                 }
                 Ok(())
@@ -186,7 +188,7 @@ impl Execution<'_> {
         }
     }
 
-    fn task(&self, task: &Task<'_>, cells: &[Cell]) {
+    fn task(&self, task: &InstanceTask<'_>, cells: &[DesignCell]) {
         let key = |cell| self.prepared.index.placement_key(cell);
         let bound = match cells.iter().all(|&cell| self.known.placements.contains_key(&key(cell))) {
             true => Err("it is not needed again".into()),
@@ -200,7 +202,12 @@ impl Execution<'_> {
         });
     }
 
-    fn start(&self, task: &Task<'_>, cell: Cell, bound: &Bound) -> Option<Start> {
+    fn start(
+        &self,
+        task: &InstanceTask<'_>,
+        cell: DesignCell,
+        bound: &Bound,
+    ) -> Option<StartedPlacement> {
         let (key, contender) =
             (self.prepared.index.placement_key(cell), &task.plan.placers[cell.placer]);
         let placer = self.prepared.placer(contender).filter(|_| !self.stopped())?;
@@ -215,20 +222,21 @@ impl Execution<'_> {
             Arc::new(placed)
         });
         // A reused placement is written again, so that each journal file stands on its own.
-        let (line, id) = task.scope.map(|scope| Line::placement(scope, key, &placed)).unzip();
+        let (line, id) =
+            task.scope.map(|scope| JournalLine::placement(scope, key, &placed)).unzip();
         self.worth_recording(placed.status).then(|| self.state().append(line))?;
         let feasible = placed.status == Status::Ok;
         let placement = feasible.then(|| placing::restore(&task.instance, &placed)).flatten();
-        Some(Start { placed, id: id.unwrap_or_default(), placement })
+        Some(StartedPlacement { placed, id: id.unwrap_or_default(), placement })
     }
 
-    fn cell(&self, task: &Task<'_>, start: &Start, cell: Cell) {
+    fn cell(&self, task: &InstanceTask<'_>, start: &StartedPlacement, cell: DesignCell) {
         let (_, counted) = self.progress(cell);
         let replicate = |replication: u64| {
             let reused =
                 self.part.has(cell, replication).then(|| self.reusable(cell, replication))?;
             if replication >= counted {
-                self.report(|State { progress, .. }| {
+                self.report(|ExecutionState { progress, .. }| {
                     progress.total += 1;
                     progress.done += u64::from(reused.is_some());
                     progress.reused += u64::from(reused.is_some());
@@ -242,13 +250,19 @@ impl Execution<'_> {
         });
     }
 
-    fn run(&self, task: &Task<'_>, start: &Start, cell: Cell, replication: u64) -> Option<Outcome> {
+    fn run(
+        &self,
+        task: &InstanceTask<'_>,
+        start: &StartedPlacement,
+        cell: DesignCell,
+        replication: u64,
+    ) -> Option<RunOutcome> {
         let began = (!self.stopped()).then(Instant::now)?;
         let outcome = self.outcome(task, start, cell, replication);
         let (took, key) = (began.elapsed(), self.prepared.index.run_key(cell, replication));
         self.worth_recording(outcome.status).then_some(())?;
         let scope = task.scope.filter(|_| self.journalled(cell, replication).is_none());
-        let line = scope.map(|scope| Line::run(scope, key, start.id, &outcome));
+        let line = scope.map(|scope| JournalLine::run(scope, key, start.id, &outcome));
         self.report(|state| {
             state.append(line);
             state.progress.done += 1;
@@ -263,10 +277,16 @@ impl Execution<'_> {
         Some(outcome)
     }
 
-    fn outcome(&self, task: &Task<'_>, start: &Start, cell: Cell, replication: u64) -> Outcome {
+    fn outcome(
+        &self,
+        task: &InstanceTask<'_>,
+        start: &StartedPlacement,
+        cell: DesignCell,
+        replication: u64,
+    ) -> RunOutcome {
         let (placed, planner) = (Arc::clone(&start.placed), &task.plan.planners[cell.planner]);
         if placed.status != Status::Ok {
-            return Outcome {
+            return RunOutcome {
                 status: placed.status,
                 reason: placed.reason.clone(),
                 placed,
@@ -292,11 +312,14 @@ impl Execution<'_> {
         });
         match measured.map(Arc::new) {
             Ok(measured) => {
-                Outcome { status: Status::Ok, reason: None, placed, measured: Some(measured) }
+                RunOutcome { status: Status::Ok, reason: None, placed, measured: Some(measured) }
             }
-            Err(why) => {
-                Outcome { status: Status::Failed, reason: Some(why.into()), placed, measured: None }
-            }
+            Err(why) => RunOutcome {
+                status: Status::Failed,
+                reason: Some(why.into()),
+                placed,
+                measured: None,
+            },
         }
     }
 }

@@ -127,6 +127,11 @@ impl Folder {
         Ok(self.set_aside.drain(..).map(warn).collect())
     }
 
+    /// Whether any file that edgeplace wrote is still there.
+    pub(super) fn has_own_files(&self) -> bool {
+        self.hashes().keys().any(|file| self.holds(file))
+    }
+
     fn holds(&self, file: &str) -> bool {
         self.root.join(file).symlink_metadata().is_ok()
     }
@@ -141,7 +146,7 @@ impl Folder {
         self.root.join(JOURNAL).join(LEDGER)
     }
 
-    fn ledger(&self) -> Result<Ledger, StudyError> {
+    fn ledger(&self) -> Result<OpenLedger, StudyError> {
         let (journal, path) = (self.root.join(JOURNAL), self.ledger_path());
         fs::create_dir_all(&journal).map_err(cannot("create", &journal))?;
         let open = |path: &Path| {
@@ -154,7 +159,7 @@ impl Folder {
             let header = format!("{LEDGER_HEADER}{LEDGER_FORMAT}");
             file.write_all(header.as_bytes()).map_err(cannot("write", &path))?;
         }
-        Ok(Ledger { file, lock })
+        Ok(OpenLedger { file, lock })
     }
 
     fn hashes(&self) -> Hashes {
@@ -184,10 +189,22 @@ impl Folder {
 }
 
 /// The ledger, open for appending.
-struct Ledger {
+struct OpenLedger {
     file: File,
     /// Keeps other processes out; `None` on a file system without locks.
     lock: Option<File>,
+}
+
+/// Refuses a folder that cannot be made or written in. Leaves nothing behind.
+pub fn check_writable(folder: &Path) -> Result<(), Diagnostic> {
+    let existing = folder.ancestors().find(|path| path.symlink_metadata().is_ok());
+    match tempfile::tempfile_in(existing.unwrap_or(Path::new("."))) {
+        Ok(_) => Ok(()),
+        Err(error) => {
+            let message = format!("cannot write in {}: {}", folder.display(), error.kind());
+            Err(Diagnostic::new(message).help("choose another place for the output"))
+        }
+    }
 }
 
 fn is_internal(file: &str) -> bool {

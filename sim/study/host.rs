@@ -11,7 +11,7 @@ use super::folder::hash_file;
 use crate::input::text;
 use crate::model::Seconds;
 use crate::placers::{Conversation, Host, OptionKind, OptionSpec, Options};
-use process::Process;
+use process::OutsideProgram;
 pub use process::stop_commands;
 
 /// Reads files, and starts programs, in the scenario's folder.
@@ -62,7 +62,7 @@ impl Host for FileHost {
         if !self.allow_commands {
             return Err("may run only with --allow-commands".into());
         }
-        Ok(Box::new(Process::start(command, &self.base, limit)?))
+        Ok(Box::new(OutsideProgram::start(command, &self.base, limit)?))
     }
 }
 

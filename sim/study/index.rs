@@ -6,17 +6,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::description::Description;
+use super::digest::Digest;
 use super::error::newer;
 use super::folder::hash_file;
-use super::key::Key;
 use super::replications::Replications;
-use super::{Graph, GraphNode, Name, Param, Params, Redraws, VERSION};
+use super::{Graph, GraphNode, Name, Param, Params, Redraws, Shard, VERSION};
 use crate::engine::Scheduler;
-use crate::scenario::{Diagnostic, FigureSettings};
+use crate::scenario::{Diagnostic, FigureSettings, Scenario};
 
 pub const INDEX: &str = "journal/study.json";
 pub const RESOLVED: &str = "scenario.resolved.toml";
-pub const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 /// More than any scenario may ask for, and few enough to walk through.
 const MAX_RUNS: u64 = 100_000_000;
 
@@ -25,12 +26,12 @@ pub struct Index {
     pub format: u32,
     pub version: String,
     /// Whose records count: one build, until folders are merged.
-    pub builds: BTreeSet<Build>,
+    pub builds: BTreeSet<BuildId>,
     pub name: String,
     pub command: String,
     pub figures: FigureSettings,
     /// Of the resolved scenario's text, to tell when the user has edited it.
-    pub resolved: Key,
+    pub resolved: Digest,
     /// What was assumed while loading the scenario.
     pub notes: Vec<String>,
     /// Into how many the study was last cut.
@@ -39,30 +40,37 @@ pub struct Index {
     pub redrawn: Option<Redrawn>,
     pub points: Vec<PointPlan>,
     /// By the hash of their content, since most points have the same.
-    pub graphs: BTreeMap<Key, Arc<Graph>>,
-    pub nodes: BTreeMap<Key, Arc<[GraphNode]>>,
+    pub graphs: BTreeMap<Digest, Arc<Graph>>,
+    pub nodes: BTreeMap<Digest, Arc<[GraphNode]>>,
 }
 
 /// The program that computes runs. Both schedulers give the same results, but whoever asks for
 /// the other one wants to see that for themselves.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Build {
-    pub executable: Key,
+pub struct BuildId {
+    pub executable: Digest,
     pub engine: String,
 }
 
-impl Build {
+impl BuildId {
     pub fn current(scheduler: Scheduler) -> Self {
         // On Linux this is the running program even after a rebuild has replaced its file.
         let hash = hash_file(Path::new("/proc/self/exe"))
             .or_else(|_| hash_file(&std::env::current_exe()?));
         let engine = format!("{scheduler:?}").to_lowercase();
-        Self { executable: Key::of(&(VERSION, hash.ok())), engine }
+        Self { executable: Digest::of(&(VERSION, hash.ok())), engine }
+    }
+
+    /// Marks the records of results that were saved after the fact, by `computed_by` or else by
+    /// this program. Other results have another `content`, and no study takes any for its own.
+    pub fn saved(computed_by: Option<&Self>, content: Digest) -> Self {
+        let build = computed_by.cloned().unwrap_or_else(|| Self::current(Scheduler::Fast));
+        Self { engine: format!("saved {:016x}", content.short()), ..build }
     }
 
     /// Marks this build's journal records of a point, so that others are skipped unread.
     pub fn scope(&self, point: &PointPlan) -> u64 {
-        Key::of(self).and(point.fingerprint, [0; 2]).short()
+        Digest::of(self).and(point.fingerprint, [0; 2]).short()
     }
 }
 
@@ -85,25 +93,25 @@ pub struct Draw {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PointPlan {
     pub params: Params,
-    pub fingerprint: Key,
+    pub fingerprint: Digest,
     pub instances: u64,
     pub replications: Replications,
     pub placers: Vec<Contender>,
     pub planners: Vec<Contender>,
-    pub graph: Key,
-    pub nodes: Key,
+    pub graph: Digest,
+    pub nodes: Digest,
 }
 
 /// A placer or planner. Its key covers its name, kind and options, and the files that they name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contender {
     pub name: Name,
-    pub key: Key,
+    pub key: Digest,
 }
 
 /// The replications of one placement under one planner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cell {
+pub struct DesignCell {
     pub point: usize,
     pub instance: u64,
     pub placer: usize,
@@ -111,6 +119,18 @@ pub struct Cell {
 }
 
 impl Index {
+    /// With no runs yet.
+    pub fn of(scenario: &Scenario) -> Self {
+        Self {
+            format: FORMAT,
+            version: VERSION.into(),
+            name: scenario.name().into(),
+            figures: scenario.figures.clone(),
+            notes: scenario.warnings.clone(),
+            ..Self::default()
+        }
+    }
+
     /// The index of a results folder.
     pub fn read(folder: &Path) -> Result<Self, Diagnostic> {
         #[derive(Deserialize)]
@@ -139,6 +159,24 @@ impl Index {
         }
     }
 
+    /// Notes how the study is run, and gives the files that describe it.
+    pub fn describe(
+        &mut self,
+        scenario: &Scenario,
+        command: &str,
+        shard: Option<Shard>,
+    ) -> Description {
+        let resolved = format!("# Resolved by edgeplace {VERSION}.\n{}", scenario.resolved_toml());
+        self.command = command.into();
+        self.shards = shard.map(Shard::count);
+        self.resolved = Digest::of(&resolved);
+        Description { index: self.json(), resolved: Some(resolved.into()), shard: shard.is_some() }
+    }
+
+    pub fn json(&self) -> Vec<u8> {
+        serde_json::to_vec(self).unwrap_or_default()
+    }
+
     fn is_sound(&self) -> bool {
         let fits = |point: &PointPlan| {
             point.params.len() == self.params.len()
@@ -151,7 +189,7 @@ impl Index {
             && self.points.iter().all(fits)
             && self.graphs.values().all(|graph| closed(graph))
             && self.runs(|r| r.first) <= MAX_RUNS
-            && self.shards.is_none_or(|count| (1..=super::Shard::MAX_COUNT).contains(&count))
+            && self.shards.is_none_or(|count| (1..=Shard::MAX_COUNT).contains(&count))
     }
 
     /// How many runs there are with so many replications.
@@ -171,10 +209,15 @@ impl Index {
     }
 
     /// The cells of one point and instance, by placer and then planner.
-    pub fn cells(&self, point: usize, instance: u64) -> impl Iterator<Item = Cell> {
+    pub fn cells(&self, point: usize, instance: u64) -> impl Iterator<Item = DesignCell> {
         let plan = &self.points[point];
         (0..plan.placers.len()).flat_map(move |placer| {
-            (0..plan.planners.len()).map(move |planner| Cell { point, instance, placer, planner })
+            (0..plan.planners.len()).map(move |planner| DesignCell {
+                point,
+                instance,
+                placer,
+                planner,
+            })
         })
     }
 
@@ -183,12 +226,12 @@ impl Index {
         draw.map_or(0, |draw| draw.attempt)
     }
 
-    pub fn placement_key(&self, cell: Cell) -> Key {
+    pub fn placement_key(&self, cell: DesignCell) -> Digest {
         let (plan, attempt) = (&self.points[cell.point], self.attempt(cell.instance));
         plan.fingerprint.and(plan.placers[cell.placer].key, [cell.instance, attempt])
     }
 
-    pub fn run_key(&self, cell: Cell, replication: u64) -> Key {
+    pub fn run_key(&self, cell: DesignCell, replication: u64) -> Digest {
         let planner = self.points[cell.point].planners[cell.planner].key;
         self.placement_key(cell).and(planner, [replication, 0])
     }

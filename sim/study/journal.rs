@@ -15,13 +15,19 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::digest::Digest;
 use super::error::{cannot, newer};
 use super::folder::JOURNAL;
-use super::index::Build;
-use super::key::Key;
+use super::index::BuildId;
+use super::outcome::RunOutcome;
 use super::{Folder, Measured, Placed, Status, StudyError, VERSION};
+use crate::scenario::Diagnostic;
 
 const FORMAT: u64 = 1;
+/// The stem of the file of a study that is not cut into shards.
+pub const WHOLE_STUDY: &str = "runs";
+/// The stem of the file of results that were computed elsewhere.
+pub const SAVED: &str = "saved";
 /// Each process starts its records with a line that starts so.
 const HEADER: &str = r#"{"edgeplace_journal":"#;
 /// A record starts `{"sum":"16 digits","scope":"16 digits",`. The sum covers all that follows it.
@@ -30,35 +36,26 @@ const SCOPE: &str = r#"","scope":""#;
 /// A power cut loses at most this much work.
 const SYNC_EVERY: Duration = Duration::from_secs(10);
 
-/// What became of a run.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub status: Status,
-    pub reason: Option<Arc<str>>,
-    pub placed: Arc<Placed>,
-    pub measured: Option<Arc<Measured>>,
-}
-
 /// Finished work by key. Only ever looked up, so its order decides nothing.
 #[derive(Default)]
 pub struct Store {
-    pub placements: HashMap<Key, Arc<Placed>>,
-    pub runs: HashMap<Key, Outcome>,
+    pub placements: HashMap<Digest, Arc<Placed>>,
+    pub runs: HashMap<Digest, RunOutcome>,
 }
 
 /// A placement's `id` hashes its content too. Runs refer to that, since an outside program may
 /// answer the same problem differently another time.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Record {
+enum JournalRecord {
     Placement {
-        key: Key,
-        id: Key,
+        key: Digest,
+        id: Digest,
         placed: Arc<Placed>,
     },
     Run {
-        key: Key,
-        placement: Key,
+        key: Digest,
+        placement: Digest,
         status: Status,
         reason: Option<Arc<str>>,
         measured: Option<Arc<Measured>>,
@@ -68,34 +65,37 @@ enum Record {
 }
 
 /// A record, ready to be appended.
-pub struct Line(String);
+pub struct JournalLine(String);
 
-impl Line {
-    fn new(scope: u64, record: &Record) -> Self {
+impl JournalLine {
+    fn new(scope: u64, record: &JournalRecord) -> Self {
         let json = serde_json::to_string(record).unwrap_or_default();
         let rest = format!("{SCOPE}{scope:016x}\",\"record\":{json}}}");
         Self(format!("{SUM}{:016x}{rest}\n", xxh3_64(rest.as_bytes())))
     }
 
     /// The line, and the id for the runs of this placement.
-    pub fn placement(scope: u64, key: Key, placed: &Arc<Placed>) -> (Self, Key) {
-        let id = key.and(Key::of(placed), [0; 2]);
-        (Self::new(scope, &Record::Placement { key, id, placed: Arc::clone(placed) }), id)
+    pub fn placement(scope: u64, key: Digest, placed: &Arc<Placed>) -> (Self, Digest) {
+        let id = key.and(Digest::of(placed), [0; 2]);
+        (Self::new(scope, &JournalRecord::Placement { key, id, placed: Arc::clone(placed) }), id)
     }
 
-    pub fn run(scope: u64, key: Key, placement: Key, outcome: &Outcome) -> Self {
-        let Outcome { status, reason, measured, .. } = outcome.clone();
+    pub fn run(scope: u64, key: Digest, placement: Digest, outcome: &RunOutcome) -> Self {
+        let RunOutcome { status, reason, measured, .. } = outcome.clone();
         let packed = measured.as_ref().map_or(&[][..], |measured| &measured.packed_histogram);
         let histogram = BASE64_STANDARD.encode(packed);
-        Self::new(scope, &Record::Run { key, placement, status, reason, measured, histogram })
+        Self::new(
+            scope,
+            &JournalRecord::Run { key, placement, status, reason, measured, histogram },
+        )
     }
 }
 
 /// The record of an intact line in one of `scopes`.
-fn parse(line: &[u8], scopes: &HashSet<u64>) -> Option<Record> {
+fn parse(line: &[u8], scopes: &HashSet<u64>) -> Option<JournalRecord> {
     #[derive(Deserialize)]
     struct Envelope {
-        record: Record,
+        record: JournalRecord,
     }
     let line = str::from_utf8(line).ok()?.trim_end();
     let number = |digits| u64::from_str_radix(digits, 16).ok();
@@ -112,6 +112,20 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
     files.retain(|path| path.is_file() && path.extension().is_some_and(|end| end == "jsonl"));
     files.sort();
     files
+}
+
+/// Whether a program saved its results in the folder.
+pub fn is_saved(folder: &Path) -> bool {
+    folder.join(JOURNAL).join(format!("{SAVED}.jsonl")).exists()
+}
+
+/// Refuses to put another study in the place of saved results, which no command could compute again.
+pub fn spare_saved(folder: &Path) -> Result<(), Diagnostic> {
+    if !is_saved(folder) {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!("{} holds results that a program saved", folder.display()))
+        .help("move it, or choose another folder with --out"))
 }
 
 fn check_format(line: &[u8], path: &Path) -> Result<(), StudyError> {
@@ -136,7 +150,7 @@ impl Store {
     /// Reads the records in `scopes`. Of two with one key, that of the process which started later
     /// counts, in whichever file it is, unless it is a failure.
     pub fn read(files: &[PathBuf], scopes: &HashSet<u64>) -> Result<Self, StudyError> {
-        let (mut reading, mut line) = (Reading::default(), Vec::new());
+        let (mut reading, mut line) = (JournalScan::default(), Vec::new());
         for path in files {
             let file = File::open(path).map_err(cannot("read", path))?;
             let (mut reader, mut since) = (BufReader::with_capacity(1 << 16, file), 0);
@@ -154,29 +168,29 @@ impl Store {
 }
 
 #[derive(Default)]
-struct Reading {
+struct JournalScan {
     store: Store,
-    by_id: HashMap<Key, Arc<Placed>>,
+    by_id: HashMap<Digest, Arc<Placed>>,
     /// Of each record in the store: whether it is no failure, and when its process started.
-    ranks: HashMap<Key, (bool, u64)>,
+    ranks: HashMap<Digest, (bool, u64)>,
 }
 
-impl Reading {
-    fn prevails(&mut self, key: Key, status: Status, started: u64) -> bool {
+impl JournalScan {
+    fn prevails(&mut self, key: Digest, status: Status, started: u64) -> bool {
         let (own, best) = ((status != Status::Failed, started), self.ranks.entry(key).or_default());
         *best = own.max(*best);
         *best == own
     }
 
-    fn add(&mut self, record: Record, started: u64) {
+    fn add(&mut self, record: JournalRecord, started: u64) {
         match record {
-            Record::Placement { key, id, placed } => {
+            JournalRecord::Placement { key, id, placed } => {
                 let placed = Arc::clone(self.by_id.entry(id).or_insert(placed));
                 if placed.status != Status::Failed && self.prevails(key, placed.status, started) {
                     self.store.placements.insert(key, placed);
                 }
             }
-            Record::Run { key, placement, status, reason, mut measured, histogram } => {
+            JournalRecord::Run { key, placement, status, reason, mut measured, histogram } => {
                 let Some(placed) = self.by_id.get(&placement).cloned() else { return };
                 if let Some(measured) = measured.as_mut().and_then(Arc::get_mut) {
                     let packed = BASE64_STANDARD.decode(histogram).unwrap_or_default();
@@ -185,7 +199,7 @@ impl Reading {
                     measured.series.shrink_to_fit();
                 }
                 if self.prevails(key, status, started) {
-                    self.store.runs.insert(key, Outcome { status, reason, placed, measured });
+                    self.store.runs.insert(key, RunOutcome { status, reason, placed, measured });
                 }
             }
         }
@@ -223,7 +237,7 @@ impl Journal {
     pub fn open(
         folder: &mut Folder,
         stem: &str,
-        build: &Build,
+        build: &BuildId,
         waiting: impl FnOnce(),
     ) -> Result<Self, StudyError> {
         let parent = folder.root().join(JOURNAL);
@@ -254,11 +268,11 @@ impl Journal {
     }
 
     /// After an error the last line may be torn: append no more.
-    pub fn append(&mut self, line: &Line) -> Result<(), StudyError> {
+    pub fn append(&mut self, line: &JournalLine) -> Result<(), StudyError> {
         self.write(line).map_err(cannot("write", &self.path))
     }
 
-    fn write(&mut self, line: &Line) -> io::Result<()> {
+    fn write(&mut self, line: &JournalLine) -> io::Result<()> {
         if let Some(header) = self.header.take() {
             self.file.write_all(header.as_bytes())?;
         }

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::assemble::{assemble, outcomes};
+use super::dealer::{Dealer, OwnRuns};
+use super::description::Description;
+use super::digest::Digest;
 use super::error::cannot;
 use super::folder::JOURNAL;
 use super::index::{Contender, INDEX, Index, PointPlan, RESOLVED};
 use super::journal::{self, Store};
-use super::key::Key;
-use super::runner::TIMINGS;
-use super::shard::{Dealer, Part};
+use super::timings::TIMINGS;
 use super::{Folder, Results, Shard, StudyError};
 use crate::placers::Registry;
 use crate::scenario::{Diagnostic, FigureSettings, Scenario};
@@ -19,15 +20,30 @@ use crate::scenario::{Diagnostic, FigureSettings, Scenario};
 const WIDENED: &str = "these results join several studies, of which scenario.resolved.toml \
     describes the first; report.html has the command of each";
 
-/// The results that `folders` hold between them, which `out` then holds too. `figures` are
-/// `KEY=VALUE` overrides of `[figures]`.
+impl Results {
+    /// The results that folders of one study hold between them, such as its shards from several
+    /// machines. Writes nothing. Each override is a `KEY=VALUE` below `figures`.
+    ///
+    /// # Errors
+    /// When a folder holds no results, or another study than the first, or an override is wrong.
+    pub fn read(
+        folders: &[impl AsRef<Path>],
+        overrides: &[&str],
+        registry: &Registry,
+    ) -> Result<Self, StudyError> {
+        merge(folders, None, overrides, registry)
+    }
+}
+
+/// As [`Results::read`]. `out` then holds the runs too.
 pub fn merge(
-    folders: &[PathBuf],
-    out: &mut Folder,
+    folders: &[impl AsRef<Path>],
+    out: Option<&mut Folder>,
     figures: &[&str],
     registry: &Registry,
 ) -> Result<Results, StudyError> {
-    let first = folders.first().ok_or_else(|| Diagnostic::new("no results folder is named"))?;
+    let folders: Vec<_> = folders.iter().map(AsRef::as_ref).collect();
+    let first = *folders.first().ok_or_else(|| Diagnostic::new("no results folder is named"))?;
     let mut index = Index::read(first)?;
     // Shards of one study have the same index, which is then looked at once.
     let mut studies = vec![index.clone()];
@@ -45,37 +61,41 @@ pub fn merge(
     let resolved = fs::read(first.join(RESOLVED)).ok();
     let edited = resolved
         .as_ref()
-        .is_some_and(|text| Key::of(&String::from_utf8_lossy(text)) != index.resolved);
+        .is_some_and(|text| Digest::of(&String::from_utf8_lossy(text)) != index.resolved);
     let settings = (edited || !figures.is_empty())
         .then(|| figure_settings(first, figures, registry))
         .transpose()?;
-    let elsewhere: Vec<_> =
-        folders.iter().filter(|folder| !same_folder(folder, out.root())).collect();
+    let root = out.as_ref().map_or(first, |out| out.root()).to_owned();
+    let elsewhere: Vec<_> = folders.iter().filter(|folder| !same_folder(folder, &root)).collect();
     // Shards may be brought to `out` one at a time, so the runs that it has count too.
     let apart = elsewhere.len() == folders.len();
-    let sources = folders.iter().map(PathBuf::as_path).chain(apart.then_some(out.root()));
+    let sources = folders.iter().copied().chain(apart.then_some(&*root));
     let files: Vec<_> = sources.flat_map(journal::files).collect();
-    let replaced =
-        apart && Index::read(out.root()).is_ok_and(|old| index.clone().absorb(&old).is_err());
+    let replaced = apart && Index::read(&root).is_ok_and(|old| index.clone().absorb(&old).is_err());
     let store = Store::read(&files, &index.scopes().collect())?;
     let shards: BTreeSet<_> =
         studies.iter().flat_map(|study| unfinished_shards(study, &store)).collect();
     drop(studies);
 
-    if !elsewhere.is_empty() {
-        out.claim(&[INDEX, RESOLVED])?;
-        elsewhere.iter().try_for_each(|folder| copy_journal(folder, out))?;
-        out.write(INDEX, &serde_json::to_vec(&index).unwrap_or_default())?;
-        if let Some(text) = resolved.filter(|_| !same_folder(first, out.root())) {
-            out.write(RESOLVED, &text)?;
+    if let Some(out) = out {
+        if apart {
+            journal::spare_saved(&root)?;
         }
+        if !elsewhere.is_empty() {
+            out.claim(&[INDEX, RESOLVED])?;
+            elsewhere.iter().try_for_each(|folder| copy_journal(folder, out))?;
+            out.write(INDEX, &index.json())?;
+            if let Some(text) = resolved.as_ref().filter(|_| !same_folder(first, &root)) {
+                out.write(RESOLVED, text)?;
+            }
+        }
+        out.keep(RESOLVED);
+        out.keep(TIMINGS);
     }
-    out.keep(RESOLVED);
-    out.keep(TIMINGS);
     if replaced {
         index.notes.push(format!(
             "{} held another study, whose tables are replaced; its runs stay in the journal",
-            out.root().display()
+            root.display()
         ));
     }
     index.figures = settings.unwrap_or(index.figures);
@@ -83,7 +103,8 @@ pub fn merge(
         index.notes.push("these runs come from different builds of edgeplace".into());
     }
     let shards = shards.iter().map(Shard::to_string).collect();
-    Ok(assemble(&index, store, &Part::new(&index, None), shards))
+    let description = Description { index: index.json(), resolved, shard: false };
+    Ok(assemble(&index, description, store, &OwnRuns::new(&index, None), shards))
 }
 
 fn same_folder(a: &Path, b: &Path) -> bool {
@@ -142,10 +163,10 @@ impl Index {
             self.redrawn.clone_from(&other.redrawn);
         }
         let positions: HashMap<_, _> =
-            self.points.iter().map(|p| Key::of(&p.params)).zip(0..).collect();
+            self.points.iter().map(|p| Digest::of(&p.params)).zip(0..).collect();
         let before = self.points.clone();
         for point in &other.points {
-            match positions.get(&Key::of(&point.params)) {
+            match positions.get(&Digest::of(&point.params)) {
                 Some(&position) => PointPlan::absorb(&mut self.points[position], point)?,
                 None => self.points.push(point.clone()),
             }

@@ -1,21 +1,22 @@
 //! What `edgeplace check` says of a study without running it.
 
 use super::prepare::Prepared;
-use super::{Name, Redraws, warnings};
-use crate::engine::Settings;
-use crate::model::{Instance, Seconds, VertexId};
+use super::{Redraws, Study, StudyError, warnings};
+use crate::model::{Instance, NodeId, Seconds, VertexId};
 use crate::scenario::Diagnostic;
 
 /// A round figure for the default scheduler on one core of a recent server.
 const VISITS_PER_SECOND: f64 = 40e6;
 /// Setting a run up, and recording it.
 const SECONDS_PER_RUN: f64 = 2e-4;
-/// The placement is not known yet: a stream may stay on a node, or cross four links.
-const HOPS_PER_STREAM: f64 = 1.5;
 
+/// The size of a study, as `edgeplace check` gives it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Overview {
+    /// The points of the sweep; 1 without a sweep.
     pub points: usize,
+    /// The runs at all points.
     pub runs: u64,
     /// The most that `run.precision` can make of them; `runs` without it.
     pub most_runs: u64,
@@ -23,33 +24,50 @@ pub struct Overview {
     pub visits: f64,
     /// Roughly how long that takes on one core, placing aside.
     pub cpu_time: Seconds,
-    /// Instance 0 of the first point, for its rates and sizes.
+    /// The first instance of the first point, which has its rates and sizes.
     pub instance: Instance,
     /// Its operators, in deployment order.
     pub loads: Vec<OperatorLoad>,
-    pub redraws: Option<Redraws>,
+    /// What was assumed or ignored, each a sentence.
     pub warnings: Vec<String>,
+    pub(crate) name: String,
+    /// Whether there are other instances than `instance`.
+    pub(crate) varies: bool,
+    /// The numbers of points, instances, placers, planners and replications, each with its noun.
+    pub(crate) factors: [(usize, &'static str); 5],
+    pub(crate) redraws: Option<Redraws>,
 }
 
 /// The share of one core that an operator needs, λs, on the nodes that it may run on.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OperatorLoad {
+    /// The operator, in [`Overview::instance`].
     pub operator: VertexId,
-    /// The node where it is lowest, and the load there.
-    pub lowest: (Name, f64),
-    pub highest: (Name, f64),
+    /// The node where its load is lowest, and the load there.
+    pub lowest: (NodeId, f64),
+    /// The node where its load is highest, and the load there.
+    pub highest: (NodeId, f64),
 }
 
-pub(super) fn expected_visits(instance: &Instance, settings: &Settings) -> f64 {
-    let app = &instance.application;
-    let served: f64 = app.operators().iter().map(|&operator| app.flow(operator).rate.0).sum();
-    let sent: f64 = app.streams().map(|stream| app.stream_flow(stream).rate.0).sum();
-    (served + sent * HOPS_PER_STREAM) * (settings.warmup + settings.duration).0
+impl Study<'_> {
+    /// Finds the bad input that [`Self::run`] would, and simulates nothing.
+    ///
+    /// # Errors
+    /// As [`Self::run`]. A `command` placer has to be allowed only if redraws must start it.
+    pub fn check(&self) -> Result<Overview, StudyError> {
+        let starts_none = self.scenario.base.run.redraw_until_feasible.is_none();
+        self.clone().allow_commands(self.allow_commands || starts_none).overview()
+    }
+
+    pub(super) fn overview(&self) -> Result<Overview, StudyError> {
+        self.prepared(|prepared| Ok(Overview::new(&prepared)?))
+    }
 }
 
 impl Overview {
-    pub(super) fn new(study: &Prepared<'_>) -> Result<Self, Diagnostic> {
-        let index = &study.index;
+    fn new(study: &Prepared<'_>) -> Result<Self, Diagnostic> {
+        let (index, base) = (&study.index, &study.scenario.base);
         let instance = study.scenario.point(0)?.instance(0, index.attempt(0))?;
         let operators = instance.application.operators().iter();
         let (runs, redraws) = (index.runs(|replications| replications.first), index.redraws());
@@ -62,6 +80,15 @@ impl Overview {
             loads: operators.filter_map(|&operator| load(&instance, operator)).collect(),
             instance,
             warnings: index.notes.iter().cloned().chain(warnings::exhausted(&redraws)).collect(),
+            name: index.name.clone(),
+            varies: index.points.len() > 1 || base.run.instances > 1,
+            factors: [
+                (index.points.len(), "sweep point"),
+                (base.run.instances as usize, "instance"),
+                (base.compare.len(), "placer"),
+                (base.planners.len(), "planner"),
+                (base.run.replications as usize, "replication"),
+            ],
             redraws,
         })
     }
@@ -70,11 +97,9 @@ impl Overview {
 fn load(instance: &Instance, vertex: VertexId) -> Option<OperatorLoad> {
     let app = &instance.application;
     let (operator, rate) = (app.operator(vertex)?, app.flow(vertex).rate.0);
-    let nodes = instance.candidates(vertex).map(|node| instance.topology.node(node));
-    let loads = nodes.map(|node| (node.name.as_str(), rate * operator.service_time(node).0));
-    let first_least = |sign: f64| {
-        let (node, load) = loads.clone().min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))?;
-        Some((node.into(), load))
-    };
+    let on = |node| (node, rate * operator.service_time(instance.topology.node(node)).0);
+    let loads = instance.candidates(vertex).map(on);
+    let first_least =
+        |sign: f64| loads.clone().min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)));
     Some(OperatorLoad { operator: vertex, lowest: first_least(1.0)?, highest: first_least(-1.0)? })
 }

@@ -72,7 +72,7 @@ pub fn restore(instance: &Instance, placed: &Placed) -> Option<Placement> {
     (names.len() == app.order().len()).then_some(placement)
 }
 
-fn record(instance: &Instance, proposal: &Proposal, bound: &Bound) -> Placed {
+pub fn record(instance: &Instance, proposal: &Proposal, bound: &Bound) -> Placed {
     let (app, placement) = (&instance.application, &proposal.placement);
     let verdict = Estimate::of(instance, placement);
     Placed {

@@ -5,18 +5,21 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::digest::Digest;
 use super::host::FileHost;
-use super::index::{self, Contender, Draw, Index, PointPlan, Redrawn};
-use super::key::Key;
-use super::overview::expected_visits;
+use super::index::{Contender, Draw, Index, PointPlan, Redrawn};
 use super::placing::feasible;
 use super::replications::Replications;
-use super::{Graph, GraphNode, Name, Param, VERSION};
+use super::{Graph, GraphNode, Name, Param};
+use crate::engine::Settings;
+use crate::model::Instance;
 use crate::placers::{Host, OptionError, PlaceError, Placer, Problem};
 use crate::scenario::{Diagnostic, NO_PLANNER, PlacerSpec, Point, Scenario};
 
 /// A large sweep's points are resolved this many at a time, and not kept.
 const BATCH: usize = 256;
+/// The placement is not known yet: a stream may stay on a node, or cross four links.
+const HOPS_PER_STREAM: f64 = 1.5;
 
 /// A study that is ready to run.
 pub struct Prepared<'a> {
@@ -26,8 +29,8 @@ pub struct Prepared<'a> {
     pub visits: f64,
     host: Arc<FileHost>,
     /// The key of each placer, by the hash of its spec alone.
-    built: BTreeMap<Key, Key>,
-    placers: BTreeMap<Key, Arc<dyn Placer>>,
+    built: BTreeMap<Digest, Digest>,
+    placers: BTreeMap<Digest, Arc<dyn Placer>>,
     /// By a placer's name: whether it suits any instance so far, or else why not the first.
     suited: BTreeMap<Name, Result<(), Diagnostic>>,
 }
@@ -55,15 +58,7 @@ impl<'a> Prepared<'a> {
             log: param.log,
             axis: param.axis,
         });
-        let index = Index {
-            format: index::FORMAT,
-            version: VERSION.into(),
-            name: scenario.name().into(),
-            figures: scenario.figures.clone(),
-            notes: scenario.warnings.clone(),
-            params: params.collect(),
-            ..Index::default()
-        };
+        let index = Index { params: params.collect(), ..Index::of(scenario) };
         let host = Arc::new(FileHost::new(&scenario.folder, allow_commands));
         let (built, placers, suited) = Default::default();
         let mut study = Self { scenario, index, visits: 0.0, host, built, placers, suited };
@@ -99,7 +94,7 @@ impl<'a> Prepared<'a> {
             let replications = Replications::new(&point.run);
             let runs = (placers.len() * planners.len()) as f64 * replications.first as f64;
             self.visits += survey.visits * runs;
-            let (graph, nodes) = (Key::of(&survey.graph), Key::of(&survey.nodes));
+            let (graph, nodes) = (Digest::of(&survey.graph), Digest::of(&survey.nodes));
             self.index.graphs.entry(graph).or_insert_with(|| survey.graph.into());
             self.index.nodes.entry(nodes).or_insert(survey.nodes);
             let params =
@@ -123,7 +118,7 @@ impl<'a> Prepared<'a> {
         // Sorted, since the order in which a table gives its options means nothing.
         let mut sorted = serde_json::Value::Object(options.0.clone());
         sorted.sort_all_objects();
-        let (written, name) = (Key::of(&(name, kind, sorted)), name.as_str().into());
+        let (written, name) = (Digest::of(&(name, kind, sorted)), name.as_str().into());
         if kind == NO_PLANNER {
             return Ok(Contender { name, key: written });
         }
@@ -135,7 +130,7 @@ impl<'a> Prepared<'a> {
             registry.build(kind, options, &host).map_err(|e| point.option_error(spec, &e))?;
         let listed = registry.list().into_iter().find(|(listed, ..)| listed == kind);
         let files = self.host.fingerprint(listed.map_or(&[], |(.., specs)| specs), options);
-        let key = written.and(Key::default(), [files, 0]);
+        let key = written.and(Digest::default(), [files, 0]);
         self.built.insert(written, key);
         self.placers.insert(key, placer);
         Ok(Contender { name, key })
@@ -192,6 +187,13 @@ impl<'a> Prepared<'a> {
             visits: visits(&first) + others.iter().sum::<f64>(),
         })
     }
+}
+
+fn expected_visits(instance: &Instance, settings: &Settings) -> f64 {
+    let app = &instance.application;
+    let served: f64 = app.operators().iter().map(|&operator| app.flow(operator).rate.0).sum();
+    let sent: f64 = app.streams().map(|stream| app.stream_flow(stream).rate.0).sum();
+    (served + sent * HOPS_PER_STREAM) * (settings.warmup + settings.duration).0
 }
 
 fn first_feasible(

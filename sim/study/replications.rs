@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::journal::Outcome;
+use super::outcome::RunOutcome;
 use super::{Mean, Measured};
 use crate::scenario::RunSettings;
 
@@ -31,8 +31,8 @@ impl Replications {
     /// Asks `batch` for replications until there are enough, or one is missing or not simulated.
     pub fn gather(
         &self,
-        mut batch: impl FnMut(Range<u64>) -> Vec<Option<Outcome>>,
-    ) -> Vec<Option<Outcome>> {
+        mut batch: impl FnMut(Range<u64>) -> Vec<Option<RunOutcome>>,
+    ) -> Vec<Option<RunOutcome>> {
         let mut outcomes = batch(0..self.first);
         while let Some(wanted) = self.wanted(&outcomes) {
             outcomes.extend(batch(outcomes.len() as u64..wanted));
@@ -40,7 +40,7 @@ impl Replications {
         outcomes
     }
 
-    fn wanted(&self, outcomes: &[Option<Outcome>]) -> Option<u64> {
+    fn wanted(&self, outcomes: &[Option<RunOutcome>]) -> Option<u64> {
         let (precision, count) = (self.precision?, outcomes.len() as u64);
         let runs = outcomes.iter().map(|outcome| outcome.as_ref()?.measured.as_deref());
         let excess = relative_half_width(&runs.collect::<Option<Vec<_>>>()?)? / precision;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::description::Description;
 use super::summary::Samples;
 use super::{Graph, GraphNode, Mean, Name, Params, Placed, RunRecord, Status, Summary};
 use crate::scenario::FigureSettings;
@@ -37,6 +38,7 @@ pub struct Results {
     pub(crate) notes: usize,
     /// What merged folders lack. A warning says so too.
     pub(crate) missing: Missing,
+    pub(crate) description: Arc<Description>,
 }
 
 /// A swept key.
@@ -108,14 +110,16 @@ impl Results {
 /// What `edgeplace place` finds.
 #[derive(Clone, Debug, Default)]
 pub struct Placements {
-    pub name: String,
-    pub params: Vec<Param>,
+    pub(crate) name: String,
+    pub(crate) params: Vec<Param>,
     /// By point, instance and placer.
-    pub entries: Vec<PlacementRecord>,
-    pub redraws: Option<Redraws>,
-    pub warnings: Vec<String>,
+    pub(crate) entries: Vec<PlacementRecord>,
+    /// The first one of the first point.
+    pub(crate) instance: Option<crate::model::Instance>,
+    pub(crate) redraws: Option<Redraws>,
+    pub(crate) warnings: Vec<String>,
     /// As in `Results`.
-    pub notes: usize,
+    pub(crate) notes: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -123,8 +127,6 @@ pub struct PlacementRecord {
     pub point: usize,
     pub params: Params,
     pub instance: u64,
-    /// How many draws of the instance were rejected.
-    pub attempt: u64,
     pub placer: Name,
     pub placed: Placed,
     /// In deployment order; empty unless asked for.

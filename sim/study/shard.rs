@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::index::{Cell, Index, PointPlan};
+use crate::scenario::Diagnostic;
 
-/// Part `index` of `count`, counted from 1.
+/// One of the parts of a study, written `2/8`. [`Results::read`](super::Results::read) joins them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {
     index: u64,
@@ -13,7 +13,24 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub const MAX_COUNT: u64 = 1_000_000;
+    pub(super) const MAX_COUNT: u64 = 1_000_000;
+
+    /// Part `index` of `count`, counted from 1.
+    ///
+    /// # Errors
+    /// When there is no such part, or `count` is above a million.
+    pub fn new(index: u64, count: u64) -> Result<Self, Diagnostic> {
+        if count > Self::MAX_COUNT {
+            let most = Self::MAX_COUNT;
+            return Err(Diagnostic::new(format!("a study can have {most} shards at most")));
+        }
+        (1..=count).contains(&index).then_some(Self { index, count }).ok_or_else(malformed)
+    }
+
+    /// The shard that gets a piece of work when they are dealt out in turn.
+    pub(super) fn of_piece(piece: u64, count: u64) -> Self {
+        Self { index: piece % count + 1, count }
+    }
 
     pub(super) fn count(self) -> u64 {
         self.count
@@ -25,78 +42,22 @@ impl Shard {
     }
 }
 
-impl FromStr for Shard {
-    type Err = String;
+fn malformed() -> Diagnostic {
+    Diagnostic::new("write I/N with I from 1 to N, such as 2/8")
+}
 
-    fn from_str(text: &str) -> Result<Self, String> {
-        let number = |text: &str| text.trim().parse::<u64>().ok();
-        match text.split_once('/').and_then(|(i, n)| Some((number(i)?, number(n)?))) {
-            Some((_, count)) if count > Self::MAX_COUNT => {
-                Err(format!("a study can have {} shards at most", Self::MAX_COUNT))
-            }
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("write I/N with I from 1 to N, such as 2/8".into()),
-        }
+impl FromStr for Shard {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let number = |text: &str| text.trim().parse().map_err(|_| malformed());
+        let (index, count) = text.split_once('/').ok_or_else(malformed)?;
+        Self::new(number(index)?, number(count)?)
     }
 }
 
 impl fmt::Display for Shard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-/// Deals a study's work out to shards in turn.
-pub(super) struct Dealer<'a> {
-    index: &'a Index,
-    shards: u64,
-    /// How many of instance, placer, planner and replication tell pieces of work apart.
-    depth: usize,
-    /// The number of each point's first piece.
-    starts: Vec<u64>,
-}
-
-/// Fewer pieces than this to a shard would leave the shards uneven.
-const PIECES_PER_SHARD: u64 = 4;
-
-/// Under `run.precision`, a cell's replications stay together: each decides on the next.
-fn extents(plan: &PointPlan) -> [u64; 4] {
-    let replications = plan.replications.precision.map_or(plan.replications.first, |_| 1);
-    [plan.instances, plan.placers.len() as u64, plan.planners.len() as u64, replications]
-}
-
-impl<'a> Dealer<'a> {
-    /// Takes the largest pieces of which there are enough, so that shards seldom draw the same
-    /// instance or repeat a placement.
-    pub fn new(index: &'a Index, shards: u64) -> Self {
-        let pieces = |depth: usize| {
-            index.points.iter().map(move |plan| extents(plan)[..depth].iter().product::<u64>())
-        };
-        let enough = |&depth: &usize| pieces(depth).sum::<u64>() >= PIECES_PER_SHARD * shards;
-        let depth = (1..4).find(enough).unwrap_or(4);
-        let starts =
-            pieces(depth).scan(0, |next, count| Some(std::mem::replace(next, *next + count)));
-        Self { index, shards, depth, starts: starts.collect() }
-    }
-
-    pub fn shard(&self, cell: Cell, replication: u64) -> Shard {
-        let extents = extents(&self.index.points[cell.point]);
-        let digits = [cell.instance, cell.placer as u64, cell.planner as u64, replication];
-        let places = digits.into_iter().zip(extents).take(self.depth);
-        let piece = places.fold(0, |piece, (digit, extent)| piece * extent + digit % extent);
-        Shard { index: (self.starts[cell.point] + piece) % self.shards + 1, count: self.shards }
-    }
-}
-
-/// The runs that one process is responsible for.
-pub(super) struct Part<'a>(Option<(Shard, Dealer<'a>)>);
-
-impl<'a> Part<'a> {
-    pub fn new(index: &'a Index, shard: Option<Shard>) -> Self {
-        Self(shard.map(|shard| (shard, Dealer::new(index, shard.count))))
-    }
-
-    pub fn has(&self, cell: Cell, replication: u64) -> bool {
-        self.0.as_ref().is_none_or(|(own, dealer)| dealer.shard(cell, replication) == *own)
     }
 }

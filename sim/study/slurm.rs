@@ -1,18 +1,17 @@
-//! A study as Slurm jobs: an array of shards, and a job that builds the report once they end.
+//! The calls of `sbatch`: an array of shards, and a job that builds the report once they end.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::index::RESOLVED;
-use crate::scenario::{Diagnostic, Scenario};
+use super::shell::shell_line;
+use crate::scenario::Diagnostic;
 
 /// The folder for the jobs' logs, inside the results folder.
 pub const LOGS: &str = "slurm";
 
 /// What to submit. Its paths are absolute, and must mean the same on the cluster's nodes.
 #[derive(Clone, Debug)]
-pub struct Submission {
+pub struct JobScripts {
     /// The name in `squeue`.
     pub name: String,
     /// Where the commands run.
@@ -34,20 +33,22 @@ pub struct Submission {
 
 /// One call of `sbatch`.
 #[derive(Clone, Debug)]
-pub struct Job {
+pub struct SbatchCall {
     arguments: Vec<String>,
     script: String,
 }
 
-/// What `sbatch` said of a job that it took.
+/// A job that Slurm took.
 #[derive(Clone, Debug)]
-pub struct Accepted {
+#[non_exhaustive]
+pub struct SlurmJob {
+    /// Its number, as `squeue` and `scancel` take it.
     pub id: String,
     /// False when the job was waited for and failed.
     pub succeeded: bool,
 }
 
-impl Submission {
+impl JobScripts {
     /// Refuses the `sbatch` arguments that would break the two jobs apart.
     pub fn check(&self) -> Result<(), Diagnostic> {
         for argument in &self.sbatch {
@@ -67,7 +68,7 @@ impl Submission {
         Ok(())
     }
 
-    pub fn array(&self) -> Job {
+    pub fn array(&self) -> SbatchCall {
         let limit = self.at_once.map(|limit| format!("%{limit}")).unwrap_or_default();
         let mut required = vec![format!("--array=1-{}{limit}", self.shards)];
         required.extend(self.cores.map(|cores| format!("--cpus-per-task={cores}")));
@@ -80,7 +81,7 @@ impl Submission {
     }
 
     /// It also starts when shards have failed, and then names them.
-    pub fn report(&self, array: &str, wait: bool) -> Job {
+    pub fn report(&self, array: &str, wait: bool) -> SbatchCall {
         let mut required = vec![format!("--dependency=afterany:{array}")];
         required.extend(wait.then(|| "--wait".into()));
         let name = format!("{}-report", self.name);
@@ -91,7 +92,7 @@ impl Submission {
     pub fn script(&self, wait: bool) -> String {
         // No path or argument can hold a NUL.
         const ARRAY: &str = "\0";
-        let call = |job: Job| {
+        let call = |job: SbatchCall| {
             let mut end = String::from("SCRIPT");
             while job.script.lines().any(|line| line == end) {
                 end.push('_');
@@ -108,12 +109,15 @@ impl Submission {
 
     /// Of two equal options `sbatch` takes the later, so the user's come between our defaults and
     /// what is `required`.
-    fn job(&self, name: &str, log: String, required: Vec<String>, command: &str) -> Job {
+    fn job(&self, name: &str, log: String, required: Vec<String>, command: &str) -> SbatchCall {
         let mut arguments = vec!["--parsable".into(), format!("--job-name={name}")];
         arguments.extend([format!("--output={log}"), "--open-mode=append".into()]);
         arguments.extend(self.sbatch.iter().cloned().chain(required));
         let directory = shell_line([&self.directory]);
-        Job { arguments, script: format!("#!/bin/sh\ncd {directory} || exit 1\nexec {command}\n") }
+        SbatchCall {
+            arguments,
+            script: format!("#!/bin/sh\ncd {directory} || exit 1\nexec {command}\n"),
+        }
     }
 
     /// A file pattern in which the folder stays text. One backslash turns off every `%` of a
@@ -125,13 +129,6 @@ impl Submission {
             format!("{}/{LOGS}/{stem}-{job}.log", self.folder.replace('%', "%%"))
         }
     }
-}
-
-/// Whether the last shard to start in `folder` ran this scenario. If none did, or the file was
-/// edited while they were queued, the folder's results belong to another study.
-pub fn ran(scenario: &Scenario, folder: &Path) -> bool {
-    std::fs::read_to_string(folder.join(RESOLVED))
-        .is_ok_and(|text| text.ends_with(&scenario.resolved_toml()))
 }
 
 /// Refuses a machine without `sbatch`.
@@ -146,9 +143,9 @@ pub fn find_sbatch() -> Result<(), Diagnostic> {
     ))
 }
 
-impl Job {
+impl SbatchCall {
     /// Hands the job to `sbatch`, whose own messages go to stderr.
-    pub fn submit(&self) -> Result<Accepted, String> {
+    pub fn submit(&self) -> Result<SlurmJob, String> {
         let trouble = |error| format!("cannot run sbatch: {error}");
         let mut sbatch = Command::new("sbatch");
         sbatch.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
@@ -163,7 +160,7 @@ impl Job {
         }
         let answer = String::from_utf8_lossy(&output.stdout);
         match job_id(&answer) {
-            Some(id) => Ok(Accepted { id: id.into(), succeeded: output.status.success() }),
+            Some(id) => Ok(SlurmJob { id: id.into(), succeeded: output.status.success() }),
             None if output.status.success() => {
                 Err(format!("sbatch gave no job number, but `{}`", answer.trim()))
             }
@@ -178,32 +175,9 @@ fn job_id(answer: &str) -> Option<&str> {
     ids.find(|id| id.parse::<u64>().is_ok())
 }
 
-/// Words as a POSIX shell reads them back, with nothing expanded.
-pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    // Unlike shlex, this leaves `--set=a` bare, and keeps a word in one pair of quotes.
-    let plain = |c: char| c.is_ascii_alphanumeric() || "-_./:,+=%@".contains(c);
-    let quote = |word: &str| match word {
-        _ if !word.is_empty() && !word.starts_with('=') && word.chars().all(plain) => word.into(),
-        _ => format!("'{}'", word.replace('\'', r"'\''")),
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<String>>().join(" ")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..Default::default()
-        })]
-
-        #[test]
-        fn any_words_survive_a_shell_line(words in proptest::collection::vec("[ -~é\n]{0,8}", 0..4)) {
-            proptest::prop_assert_eq!(shlex::split(&shell_line(&words)), Some(words));
-        }
-    }
 
     #[test]
     fn the_job_number_is_found_below_a_banner_and_before_a_cluster() {

@@ -7,9 +7,11 @@ use serde::Serialize;
 
 use super::{Name, Progress, VERSION};
 
+pub const TIMINGS: &str = "timings.json";
+
 /// The work that one process did for one placer, summed over its threads.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Work {
+pub struct PlacerTimes {
     pub placements: u64,
     pub placing_s: f64,
     pub simulations: u64,
@@ -19,10 +21,10 @@ pub struct Work {
 }
 
 #[derive(Debug, Default)]
-pub struct Timings(BTreeMap<Name, Work>);
+pub struct Timings(BTreeMap<Name, PlacerTimes>);
 
 impl Timings {
-    pub fn of(&mut self, placer: &Name) -> &mut Work {
+    pub fn of(&mut self, placer: &Name) -> &mut PlacerTimes {
         self.0.entry(placer.clone()).or_default()
     }
 

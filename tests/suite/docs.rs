@@ -54,7 +54,8 @@ fn borrowed(words: &[String]) -> Vec<&str> {
 #[test]
 fn every_block_is_in_a_language_that_a_test_reads() {
     // Text is output or a formula. CI typesets the files that the LaTeX blocks include.
-    let known = ["toml", "sh", "json", "python", "rust", "latex", "dot", "csv", "text"];
+    let known =
+        ["toml", "sh", "json", "python", "rust", "rust,no_run", "latex", "dot", "csv", "text"];
     for Block { page, language, .. } in pages().iter().flat_map(|page| blocks(page)) {
         assert!(known.contains(&language.as_str()), "{page:?} has a block of `{language}`");
     }
@@ -98,8 +99,9 @@ fn json_parses() {
 #[test]
 fn code_is_what_the_examples_step_of_ci_runs() {
     let example = std::fs::read_to_string(project("examples/own_placer.rs")).unwrap();
-    for Block { page, text, .. } in blocks_in("rust") {
-        assert!(example.contains(&text), "{page:?}: {text}");
+    for Block { page, text, .. } in blocks_in("rust").into_iter().chain(blocks_in("rust,no_run")) {
+        // The library's manual is a doctest of `sim/lib.rs`.
+        assert!(page.ends_with("library.md") || example.contains(&text), "{page:?}: {text}");
     }
     let pages = Vec::from_iter(blocks_in("python").into_iter().map(|block| block.page));
     assert_eq!(pages, [Path::new(&project("docs/own-placer.md"))]);

@@ -6,6 +6,7 @@ mod command;
 mod docs;
 mod import;
 mod import_api;
+mod library;
 mod lpp;
 mod placers;
 mod report;

@@ -57,14 +57,14 @@ pub(crate) enum Plot {
     /// A grid of cells at the values of x and y, coloured by `value`.
     Heat {
         value: Axis,
-        panels: Vec<Panel<Cell>>,
+        panels: Vec<Panel<HeatCell>>,
     },
     /// A polygon per profile, each spoke scaled to its largest value.
     Radar {
         spokes: Vec<Axis>,
         profiles: Vec<Profile>,
     },
-    Graph(Graph),
+    Graph(Diagram),
 }
 
 #[derive(Clone, Debug)]
@@ -90,18 +90,23 @@ impl<T> Panel<T> {
 pub(crate) struct Series {
     pub label: String,
     pub style: Style,
-    pub shape: Shape,
-    pub points: Vec<Point>,
+    pub shape: SeriesShape,
+    pub points: Vec<DataPoint>,
 }
 
 impl Series {
-    pub fn new(label: impl Into<String>, style: Style, shape: Shape, points: Vec<Point>) -> Self {
+    pub fn new(
+        label: impl Into<String>,
+        style: Style,
+        shape: SeriesShape,
+        points: Vec<DataPoint>,
+    ) -> Self {
         Self { label: label.into(), style, shape, points }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum SeriesShape {
     /// Straight from point to point, with intervals as a band.
     Line,
     /// Level until the next point's x, as a distribution function is.
@@ -113,7 +118,7 @@ pub(crate) enum Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Point {
+pub(crate) struct DataPoint {
     pub x: f64,
     /// Without one, the line has a gap here.
     pub y: Option<f64>,
@@ -121,7 +126,7 @@ pub(crate) struct Point {
     pub interval: Option<[f64; 2]>,
 }
 
-impl Point {
+impl DataPoint {
     pub fn new(x: f64, y: f64) -> Self {
         Self { x, y: Some(y), interval: None }
     }
@@ -140,14 +145,14 @@ pub(crate) enum Guide {
 pub(crate) struct Bar {
     pub label: String,
     /// Stacked from zero. Without any, the row shows its note alone.
-    pub parts: Vec<Part>,
+    pub parts: Vec<BarPart>,
     /// The 95% interval of the total.
     pub interval: Option<[f64; 2]>,
     pub note: Option<String>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Part {
+pub(crate) struct BarPart {
     /// Its entry in the legend; none when empty.
     pub label: String,
     pub colour: Colour,
@@ -155,7 +160,7 @@ pub(crate) struct Part {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
+pub(crate) struct HeatCell {
     pub x: f64,
     pub y: f64,
     /// Without one, the cell is crossed out.
@@ -172,14 +177,14 @@ pub(crate) struct Profile {
 
 /// An application on its nodes.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Graph {
-    pub vertices: Vec<Vertex>,
+pub(crate) struct Diagram {
+    pub vertices: Vec<DiagramVertex>,
     /// Positions in `vertices`. They form no cycle.
     pub edges: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Vertex {
+pub(crate) struct DiagramVertex {
     pub name: String,
     pub node: String,
     pub site: String,

@@ -1,6 +1,6 @@
 //! A figure's numbers as a tidy table: a row per point, bar, cell or vertex.
 
-use super::{Figure, Graph, Guide, Panel, Plot};
+use super::{Diagram, Figure, Guide, Panel, Plot};
 use crate::report::tables::csv;
 
 fn text(text: &str) -> String {
@@ -84,7 +84,7 @@ impl Figure {
                 let columns = spokes.iter().map(|spoke| spoke.column.as_str());
                 (["series"].into_iter().chain(columns).collect(), rows.collect())
             }
-            Plot::Graph(Graph { vertices, edges }) => {
+            Plot::Graph(Diagram { vertices, edges }) => {
                 let mut next = vec![Vec::new(); vertices.len()];
                 edges.iter().for_each(|&(from, to)| next[from].push(vertices[to].name.as_str()));
                 let rows = vertices.iter().zip(next).map(|(vertex, next)| {

@@ -1,10 +1,10 @@
 //! Horizontal bars, which leave room for names of any length and need no colour to be read.
 
-use super::canvas::{Canvas, Pen, Rect, Type};
+use super::canvas::{Canvas, Pen, Rect, TextStyle};
 use super::font::{Font, LEADING};
 use super::frame::{overhang, x_axis, x_label};
-use super::legend::{self, Key};
-use super::ruler::{Extent, Room, Ruler, quantity};
+use super::legend::{self, Swatch};
+use super::ticks::{AxisLength, Extent, FittedAxis, quantity};
 use crate::report::chart::{Axis, Bar, Colour, Panel};
 
 const THICKNESS: f64 = 8.5;
@@ -17,9 +17,9 @@ fn total(bar: &Bar) -> Option<f64> {
 }
 
 /// Where its value is written: past the bar and the whisker, as a share of the axis.
-fn reach(bar: &Bar, ruler: &Ruler) -> f64 {
+fn reach(bar: &Bar, fitted: &FittedAxis) -> f64 {
     let end = total(bar).map(|total| bar.interval.map_or(total, |[_, high]| high.max(total)));
-    end.map_or(0.0, |end| ruler.share(end).clamp(0.0, 1.0))
+    end.map_or(0.0, |end| fitted.share(end).clamp(0.0, 1.0))
 }
 
 /// A bar's name, and below it the note of one that has a value too.
@@ -31,7 +31,7 @@ fn heading(bar: &Bar, width: f64) -> [Vec<String>; 2] {
 pub fn draw(canvas: &mut Canvas, axis: &Axis, panels: &[Panel<Bar>], stretch: f64) {
     let bars = || panels.iter().flat_map(|panel| &panel.items);
     let parts = bars().flat_map(|bar| &bar.parts);
-    legend::draw(canvas, parts.map(|part| (part.label.as_str(), Key::Patch(part.colour))));
+    legend::draw(canvas, parts.map(|part| (part.label.as_str(), Swatch::Patch(part.colour))));
 
     let most = canvas.width * 0.42;
     let names = bars().map(|bar| Font::Regular.widest(heading(bar, most).iter().flatten()));
@@ -41,12 +41,12 @@ pub fn draw(canvas: &mut Canvas, axis: &Axis, panels: &[Panel<Bar>], stretch: f6
         values: bars().filter_map(total).collect(),
         ends: bars().filter_map(|bar| bar.interval).flatten().collect(),
     };
-    let ruler = Ruler::new(axis, &extent, Room::Across(room - 25.0));
+    let fitted = FittedAxis::new(axis, &extent, AxisLength::Across(room - 25.0));
     let value = |bar: &Bar| total(bar).map(|total| quantity(total, axis.unit));
     let limits = bars().filter_map(|bar| {
-        Some((room - SPACE - Font::Regular.width(&value(bar)?)) / reach(bar, &ruler).max(1e-9))
+        Some((room - SPACE - Font::Regular.width(&value(bar)?)) / reach(bar, &fitted).max(1e-9))
     });
-    let width = limits.fold(room - overhang(&ruler, room / 2.0)[1].max(1.0), f64::min).max(10.0);
+    let width = limits.fold(room - overhang(&fitted, room / 2.0)[1].max(1.0), f64::min).max(10.0);
 
     let padding = (4.0 + stretch / bars().count().max(1) as f64).max(0.5);
     let thickness = (THICKNESS + (padding - 4.0) * 0.6).min(24.0);
@@ -54,32 +54,37 @@ pub fn draw(canvas: &mut Canvas, axis: &Axis, panels: &[Panel<Bar>], stretch: f6
     for panel in panels {
         if !panel.title.is_empty() {
             canvas.height += if plot.height > 0.0 { 3.0 } else { 0.0 };
-            canvas.paragraph(Canvas::MARGIN, canvas.inner_width(), &panel.title, Type::LEFT.bold());
+            canvas.paragraph(
+                Canvas::MARGIN,
+                canvas.inner_width(),
+                &panel.title,
+                TextStyle::LEFT.bold(),
+            );
         }
         let headings: Vec<_> = panel.items.iter().map(|bar| heading(bar, most)).collect();
         let height = |[name, note]: &[Vec<String>; 2]| {
             (name.len() + note.len()).max(1) as f64 * LEADING + padding
         };
         plot = Rect { top: canvas.height, height: headings.iter().map(height).sum(), ..plot };
-        for tick in &ruler.ticks {
+        for tick in &fitted.ticks {
             canvas.line([0.0, 1.0].map(|end| plot.at((tick.share, end))), Pen::GRID);
         }
         for (bar, heading) in panel.items.iter().zip(&headings) {
             let y = canvas.height + height(heading) / 2.0;
             let [above, below] = [1, 0].map(|other| heading[other].len() as f64 * LEADING / 2.0);
-            canvas.block((left - SPACE, y - above), &heading[0], Type::RIGHT);
-            canvas.block((left - SPACE, y + below), &heading[1], Type::RIGHT.muted());
+            canvas.block((left - SPACE, y - above), &heading[0], TextStyle::RIGHT);
+            canvas.block((left - SPACE, y + below), &heading[1], TextStyle::RIGHT.muted());
             let row = Rect { top: y - thickness / 2.0, height: thickness, ..plot };
-            draw_bar(canvas, bar, &ruler, row);
+            draw_bar(canvas, bar, &fitted, row);
             let (text, kind) = match value(bar) {
-                Some(value) => (value, Type::LEFT),
+                Some(value) => (value, TextStyle::LEFT),
                 None => {
                     let note = bar.note.as_deref().unwrap_or("no result");
-                    (Font::Regular.shorten(note, room - SPACE), Type::LEFT.muted())
+                    (Font::Regular.shorten(note, room - SPACE), TextStyle::LEFT.muted())
                 }
             };
             let (x, across) =
-                (row.at((reach(bar, &ruler), 0.0)).0 + SPACE, Font::Regular.width(&text));
+                (row.at((reach(bar, &fitted), 0.0)).0 + SPACE, Font::Regular.width(&text));
             canvas.fill(
                 Rect::around((x + across / 2.0, y), across + 1.0, 8.0).corners(),
                 Colour::WHITE,
@@ -89,12 +94,12 @@ pub fn draw(canvas: &mut Canvas, axis: &Axis, panels: &[Panel<Bar>], stretch: f6
         }
         canvas.line([0.0, 1.0].map(|end| plot.at((0.0, end))), Pen::AXIS);
     }
-    canvas.height = x_axis(canvas, &ruler, Rect { height: plot.height - 3.0, ..plot });
-    x_label(canvas, &ruler.label, left + width / 2.0);
+    canvas.height = x_axis(canvas, &fitted, Rect { height: plot.height - 3.0, ..plot });
+    x_label(canvas, &fitted.label, left + width / 2.0);
 }
 
-fn draw_bar(canvas: &mut Canvas, bar: &Bar, ruler: &Ruler, row: Rect) {
-    let x = |value: f64| row.at((ruler.share(value).clamp(0.0, 1.0), 0.0)).0;
+fn draw_bar(canvas: &mut Canvas, bar: &Bar, fitted: &FittedAxis, row: Rect) {
+    let x = |value: f64| row.at((fitted.share(value).clamp(0.0, 1.0), 0.0)).0;
     let mut sum = 0.0;
     for part in bar.parts.iter().filter(|_| total(bar).is_some()) {
         let (left, right) = (x(sum), x(sum + part.value));
@@ -105,7 +110,7 @@ fn draw_bar(canvas: &mut Canvas, bar: &Bar, ruler: &Ruler, row: Rect) {
             canvas.outline(corners, Pen::solid(Colour::INK, 0.3));
         }
     }
-    if ruler.share(sum) > 1.0 + 1e-9 {
+    if fitted.share(sum) > 1.0 + 1e-9 {
         break_mark(canvas, row);
     }
     let Some(ends) = bar.interval.filter(|[low, high]| x(*high) - x(*low) > 0.3) else { return };
@@ -113,7 +118,7 @@ fn draw_bar(canvas: &mut Canvas, bar: &Bar, ruler: &Ruler, row: Rect) {
     let pen = Pen::solid(Colour::INK, 0.6);
     canvas.line(ends.map(|end| (x(end), y)), pen);
     // An end that lies off the axis gets no cap.
-    for end in ends.into_iter().filter(|&end| (0.0..=1.0).contains(&ruler.share(end))) {
+    for end in ends.into_iter().filter(|&end| (0.0..=1.0).contains(&fitted.share(end))) {
         canvas.line([(x(end), y - 2.2), (x(end), y + 2.2)], pen);
     }
 }

@@ -5,6 +5,9 @@ use std::f64::consts::TAU;
 use super::font::{Font, LEADING};
 use crate::report::chart::{Colour, Marker, Style};
 
+/// The radius of a marker.
+pub const MARKER: f64 = 2.2;
+
 pub type At = (f64, f64);
 
 #[derive(Clone, Copy, Debug)]
@@ -39,13 +42,13 @@ pub enum Align {
 
 /// How text is set.
 #[derive(Clone, Copy, Debug)]
-pub struct Type {
+pub struct TextStyle {
     pub align: Align,
     pub font: Font,
     pub colour: Colour,
 }
 
-impl Type {
+impl TextStyle {
     pub const LEFT: Self = Self { align: Align::Left, font: Font::Regular, colour: Colour::INK };
     pub const CENTRE: Self = Self { align: Align::Centre, ..Self::LEFT };
     pub const RIGHT: Self = Self { align: Align::Right, ..Self::LEFT };
@@ -61,13 +64,13 @@ impl Type {
 }
 
 #[derive(Clone, Debug)]
-pub enum Item {
+pub enum Primitive {
     Line(Vec<At>, Pen),
     /// With its opacity.
     Area(Vec<At>, Colour, f64),
     Disc(At, f64, Colour),
     /// The position is halfway up a capital letter.
-    Text(At, String, Type),
+    Text(At, String, TextStyle),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -75,7 +78,7 @@ pub struct Canvas {
     pub width: f64,
     /// How far down it has been filled.
     pub height: f64,
-    pub items: Vec<Item>,
+    pub items: Vec<Primitive>,
     /// What the drawing had to leave out or move, to be said below it.
     pub notes: Vec<String>,
 }
@@ -129,7 +132,7 @@ impl Canvas {
     }
 
     pub fn line(&mut self, points: impl Into<Vec<At>>, pen: Pen) {
-        self.items.push(Item::Line(points.into(), pen));
+        self.items.push(Primitive::Line(points.into(), pen));
     }
 
     pub fn outline(&mut self, mut points: Vec<At>, pen: Pen) {
@@ -139,15 +142,15 @@ impl Canvas {
     }
 
     pub fn fill(&mut self, points: Vec<At>, colour: Colour) {
-        self.items.push(Item::Area(points, colour, 1.0));
+        self.items.push(Primitive::Area(points, colour, 1.0));
     }
 
-    pub fn text(&mut self, at: At, text: &str, kind: Type) {
-        self.items.push(Item::Text(at, text.into(), kind));
+    pub fn text(&mut self, at: At, text: &str, kind: TextStyle) {
+        self.items.push(Primitive::Text(at, text.into(), kind));
     }
 
     /// Lines of text, centred on `at` across their direction.
-    pub fn block(&mut self, (x, y): At, lines: &[String], kind: Type) {
+    pub fn block(&mut self, (x, y): At, lines: &[String], kind: TextStyle) {
         for (index, line) in lines.iter().enumerate() {
             let shift = (index as f64 - (lines.len() - 1) as f64 / 2.0) * LEADING;
             let at = if kind.align == Align::Upright { (x + shift, y) } else { (x, y + shift) };
@@ -156,12 +159,12 @@ impl Canvas {
     }
 
     /// Wrapped text below all that has been drawn.
-    pub fn paragraph(&mut self, x: f64, width: f64, text: &str, kind: Type) {
+    pub fn paragraph(&mut self, x: f64, width: f64, text: &str, kind: TextStyle) {
         self.append(x, &kind.font.wrap(text, width, 6), kind);
     }
 
     /// Lines of text below all that has been drawn.
-    pub fn append(&mut self, x: f64, lines: &[String], kind: Type) {
+    pub fn append(&mut self, x: f64, lines: &[String], kind: TextStyle) {
         let height = lines.len() as f64 * LEADING;
         self.block((x, self.height + height / 2.0), lines, kind);
         self.height += height;
@@ -184,7 +187,7 @@ impl Canvas {
     fn symbol(&mut self, at: At, marker: Marker, radius: f64, colour: Colour) {
         // Corners, the first one's turn, and reaches that give all about the same weight.
         let (corners, first, reach) = match marker {
-            Marker::Circle => return self.items.push(Item::Disc(at, radius, colour)),
+            Marker::Circle => return self.items.push(Primitive::Disc(at, radius, colour)),
             Marker::Square => (4, 0.125, [1.25; 2]),
             Marker::Diamond => (4, 0.0, [1.3; 2]),
             Marker::Up => (3, 0.0, [1.4; 2]),

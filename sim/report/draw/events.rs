@@ -1,15 +1,15 @@
 //! The vertical lines that mark events, and their names.
 
-use super::canvas::{Canvas, Pen, Rect, Type};
+use super::canvas::{Canvas, Pen, Rect, TextStyle};
 use super::clip;
 use super::font::{Font, LEADING};
-use super::ruler::Ruler;
+use super::ticks::FittedAxis;
 use crate::report::chart::Guide;
 
 /// Events are named above the plot, or numbered there and named below when names would touch.
-pub fn draw(canvas: &mut Canvas, plot: Rect, ruler: &Ruler, guides: &[Guide]) {
+pub fn draw(canvas: &mut Canvas, plot: Rect, fitted: &FittedAxis, guides: &[Guide]) {
     let events = guides.iter().filter_map(|guide| match guide {
-        Guide::Event { x, label } => Some((ruler.share(*x), label.as_str())),
+        Guide::Event { x, label } => Some((fitted.share(*x), label.as_str())),
         Guide::Diagonal => None,
     });
     let inside = events.filter(|event| clip::inside((event.0, 0.0)));
@@ -34,7 +34,7 @@ pub fn draw(canvas: &mut Canvas, plot: Rect, ruler: &Ruler, guides: &[Guide]) {
         fits.then_some(middle)
     });
     let y = plot.top - 3.5 - LEADING / 2.0;
-    let kind = Type::CENTRE.muted();
+    let kind = TextStyle::CENTRE.muted();
     if let Some(middles) = middles.collect::<Option<Vec<_>>>() {
         return middles.iter().zip(&names).for_each(|(&x, name)| canvas.text((x, y), name, kind));
     }

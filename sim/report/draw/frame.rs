@@ -1,8 +1,8 @@
 //! The grid of panels, with their titles, axes and labels.
 
-use super::canvas::{Canvas, Pen, Rect, Type};
+use super::canvas::{Canvas, Pen, Rect, TextStyle};
 use super::font::{Font, LEADING};
-use super::ruler::{Room, Ruler};
+use super::ticks::{AxisLength, FittedAxis};
 
 /// Axes stand this far off the data, so that a line at zero stays visible.
 const OFFSET: f64 = 3.0;
@@ -31,32 +31,32 @@ pub struct Grid<'a> {
 
 pub struct Frames {
     pub panels: Vec<Rect>,
-    pub x: Ruler,
-    pub y: Ruler,
+    pub x: FittedAxis,
+    pub y: FittedAxis,
 }
 
 /// How far the labels of a horizontal axis can stick out at its left and right.
-pub fn overhang(ruler: &Ruler, length: f64) -> [f64; 2] {
-    ruler.ticks.iter().fold([0.0; 2], |[left, right]: [f64; 2], tick| {
+pub fn overhang(fitted: &FittedAxis, length: f64) -> [f64; 2] {
+    fitted.ticks.iter().fold([0.0; 2], |[left, right]: [f64; 2], tick| {
         let half = Font::Regular.width(&tick.label) / 2.0;
         [left.max(half - tick.share * length), right.max(half - (1.0 - tick.share) * length)]
     })
 }
 
 /// Draws a horizontal axis below `plot`, and says where it ends.
-pub fn x_axis(canvas: &mut Canvas, ruler: &Ruler, plot: Rect) -> f64 {
+pub fn x_axis(canvas: &mut Canvas, fitted: &FittedAxis, plot: Rect) -> f64 {
     let y = plot.bottom() + OFFSET;
     let x = |share: f64| plot.at((share, 0.0)).0;
     canvas.line([(plot.left - 0.25, y), (plot.right() + 0.25, y)], Pen::AXIS);
-    for &share in &ruler.minor {
+    for &share in &fitted.minor {
         canvas.line([(x(share), y), (x(share), y + TICK / 2.0)], Pen::AXIS);
     }
-    for tick in Room::Across(plot.width).thin(&ruler.ticks) {
+    for tick in AxisLength::Across(plot.width).thin(&fitted.ticks) {
         canvas.line([(x(tick.share), y), (x(tick.share), y + TICK)], Pen::AXIS);
         canvas.text(
             (x(tick.share), plot.bottom() + CLEAR + LEADING / 2.0 - 1.0),
             &tick.label,
-            Type::CENTRE,
+            TextStyle::CENTRE,
         );
     }
     plot.bottom() + CLEAR + LEADING
@@ -67,20 +67,20 @@ pub fn x_label(canvas: &mut Canvas, label: &str, middle: f64) {
     let width = canvas.inner_width();
     let half = Font::Regular.widest(&Font::Regular.wrap(label, width, 6)) / 2.0;
     let middle = middle.min(canvas.width - Canvas::MARGIN - half).max(Canvas::MARGIN + half);
-    canvas.paragraph(middle, width, label, Type::CENTRE);
+    canvas.paragraph(middle, width, label, TextStyle::CENTRE);
 }
 
-fn y_axis(canvas: &mut Canvas, ruler: &Ruler, plot: Rect, labelled: bool) {
+fn y_axis(canvas: &mut Canvas, fitted: &FittedAxis, plot: Rect, labelled: bool) {
     let x = plot.left - OFFSET;
     let y = |share: f64| plot.at((0.0, share)).1;
     canvas.line([(x, plot.top - 0.25), (x, plot.bottom() + 0.25)], Pen::AXIS);
-    for &share in &ruler.minor {
+    for &share in &fitted.minor {
         canvas.line([(x, y(share)), (x - TICK / 2.0, y(share))], Pen::AXIS);
     }
-    for tick in Room::Up(plot.height).thin(&ruler.ticks) {
+    for tick in AxisLength::Up(plot.height).thin(&fitted.ticks) {
         canvas.line([(x, y(tick.share)), (x - TICK, y(tick.share))], Pen::AXIS);
         if labelled {
-            canvas.text((plot.left - CLEAR, y(tick.share)), &tick.label, Type::RIGHT);
+            canvas.text((plot.left - CLEAR, y(tick.share)), &tick.label, TextStyle::RIGHT);
         }
     }
 }
@@ -97,12 +97,12 @@ impl Grid<'_> {
         self.titles.chunks(length).flat_map(|row| row.chunks(columns)).collect()
     }
 
-    /// Draws all but the data, with rulers that `x` and `y` make for the room that they get.
+    /// Draws all but the data, with axes that `x` and `y` make for the room that they get.
     pub fn draw(
         &self,
         canvas: &mut Canvas,
-        x: impl Fn(Room) -> Ruler,
-        y: impl Fn(Room) -> Ruler,
+        x: impl Fn(AxisLength) -> FittedAxis,
+        y: impl Fn(AxisLength) -> FittedAxis,
     ) -> Frames {
         let titles = self.rows(((canvas.width / NARROWEST) as usize).max(1));
         let (rows, columns) = (titles.len().max(1), titles.first().map_or(1, |row| row.len()));
@@ -111,11 +111,11 @@ impl Grid<'_> {
             (rough_width * self.aspect).min(TALLEST / rows as f64).clamp(66.0, 230.0 * self.aspect);
         let height = (natural + self.stretch / rows as f64).max(36.0);
 
-        let y = y(Room::Up(height));
+        let y = y(AxisLength::Up(height));
         let y_label = Font::Regular.wrap(&y.label, height * rows as f64 + 8.0, 3);
         let y_label_width = y_label.len() as f64 * LEADING;
         let y_ticks = Font::Regular.widest(y.ticks.iter().map(|tick| &tick.label));
-        let x = x(Room::Across(rough_width));
+        let x = x(AxisLength::Across(rough_width));
         let [before, after] = overhang(&x, rough_width / 2.0);
         let left = Canvas::MARGIN + (y_label_width + 2.0 + y_ticks + CLEAR).max(before);
         let right = canvas.width - Canvas::MARGIN - after.max(self.overhang).max(3.5);
@@ -132,7 +132,7 @@ impl Grid<'_> {
             for (column, title) in titles.iter().enumerate() {
                 let plot = Rect { left: left + column as f64 * (width + gap), top, width, height };
                 let middle = canvas.height + (lines - title.len() as f64 / 2.0) * LEADING;
-                canvas.block((plot.left + width / 2.0, middle), title, Type::CENTRE);
+                canvas.block((plot.left + width / 2.0, middle), title, TextStyle::CENTRE);
                 if self.gridlines {
                     for tick in &x.ticks {
                         canvas.line([0.0, 1.0].map(|end| plot.at((tick.share, end))), Pen::GRID);
@@ -149,7 +149,7 @@ impl Grid<'_> {
         }
         if let (Some(first), Some(last)) = (panels.first(), panels.last()) {
             let at = (Canvas::MARGIN + y_label_width / 2.0, (first.top + last.bottom()) / 2.0);
-            canvas.block(at, &y_label, Type::UPRIGHT);
+            canvas.block(at, &y_label, TextStyle::UPRIGHT);
         }
         x_label(canvas, &x.label, (left + right) / 2.0);
         Frames { panels, x, y }

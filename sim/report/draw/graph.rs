@@ -1,10 +1,10 @@
 //! A placement: each vertex as a box with its node's name, in its site's colour and its node's shade.
 
-use super::canvas::{At, Canvas, Item, Pen, Rect, Type, polar};
+use super::canvas::{At, Canvas, Pen, Primitive, Rect, TextStyle, polar};
 use super::font::{Font, LEADING};
 use super::layers::Layers;
-use super::legend::{self, Key};
-use crate::report::chart::{Colour, Graph, Vertex};
+use super::legend::{self, Swatch};
+use crate::report::chart::{Colour, Diagram, DiagramVertex};
 
 const MOST_BENDS: usize = 400;
 /// Beyond this many, streams would only blacken the figure.
@@ -19,7 +19,7 @@ const KINDS: [(&str, Pen); 3] = [
     ("between sites", Pen { colour: Colour::INK, width: 0.8, dash: &[2.4, 1.3] }),
 ];
 
-fn kind(from: &Vertex, to: &Vertex) -> usize {
+fn kind(from: &DiagramVertex, to: &DiagramVertex) -> usize {
     usize::from(from.node != to.node) + usize::from(from.site != to.site)
 }
 
@@ -37,13 +37,13 @@ struct Arrangement {
 
 impl Arrangement {
     /// The one with the most of each name that fits `width`.
-    fn find(graph: &Graph, layers: &Layers, width: f64) -> Option<Self> {
+    fn find(graph: &Diagram, layers: &Layers, width: f64) -> Option<Self> {
         let mut label_widths = [f64::INFINITY].into_iter().chain(LABEL_WIDTHS);
         label_widths.find_map(|label_width| Self::with(graph, layers, width, label_width))
     }
 
     /// The first direction in which the boxes fit `width`.
-    fn with(graph: &Graph, layers: &Layers, width: f64, label_width: f64) -> Option<Self> {
+    fn with(graph: &Diagram, layers: &Layers, width: f64, label_width: f64) -> Option<Self> {
         let label = |text| Font::Regular.shorten(text, label_width);
         [false, true].into_iter().find_map(|downwards| {
             let size = |point: usize| match graph.vertices.get(point) {
@@ -72,7 +72,7 @@ impl Arrangement {
 }
 
 /// Whether every vertex can be named in full at this width, and the figure stay below `height`.
-pub fn fits(graph: &Graph, width: f64, height: f64) -> bool {
+pub fn fits(graph: &Diagram, width: f64, height: f64) -> bool {
     let layers = Layers::new(graph.vertices.len(), &graph.edges, MOST_BENDS);
     Arrangement::with(graph, &layers, width - 2.0 * Canvas::MARGIN, f64::INFINITY).is_some_and(
         |plan| match plan.downwards {
@@ -83,12 +83,12 @@ pub fn fits(graph: &Graph, width: f64, height: f64) -> bool {
 }
 
 /// The fill of each vertex. The nodes of a site take turns through four shades of its colour.
-fn shades(graph: &Graph) -> Vec<Colour> {
+fn shades(graph: &Diagram) -> Vec<Colour> {
     let mut nodes: Vec<_> =
         graph.vertices.iter().map(|vertex| (&vertex.site, &vertex.node)).collect();
     nodes.sort();
     nodes.dedup();
-    let shade = |vertex: &Vertex| {
+    let shade = |vertex: &DiagramVertex| {
         let first = nodes.partition_point(|node| *node.0 < vertex.site);
         let rank = nodes.partition_point(|&node| node < (&vertex.site, &vertex.node)) - first;
         vertex.colour.towards(Colour::WHITE, [0.68, 0.88, 0.52, 0.78][rank % 4])
@@ -107,14 +107,14 @@ fn rounded(rect: Rect, radius: f64) -> Vec<At> {
     corners.flat_map(arc).collect()
 }
 
-pub fn draw(canvas: &mut Canvas, graph: &Graph) {
+pub fn draw(canvas: &mut Canvas, graph: &Diagram) {
     const MOST_SITES: usize = 12;
     let mut sites: Vec<_> =
         graph.vertices.iter().map(|vertex| (vertex.site.as_str(), vertex.colour)).collect();
     sites.sort_by_key(|site| site.0);
     sites.dedup();
     if sites.len() <= MOST_SITES {
-        let patch = |colour: Colour| Key::Patch(colour.towards(Colour::WHITE, 0.6));
+        let patch = |colour: Colour| Swatch::Patch(colour.towards(Colour::WHITE, 0.6));
         legend::draw(canvas, sites.iter().map(|&(site, colour)| (site, patch(colour))));
     } else {
         canvas.notes.push(format!("Colours repeat over the {} sites.", sites.len()));
@@ -129,10 +129,16 @@ pub fn draw(canvas: &mut Canvas, graph: &Graph) {
     }
     canvas.height += 4.0;
     let used = KINDS.iter().enumerate().filter(|(kind, _)| kinds.contains(kind));
-    legend::draw(canvas, used.map(|(_, &(label, pen))| (label, Key::Stroke(pen))));
+    legend::draw(canvas, used.map(|(_, &(label, pen))| (label, Swatch::Stroke(pen))));
 }
 
-fn boxes(canvas: &mut Canvas, graph: &Graph, layers: &Layers, plan: &Arrangement, kinds: &[usize]) {
+fn boxes(
+    canvas: &mut Canvas,
+    graph: &Diagram,
+    layers: &Layers,
+    plan: &Arrangement,
+    kinds: &[usize],
+) {
     const HEAD: f64 = 3.6;
     let label = |text| Font::Regular.shorten(text, plan.label_width);
     let least = layers.breadth(&plan.breadths);
@@ -197,19 +203,19 @@ fn boxes(canvas: &mut Canvas, graph: &Graph, layers: &Layers, plan: &Arrangement
             rounded(Rect::around((x, y), wide, BOX_HEIGHT), if inner { 1.0 } else { 7.0 });
         canvas.fill(outline.clone(), shade);
         canvas.outline(outline, Pen::solid(vertex.colour, 0.7));
-        canvas.text((x, y - LEADING / 2.0), &label(&vertex.name), Type::CENTRE);
+        canvas.text((x, y - LEADING / 2.0), &label(&vertex.name), TextStyle::CENTRE);
         let colour = Colour::INK.towards(shade, 0.2);
         canvas.text(
             (x, y + LEADING / 2.0 - 0.4),
             &label(&vertex.node),
-            Type { colour, ..Type::CENTRE },
+            TextStyle { colour, ..TextStyle::CENTRE },
         );
     }
     canvas.height += height;
 }
 
 /// For a graph too large to name: a dot per vertex.
-fn dots(canvas: &mut Canvas, graph: &Graph, layers: &Layers, kinds: &[usize]) {
+fn dots(canvas: &mut Canvas, graph: &Diagram, layers: &Layers, kinds: &[usize]) {
     let breadths = vec![1.0; layers.depth.len()];
     let (room, columns) = (layers.breadth(&breadths), layers.rows.len() as f64);
     let across = layers.spread(&breadths, room);
@@ -230,7 +236,7 @@ fn dots(canvas: &mut Canvas, graph: &Graph, layers: &Layers, kinds: &[usize]) {
     }
     let radius = ((plot.width / columns).min(height / room) * 0.4).clamp(0.8, 3.0);
     for (point, vertex) in graph.vertices.iter().enumerate() {
-        canvas.items.push(Item::Disc(place(point), radius, vertex.colour));
+        canvas.items.push(Primitive::Disc(place(point), radius, vertex.colour));
     }
     canvas
         .notes

@@ -1,10 +1,10 @@
 //! Heat maps, which share one scale of colours.
 
-use super::canvas::{Canvas, Pen, Rect, Type};
+use super::canvas::{Canvas, Pen, Rect, TextStyle};
 use super::font::{Font, LEADING};
 use super::frame::{Grid, overhang, x_axis, x_label};
-use super::ruler::{Extent, Room, Ruler};
-use crate::report::chart::{Axis, Cell, Colour, Figure, Panel};
+use super::ticks::{AxisLength, Extent, FittedAxis};
+use crate::report::chart::{Axis, Colour, Figure, HeatCell, Panel};
 
 /// Stops of viridis (Smith and van der Walt), reversed: darker is more, in greyscale too.
 const RAMP: [u32; 9] =
@@ -16,13 +16,13 @@ fn colour(share: f64) -> Colour {
     Colour::hex(RAMP[below]).towards(Colour::hex(RAMP[below + 1]), place - below as f64)
 }
 
-fn colour_bar(canvas: &mut Canvas, axis: &Axis, extent: &Extent) -> Ruler {
+fn colour_bar(canvas: &mut Canvas, axis: &Axis, extent: &Extent) -> FittedAxis {
     const STRIPES: u32 = 64;
     let rough = (canvas.inner_width() * 0.7).min(200.0);
-    let ruler = Ruler::new(axis, extent, Room::Across(rough));
-    let [before, after] = overhang(&ruler, rough / 2.0);
+    let fitted = FittedAxis::new(axis, extent, AxisLength::Across(rough));
+    let [before, after] = overhang(&fitted, rough / 2.0);
     let width = rough.min(canvas.inner_width() - 2.0 * before.max(after));
-    x_label(canvas, &ruler.label, canvas.width / 2.0);
+    x_label(canvas, &fitted.label, canvas.width / 2.0);
     let bar = Rect::around((canvas.width / 2.0, canvas.height + 4.0), width, 6.0);
     for share in (0..STRIPES).map(|stripe| f64::from(stripe) / f64::from(STRIPES)) {
         // Each reaches to the end and the next covers it, so no seam shows.
@@ -33,22 +33,22 @@ fn colour_bar(canvas: &mut Canvas, axis: &Axis, extent: &Extent) -> Ruler {
         };
         canvas.fill(stripe.corners(), colour(share + 0.5 / f64::from(STRIPES)));
     }
-    canvas.height = x_axis(canvas, &ruler, Rect { height: 3.0, ..bar }) + 2.0;
-    ruler
+    canvas.height = x_axis(canvas, &fitted, Rect { height: 3.0, ..bar }) + 2.0;
+    fitted
 }
 
 pub fn draw(
     canvas: &mut Canvas,
     figure: &Figure,
     value: &Axis,
-    panels: &[Panel<Cell>],
+    panels: &[Panel<HeatCell>],
     stretch: f64,
 ) {
     let cells = || panels.iter().flat_map(|panel| &panel.items);
     let extent =
         Extent { values: cells().filter_map(|cell| cell.value).collect(), ends: Vec::new() };
     let scale = colour_bar(canvas, value, &extent);
-    let distinct = |of: fn(&Cell) -> f64| {
+    let distinct = |of: fn(&HeatCell) -> f64| {
         let mut values: Vec<_> = cells().map(of).collect();
         values.sort_by(f64::total_cmp);
         values.dedup();
@@ -65,13 +65,16 @@ pub fn draw(
         stretch,
         gridlines: false,
     };
-    let frames =
-        grid.draw(canvas, |_| Ruler::cells(&figure.x, &xs), |_| Ruler::cells(&figure.y, &ys));
+    let frames = grid.draw(
+        canvas,
+        |_| FittedAxis::cells(&figure.x, &xs),
+        |_| FittedAxis::cells(&figure.y, &ys),
+    );
 
     let middle = |values: &[f64], value: f64| {
         (values.partition_point(|&other| other < value) as f64 + 0.5) / values.len() as f64
     };
-    let number = |cell: &Cell| cell.value.and_then(|value| scale.number(value));
+    let number = |cell: &HeatCell| cell.value.and_then(|value| scale.number(value));
     let numbers: Vec<_> = cells().filter_map(number).collect();
     for (panel, plot) in panels.iter().zip(frames.panels) {
         let (width, height) = (plot.width / xs.len() as f64, plot.height / ys.len() as f64);
@@ -92,7 +95,7 @@ pub fn draw(
             canvas.fill(Rect::around(centre, width - seam, height - seam).corners(), fill);
             if let Some(number) = number(cell).filter(|_| roomy) {
                 let colour = if fill.lightness() < 0.46 { Colour::WHITE } else { Colour::INK };
-                canvas.text(centre, &number, Type { colour, ..Type::CENTRE });
+                canvas.text(centre, &number, TextStyle { colour, ..TextStyle::CENTRE });
             }
         }
     }

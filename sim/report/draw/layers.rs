@@ -1,5 +1,8 @@
 //! Lays an acyclic graph out in layers, after Sugiyama, Tagawa and Toda (1981).
 
+use petgraph::graph::DiGraph;
+use petgraph::visit::{Topo, Walker};
+
 const SWEEPS: usize = 12;
 
 /// Its points are the graph's vertices, then a bend wherever an edge passes a layer.
@@ -26,16 +29,13 @@ fn neighbours(count: usize, edges: impl Iterator<Item = (usize, usize)>) -> [Vec
 /// Longest paths from the sources, with vertices then moved on where that shortens their edges.
 fn depths(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
     let [before, after] = neighbours(count, edges.iter().copied());
-    let mut waiting: Vec<_> = before.iter().map(Vec::len).collect();
-    let mut ready: Vec<_> = (0..count).filter(|&vertex| waiting[vertex] == 0).collect();
-    let (mut depth, mut order) = (vec![0; count], Vec::new());
-    while let Some(vertex) = ready.pop() {
-        order.push(vertex);
-        for &next in &after[vertex] {
-            depth[next] = depth[next].max(depth[vertex] + 1);
-            waiting[next] -= 1;
-            ready.extend((waiting[next] == 0).then_some(next));
-        }
+    let mut graph = DiGraph::<(), (), usize>::default();
+    (0..count).for_each(|_| _ = graph.add_node(()));
+    graph.extend_with_edges(edges);
+    let order: Vec<_> = Topo::new(&graph).iter(&graph).map(|vertex| vertex.index()).collect();
+    let mut depth = vec![0; count];
+    for &vertex in &order {
+        depth[vertex] = before[vertex].iter().map(|&from| depth[from] + 1).max().unwrap_or(0);
     }
     for &vertex in order.iter().rev().filter(|&&v| after[v].len() > before[v].len()) {
         let nearest = after[vertex].iter().map(|&next| depth[next]).min();

@@ -1,12 +1,12 @@
 //! The legend, in rows above the plot, where it covers no data.
 
 use super::MARKER;
-use super::canvas::{Canvas, Pen, Rect, Type};
+use super::canvas::{Canvas, Pen, Rect, TextStyle};
 use super::font::{Font, LEADING};
 use crate::report::chart::{Colour, Style};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Key {
+pub enum Swatch {
     Line(Style),
     Marker(Style),
     Patch(Colour),
@@ -15,7 +15,7 @@ pub enum Key {
     Absent,
 }
 
-impl Key {
+impl Swatch {
     fn width(self) -> f64 {
         match self {
             Self::Line(_) => 22.0,
@@ -32,18 +32,22 @@ const MOST_COLUMNS: usize = 12;
 const MOST_LINES: usize = 3;
 
 /// The widths of a column's keys and of its labels.
-type Column = (f64, f64);
+type ColumnWidths = (f64, f64);
 
-fn total(columns: &[Column]) -> f64 {
+fn total(columns: &[ColumnWidths]) -> f64 {
     columns.iter().map(|(key, text)| key + SPACE + text + GAP).sum::<f64>() - GAP
 }
 
 /// The lines of text that `count` columns take, and their widths. The widest labels wrap;
 /// `None` when that would shorten one, or break a short one.
-fn layout(entries: &[(&str, Key)], count: usize, room: f64) -> Option<(usize, Vec<Column>)> {
+fn layout(
+    entries: &[(&str, Swatch)],
+    count: usize,
+    room: f64,
+) -> Option<(usize, Vec<ColumnWidths>)> {
     let widest = |column| {
         let cells = entries.iter().skip(column).step_by(count);
-        cells.fold((0.0, 0.0), |(keys, texts): Column, (label, key)| {
+        cells.fold((0.0, 0.0), |(keys, texts): ColumnWidths, (label, key)| {
             (keys.max(key.width()), texts.max(Font::Regular.width(label)))
         })
     };
@@ -69,11 +73,11 @@ fn layout(entries: &[(&str, Key)], count: usize, room: f64) -> Option<(usize, Ve
 }
 
 /// Draws each label once, in as few rows as hold them in aligned columns.
-pub fn draw<'a>(canvas: &mut Canvas, all: impl IntoIterator<Item = (&'a str, Key)>) {
-    let mut entries: Vec<(&str, Key)> = Vec::new();
+pub fn draw<'a>(canvas: &mut Canvas, all: impl IntoIterator<Item = (&'a str, Swatch)>) {
+    let mut entries: Vec<(&str, Swatch)> = Vec::new();
     for (label, key) in all.into_iter().filter(|(label, _)| !label.is_empty()) {
         match entries.iter_mut().find(|entry| entry.0 == label) {
-            Some((_, known @ Key::Absent)) => *known = key,
+            Some((_, known @ Swatch::Absent)) => *known = key,
             Some(_) => {}
             None => entries.push((label, key)),
         }
@@ -88,20 +92,24 @@ pub fn draw<'a>(canvas: &mut Canvas, all: impl IntoIterator<Item = (&'a str, Key
         for (&(label, key), &(key_width, text_width)) in row.iter().zip(&columns) {
             let (ends, middle) = ([(x, y), (x + key_width, y)], (x + key_width / 2.0, y));
             match key {
-                Key::Line(style) => {
+                Swatch::Line(style) => {
                     canvas.line(ends, Pen::of(style));
                     canvas.marker(middle, style, MARKER);
                 }
-                Key::Marker(style) => canvas.marker(middle, style, MARKER),
-                Key::Patch(colour) => {
+                Swatch::Marker(style) => canvas.marker(middle, style, MARKER),
+                Swatch::Patch(colour) => {
                     let corners = Rect::around(middle, 6.5, 6.5).corners();
                     canvas.fill(corners.clone(), colour);
                     canvas.outline(corners, Pen::solid(Colour::INK, 0.3));
                 }
-                Key::Stroke(pen) => canvas.line(ends, pen),
-                Key::Absent => {}
+                Swatch::Stroke(pen) => canvas.line(ends, pen),
+                Swatch::Absent => {}
             }
-            let kind = if matches!(key, Key::Absent) { Type::LEFT.muted() } else { Type::LEFT };
+            let kind = if matches!(key, Swatch::Absent) {
+                TextStyle::LEFT.muted()
+            } else {
+                TextStyle::LEFT
+            };
             let lines = Font::Regular.wrap(label, text_width, MOST_LINES);
             let below = lines.len().saturating_sub(1) as f64 * LEADING / 2.0;
             canvas.block((x + key_width + SPACE, y + below), &lines, kind);

@@ -1,27 +1,27 @@
 //! Lines with bands, steps and scattered points.
 
-use super::canvas::{At, Canvas, Item, Pen, Rect, Type};
+use super::canvas::{At, Canvas, Pen, Primitive, Rect, TextStyle};
 use super::font::{Font, LEADING};
 use super::frame::{Frames, Grid};
-use super::legend::{self, Key};
-use super::ruler::{Extent, Ruler};
+use super::legend::{self, Swatch};
+use super::ticks::{Extent, FittedAxis};
 use super::{MARKER, clip, events, scatter};
-use crate::report::chart::{Colour, Figure, Guide, Panel, Point, Series, Shape};
+use crate::report::chart::{Colour, DataPoint, Figure, Guide, Panel, Series, SeriesShape};
 
 /// A line with more points than this gets a few markers, not one on each.
 const SPARSE: usize = 12;
 
 const FRONT: Pen = Pen::solid(Colour::hex(0x999999), 0.7);
 
-fn is_drawn(point: &Point) -> bool {
+fn is_drawn(point: &DataPoint) -> bool {
     point.x.is_finite() && point.y.is_some_and(f64::is_finite)
 }
 
 /// The values of x that a series needs room for. On a linear y axis, the first and the last
 /// thousandth of a distribution cannot be seen, and would only stretch the x axis.
 fn reach(series: &Series, figure: &Figure) -> Vec<f64> {
-    let (points, y) = (&series.points, |point: &Point| point.y.unwrap_or_default());
-    let trimmed = series.shape == Shape::Steps && figure.y.range == Some([0.0, 1.0]);
+    let (points, y) = (&series.points, |point: &DataPoint| point.y.unwrap_or_default());
+    let trimmed = series.shape == SeriesShape::Steps && figure.y.range == Some([0.0, 1.0]);
     let first = points.iter().position(|point| trimmed && y(point) >= 0.001).unwrap_or(0);
     let end = points
         .iter()
@@ -39,10 +39,10 @@ pub fn draw(
 ) {
     let series = || panels.iter().flat_map(|panel| &panel.items);
     let key = |series: &Series| match series.shape {
-        _ if !series.points.iter().any(is_drawn) => Key::Absent,
-        Shape::Scatter => Key::Marker(series.style),
-        Shape::Line | Shape::Steps => Key::Line(series.style),
-        Shape::Front => Key::Stroke(FRONT),
+        _ if !series.points.iter().any(is_drawn) => Swatch::Absent,
+        SeriesShape::Scatter => Swatch::Marker(series.style),
+        SeriesShape::Line | SeriesShape::Steps => Swatch::Line(series.style),
+        SeriesShape::Front => Swatch::Stroke(FRONT),
     };
     legend::draw(canvas, series().map(|series| (series.label.as_str(), key(series))));
 
@@ -61,7 +61,7 @@ pub fn draw(
         x = y.clone();
     }
     let events = guides.iter().any(|guide| matches!(guide, Guide::Event { .. }));
-    let scattered = series().any(|series| series.shape == Shape::Scatter);
+    let scattered = series().any(|series| series.shape == SeriesShape::Scatter);
     let grid = Grid {
         row: figure.row,
         overhang: if scattered { scatter::REACH } else { 0.0 },
@@ -85,8 +85,8 @@ pub fn draw(
     };
     let frames = grid.draw(
         canvas,
-        |room| Ruler::new(&figure.x, &x, room),
-        |room| Ruler::new(&figure.y, &y, room),
+        |room| FittedAxis::new(&figure.x, &x, room),
+        |room| FittedAxis::new(&figure.y, &y, room),
     );
 
     for (panel, &plot) in panels.iter().zip(&frames.panels) {
@@ -105,17 +105,17 @@ pub fn draw(
         for (index, (series, lines)) in order.iter().zip(lines).enumerate() {
             plotter.markers(canvas, series, &lines, (index as f64 + 0.5) / order.len() as f64);
         }
-        let clouds = panel.items.iter().filter(|series| series.shape == Shape::Scatter);
+        let clouds = panel.items.iter().filter(|series| series.shape == SeriesShape::Scatter);
         let clouds: Vec<_> = clouds.map(|series| (series.style, plotter.places(series))).collect();
         scatter::draw(canvas, &clouds);
         if !panel.items.iter().flat_map(|series| &series.points).any(is_drawn) {
             let lines = Font::Regular.wrap("no results", plot.width, 2);
-            canvas.block(plot.at((0.5, 0.5)), &lines, Type::CENTRE.muted());
+            canvas.block(plot.at((0.5, 0.5)), &lines, TextStyle::CENTRE.muted());
         }
     }
-    let off_log = |series: &Series, point: &Point| {
+    let off_log = |series: &Series, point: &DataPoint| {
         // Steps always start from zero.
-        let y = point.y.filter(|_| series.shape != Shape::Steps).unwrap_or(1.0);
+        let y = point.y.filter(|_| series.shape != SeriesShape::Steps).unwrap_or(1.0);
         frames.x.log && point.x <= 0.0 || frames.y.log && y <= 0.0
     };
     if series().any(|series| series.points.iter().any(|point| off_log(series, point))) {
@@ -157,12 +157,12 @@ impl Plotter<'_> {
 
     fn intervals(&self, canvas: &mut Canvas, series: &Series) {
         let has_interval =
-            |point: &Point| is_drawn(point) && point.interval.is_some_and(|e| e[0] < e[1]);
-        let end = |point: &Point, end: usize| {
+            |point: &DataPoint| is_drawn(point) && point.interval.is_some_and(|e| e[0] < e[1]);
+        let end = |point: &DataPoint, end: usize| {
             self.share(point.x, point.interval.unwrap_or_default()[end])
         };
         for run in series.points.split(|point| !is_drawn(point) || point.interval.is_none()) {
-            if series.shape == Shape::Scatter || run.len() == 1 {
+            if series.shape == SeriesShape::Scatter || run.len() == 1 {
                 for point in run.iter().filter(|point| has_interval(point)) {
                     self.line(
                         canvas,
@@ -174,7 +174,7 @@ impl Plotter<'_> {
                 let outline =
                     run.iter().map(|p| end(p, 0)).chain(run.iter().rev().map(|p| end(p, 1)));
                 let band = self.place(&clip::area(outline.collect()));
-                canvas.items.extend((band.len() > 2).then_some(Item::Area(
+                canvas.items.extend((band.len() > 2).then_some(Primitive::Area(
                     band,
                     series.style.colour,
                     0.18,
@@ -185,8 +185,10 @@ impl Plotter<'_> {
 
     fn curve(&self, canvas: &mut Canvas, series: &Series) -> Vec<Vec<At>> {
         let mut pieces = Vec::new();
-        for run in
-            series.points.split(|point| !is_drawn(point)).filter(|_| series.shape != Shape::Scatter)
+        for run in series
+            .points
+            .split(|point| !is_drawn(point))
+            .filter(|_| series.shape != SeriesShape::Scatter)
         {
             let mut shares: Vec<At> = Vec::new();
             for point in run {
@@ -196,11 +198,13 @@ impl Plotter<'_> {
                     let (across, up) = (share.0 - last.0, (share.1 - last.1).abs());
                     (across * self.plot.width).max(up * self.plot.height) > 2.0
                 };
-                let corner = shares.last().filter(visible).filter(|_| series.shape != Shape::Line);
+                let corner =
+                    shares.last().filter(visible).filter(|_| series.shape != SeriesShape::Line);
                 shares.extend(corner.map(|last| (share.0, last.1)));
                 shares.push(share);
             }
-            let pen = if series.shape == Shape::Front { FRONT } else { Pen::of(series.style) };
+            let pen =
+                if series.shape == SeriesShape::Front { FRONT } else { Pen::of(series.style) };
             pieces.extend(self.line(canvas, shares, pen));
         }
         pieces
@@ -208,10 +212,10 @@ impl Plotter<'_> {
 
     /// On a dense line they lie at even distances, shifted by `phase` against other series'.
     fn markers(&self, canvas: &mut Canvas, series: &Series, pieces: &[Vec<At>], phase: f64) {
-        if matches!(series.shape, Shape::Front | Shape::Scatter) {
+        if matches!(series.shape, SeriesShape::Front | SeriesShape::Scatter) {
             return;
         }
-        if series.shape == Shape::Line && series.points.len() <= SPARSE {
+        if series.shape == SeriesShape::Line && series.points.len() <= SPARSE {
             for at in self.places(series) {
                 canvas.marker(at, series.style, MARKER);
             }

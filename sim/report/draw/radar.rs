@@ -1,17 +1,18 @@
 //! The radar chart. Each spoke runs from zero, on the innermost ring, to its largest value.
 
 use super::MARKER;
-use super::canvas::{Canvas, Pen, Type, polar};
+use super::canvas::{Canvas, Pen, TextStyle, polar};
 use super::font::{Font, LEADING};
-use super::legend::{self, Key};
-use super::ruler::quantity;
+use super::legend::{self, Swatch};
+use super::ticks::quantity;
 use crate::report::chart::{Axis, Colour, Profile};
 
 /// Zero lies on a ring, so that a profile of small values keeps its shape.
 const HUB: f64 = 0.16;
 
 pub fn draw(canvas: &mut Canvas, spokes: &[Axis], profiles: &[Profile], stretch: f64) {
-    let key = |p: &Profile| if p.values.is_empty() { Key::Absent } else { Key::Line(p.style) };
+    let key =
+        |p: &Profile| if p.values.is_empty() { Swatch::Absent } else { Swatch::Line(p.style) };
     legend::draw(canvas, profiles.iter().map(|profile| (profile.label.as_str(), key(profile))));
 
     let largest = |spoke: usize| {
@@ -43,13 +44,13 @@ pub fn draw(canvas: &mut Canvas, spokes: &[Axis], profiles: &[Profile], stretch:
             (polar(centre, radius + 5.0, turn(spoke)).0, polar(centre, rise + 5.0, turn(spoke)).1);
         let (across, down) = polar((0.0, 0.0), 1.0, turn(spoke));
         let kind = match across {
-            ..-0.1 => Type::RIGHT,
-            0.1.. => Type::LEFT,
-            _ => Type::CENTRE,
+            ..-0.1 => TextStyle::RIGHT,
+            0.1.. => TextStyle::LEFT,
+            _ => TextStyle::CENTRE,
         };
         canvas.block((x, y + down * (lines.len() as f64 * LEADING / 2.0 - 1.0)), lines, kind);
     }
-    canvas.text(centre, "0", Type::CENTRE.muted());
+    canvas.text(centre, "0", TextStyle::CENTRE.muted());
     let mut order: Vec<_> = profiles.iter().filter(|profile| !profile.values.is_empty()).collect();
     order.sort_by_key(|profile| !profile.style.dash.is_empty());
     for profile in order {

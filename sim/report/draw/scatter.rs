@@ -42,7 +42,7 @@ pub fn draw(canvas: &mut Canvas, clouds: &[(Style, Vec<At>)]) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::canvas::Item;
+    use super::super::canvas::Primitive;
     use super::*;
 
     #[test]
@@ -50,7 +50,7 @@ mod tests {
         let mut canvas = Canvas::new(100.0);
         draw(&mut canvas, &[5.0, 5.0, 5.0, 50.0].map(|x| (Style::nth(0), vec![(x, 5.0)])));
         let radii = canvas.items.iter().filter_map(|item| match item {
-            Item::Disc(_, radius, colour) if *colour != Colour::WHITE => Some(*radius),
+            Primitive::Disc(_, radius, colour) if *colour != Colour::WHITE => Some(*radius),
             _ => None,
         });
         assert_eq!(Vec::from_iter(radii), [2.5, 1.75, 1.0, 1.0].map(|size| size * MARKER));

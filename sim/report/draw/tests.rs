@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::canvas::{Align, Item, Rect};
+use super::canvas::{Align, Primitive, Rect};
 use super::font::SIZE;
 use crate::model::{Random, Seed};
 use crate::report::chart::*;
@@ -13,9 +13,11 @@ fn flaw(figure: &Figure) -> Option<String> {
     let mut texts: Vec<(Rect, &str)> = Vec::new();
     for item in &canvas.items {
         let places = match item {
-            Item::Line(points, _) | Item::Area(points, ..) => points.clone(),
-            Item::Disc(at, radius, _) => Rect::around(*at, 2.0 * radius, 2.0 * radius).corners(),
-            Item::Text((x, y), text, kind) => {
+            Primitive::Line(points, _) | Primitive::Area(points, ..) => points.clone(),
+            Primitive::Disc(at, radius, _) => {
+                Rect::around(*at, 2.0 * radius, 2.0 * radius).corners()
+            }
+            Primitive::Text((x, y), text, kind) => {
                 let width = kind.font.width(text);
                 let own = match kind.align {
                     Align::Left => Rect::around((x + width / 2.0, *y), width, SIZE),
@@ -115,7 +117,7 @@ impl Dice {
                 panels: self.panels(&[0, 1, 5, 12], |dice, index| {
                     let points = dice.several(&[0, 1, 4, 30], |dice, _| {
                         let (value, gap) = (dice.value(y), dice.below(9) == 0);
-                        Point {
+                        DataPoint {
                             x: dice.value(x),
                             y: (!gap).then_some(value),
                             interval: Some([-value, 3.0 * value]),
@@ -124,7 +126,7 @@ impl Dice {
                     Series::new(
                         dice.name(),
                         Style::nth(index),
-                        dice.pick(&[Shape::Line, Shape::Steps, Shape::Scatter]),
+                        dice.pick(&[SeriesShape::Line, SeriesShape::Steps, SeriesShape::Scatter]),
                         points,
                     )
                 }),
@@ -135,7 +137,7 @@ impl Dice {
             },
             1 => Plot::Bars(self.panels(&[1, 5, 12], |dice, _| Bar {
                 label: dice.name(),
-                parts: dice.several(&[0, 1, 4], |dice, _| Part {
+                parts: dice.several(&[0, 1, 4], |dice, _| BarPart {
                     label: dice.name(),
                     colour: Colour::INK,
                     value: dice.value(x),
@@ -145,7 +147,7 @@ impl Dice {
             })),
             2 => Plot::Heat {
                 value: self.axis(y),
-                panels: self.panels(&[1, 9, 60], |dice, index| Cell {
+                panels: self.panels(&[1, 9, 60], |dice, index| HeatCell {
                     x: (index / 3) as f64 * (x.0 + 1e-9),
                     y: (index % 3) as f64,
                     value: Some(dice.value(y)).filter(|_| dice.below(9) > 0),
@@ -162,7 +164,7 @@ impl Dice {
             _ => {
                 let vertices = self.several(&[2, 6, 25, 300], |dice, _| {
                     let node = dice.name();
-                    Vertex {
+                    DiagramVertex {
                         name: dice.name(),
                         site: node.chars().take(2).collect(),
                         node,
@@ -171,7 +173,7 @@ impl Dice {
                 });
                 let edges =
                     (1..vertices.len()).chain(1..vertices.len() / 2).map(|to| (self.below(to), to));
-                Plot::Graph(Graph { edges: edges.collect(), vertices })
+                Plot::Graph(Diagram { edges: edges.collect(), vertices })
             }
         };
         Figure {
@@ -200,13 +202,13 @@ fn a_given_size_is_kept_to_the_point() {
     let line = Series::new(
         "a",
         Style::nth(0),
-        Shape::Line,
-        vec![Point::new(0.0, 1.0), Point::new(1.0, 2.0)],
+        SeriesShape::Line,
+        vec![DataPoint::new(0.0, 1.0), DataPoint::new(1.0, 2.0)],
     );
     let plot = Plot::Lines { panels: Panel::only(vec![line]), guides: Vec::new() };
     let figure =
         Figure::new("sized", Axis::new("x", Unit::Plain), Axis::new("y", Unit::Plain), plot);
-    let svg = Figure { width: Some(200.0), height: Some(130.0), ..figure }.drawing().unwrap().svg;
+    let svg = Figure { width: Some(200.0), height: Some(130.0), ..figure }.drawing().svg;
     // 160 of 4000 units across 200 pt is text of 8 pt.
     assert!(svg.contains(r#"width="200pt" height="130pt" viewBox="0 0 4000 2600""#));
     assert!(svg.contains(r#"font-size="160""#) && svg.matches("font-size").count() == 1);
@@ -215,7 +217,7 @@ fn a_given_size_is_kept_to_the_point() {
 /// All the text of a figure, with its lines joined.
 fn words(figure: &Figure) -> String {
     let texts = figure.canvas().items.into_iter().filter_map(|item| match item {
-        Item::Text(_, text, _) => Some(text),
+        Primitive::Text(_, text, _) => Some(text),
         _ => None,
     });
     texts.collect()
@@ -225,9 +227,10 @@ fn words(figure: &Figure) -> String {
 fn long_names_stay_whole_while_there_is_room() {
     let names =
         ["north", "south", "east"].map(|side| format!("vehicle-detection-{side}-preprocessor"));
-    let vertex = |name| Vertex { name, node: "n".into(), site: "s".into(), colour: Colour::INK };
-    let graph = Graph { vertices: names.clone().map(vertex).into(), edges: vec![(0, 1), (1, 2)] };
-    let line = Series::new("a", Style::nth(0), Shape::Line, vec![Point::new(9.0, 1.0)]);
+    let vertex =
+        |name| DiagramVertex { name, node: "n".into(), site: "s".into(), colour: Colour::INK };
+    let graph = Diagram { vertices: names.clone().map(vertex).into(), edges: vec![(0, 1), (1, 2)] };
+    let line = Series::new("a", Style::nth(0), SeriesShape::Line, vec![DataPoint::new(9.0, 1.0)]);
     let events = names.clone().map(|label| Guide::Event { x: 5.0, label });
     let lines = Plot::Lines { panels: Panel::only(vec![line]), guides: events.into() };
     for plot in [Plot::Graph(graph), lines] {
@@ -240,7 +243,7 @@ fn long_names_stay_whole_while_there_is_room() {
 #[test]
 fn a_bar_beyond_the_axis_is_broken() {
     let broken = |value| {
-        let parts = vec![Part { label: String::new(), colour: Colour::INK, value }];
+        let parts = vec![BarPart { label: String::new(), colour: Colour::INK, value }];
         let plot = Plot::Bars(Panel::only(vec![Bar { parts, ..Bar::default() }]));
         words(&Figure::along("", Axis::default().between(0.0, 2.0), plot)).contains("Broken bars")
     };

@@ -5,7 +5,9 @@ use rayon::prelude::*;
 use super::panels::Panels;
 use super::series::{SeriesSet, thinned};
 use crate::engine::Histogram;
-use crate::report::chart::{Axis, Figure, Panel, Plot, Point, Scale, Series, Shape, Unit};
+use crate::report::chart::{
+    Axis, DataPoint, Figure, Panel, Plot, Scale, Series, SeriesShape, Unit,
+};
 use crate::scenario::CdfView;
 use crate::study::Summary;
 
@@ -69,7 +71,7 @@ fn figure(
     view: CdfView,
     x: Axis,
     y: Axis,
-    points: fn(&[(f64, f64)]) -> Vec<Point>,
+    points: fn(&[(f64, f64)]) -> Vec<DataPoint>,
 ) -> Figure {
     let groups = Panels::of_points(set, MOST_PANELS);
     let shown = groups.points();
@@ -85,7 +87,12 @@ fn figure(
                 |q: f64| steps.iter().find(|step| step.1 >= q && step.0 > 0.0).map(|step| step.0);
             (low, high) =
                 (low.min(quantile(0.25).unwrap_or(low)), high.max(quantile(0.999).unwrap_or(high)));
-            Series::new(contender.legend(&shown), contender.style, Shape::Steps, points(&steps))
+            Series::new(
+                contender.legend(&shown),
+                contender.style,
+                SeriesShape::Steps,
+                points(&steps),
+            )
         });
         panels.push(Panel::new(group.title(), series.collect()));
     }
@@ -107,7 +114,7 @@ pub fn cdf(set: &SeriesSet<'_>) -> Figure {
     let y = Axis { label: y.into(), ..Axis::new("Fraction", Unit::Plain).between(0.0, 1.0) };
     figure(set, view, x, y.scaled(Scale::Linear), |steps| {
         let level = |share: f64| if share < 1.0 { 200.0 * share + ends(share) } else { f64::MAX };
-        visible(steps, level).map(|(x, y)| Point::new(x, y)).collect()
+        visible(steps, level).map(|(x, y)| DataPoint::new(x, y)).collect()
     })
 }
 
@@ -121,6 +128,6 @@ pub fn tail(set: &SeriesSet<'_>) -> Figure {
     figure(set, CdfView::Messages, Axis::new("Latency", Unit::Seconds), y, |steps| {
         let kept = visible(steps, |share| -16.0 * libm::log(1.0 - share));
         // No message is slower than the slowest, and zero has no logarithm.
-        kept.filter(|step| step.1 < 1.0).map(|(x, share)| Point::new(x, 1.0 - share)).collect()
+        kept.filter(|step| step.1 < 1.0).map(|(x, share)| DataPoint::new(x, 1.0 - share)).collect()
     })
 }

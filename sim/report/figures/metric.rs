@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
 use super::sweep;
-use crate::report::chart::{Axis, Bar, Colour, Figure, Panel, Part, Plot, Profile, Scale, Unit};
+use crate::report::chart::{Axis, Bar, BarPart, Colour, Figure, Panel, Plot, Profile, Scale, Unit};
 use crate::study::{Metric, ResourceRecord, RunRecord, Split, Summary};
 
 /// What fits the height of a page.
@@ -68,7 +68,7 @@ pub fn compared(set: &SeriesSet<'_>, metric: Metric) -> Figure {
             let statistic = summary.metrics.get(metric)?;
             // Lighter than the contender's lines, so that the whisker shows on it.
             let colour = contender.style.colour.towards(Colour::WHITE, 0.25);
-            let parts = vec![Part { label: String::new(), colour, value: statistic.mean }];
+            let parts = vec![BarPart { label: String::new(), colour, value: statistic.mean }];
             Some(Bar { parts, interval: statistic.ci95, ..Bar::default() })
         }),
     };
@@ -102,7 +102,7 @@ pub fn split(set: &SeriesSet<'_>) -> Option<Figure> {
     Some(bars(set, axis(Metric::MeanLatency), |_, summary| {
         let parts = parts.iter().zip(SHADES).map(|(&(label, pick), colour)| {
             let value = set.results.mean_of(summary, |run| of(run).map(pick))?.mean;
-            Some(Part { label: label.into(), colour, value })
+            Some(BarPart { label: label.into(), colour, value })
         });
         Some(Bar { parts: parts.collect::<Option<_>>()?, ..Bar::default() })
     }))
@@ -128,7 +128,7 @@ pub fn utilisation(set: &SeriesSet<'_>) -> Figure {
             )
         })?;
         let colour = KINDS.iter().find(|known| known.0 == kind)?.1;
-        let part = Part { label: name.map_or("", |_| kind).into(), colour, value: mean.mean };
+        let part = BarPart { label: name.map_or("", |_| kind).into(), colour, value: mean.mean };
         Some(Bar { label, parts: vec![part], interval: mean.ci95, note: None })
     };
     let busiest = |summary: &Summary| -> Option<Vec<Bar>> {

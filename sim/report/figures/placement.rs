@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::series::{ContenderSeries, SeriesSet};
-use crate::report::chart::{Axis, Figure, Graph, Plot, Style, Vertex};
+use crate::report::chart::{Axis, Diagram, DiagramVertex, Figure, Plot, Style};
 use crate::study::{RunRecord, Status};
 
 /// A contender's first run, if that is of the instance whose graph the results hold.
@@ -66,14 +66,14 @@ pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
             let node = *nodes.get(&*vertex.name)?;
             let site = *homes.get(node)?;
             let colour = Style::site_colour(sites.get_index_of(site)?);
-            Some(Vertex {
+            Some(DiagramVertex {
                 name: vertex.name.to_string(),
                 node: node.into(),
                 site: site.into(),
                 colour,
             })
         });
-        let graph = Graph {
+        let graph = Diagram {
             vertices: vertices.collect::<Option<_>>()?,
             edges: point.graph.streams.clone(),
         };

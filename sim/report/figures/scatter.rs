@@ -3,16 +3,18 @@
 use super::metric;
 use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
-use crate::report::chart::{Axis, Figure, Guide, Panel, Plot, Point, Scale, Series, Shape, Style};
+use crate::report::chart::{
+    Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Style,
+};
 use crate::report::thinning::evenly;
 use crate::study::{Mean, Metric, Param, RunRecord, Summary};
 
 const MOST_POINTS: usize = 600;
 const MOST_PANELS: usize = 12;
 
-fn means(summary: &Summary, x: Metric, y: Metric) -> Option<Point> {
+fn means(summary: &Summary, x: Metric, y: Metric) -> Option<DataPoint> {
     let (x, y) = (summary.metrics.get(x)?, summary.metrics.get(y)?);
-    Some(Point { x: x.mean, y: Some(y.mean), interval: y.ci95 })
+    Some(DataPoint { x: x.mean, y: Some(y.mean), interval: y.ci95 })
 }
 
 /// A point for each sweep point, or without a sweep for each instance.
@@ -26,9 +28,9 @@ pub fn against_simulation(
         let mean = |metric: Metric| {
             Mean::of(&Vec::from_iter(runs.iter().filter_map(|run| metric.of(run))))
         };
-        Some(Point::new(mean(forecast)?.mean, mean(simulated)?.mean))
+        Some(DataPoint::new(mean(forecast)?.mean, mean(simulated)?.mean))
     };
-    let points = |contender: &ContenderSeries<'_>| -> Vec<Point> {
+    let points = |contender: &ContenderSeries<'_>| -> Vec<DataPoint> {
         match contender.at(0).filter(|_| !set.is_sweep() && set.results.points[0].instances > 1) {
             Some(summary) => {
                 let instances =
@@ -52,7 +54,7 @@ pub fn against_simulation(
     let total: usize = all.iter().map(|(_, points)| points.len()).sum();
     let series = all.iter().map(|(contender, points)| {
         let points = evenly(points, MOST_POINTS / all.len());
-        Series::new(contender.legend(&sweep), contender.style, Shape::Scatter, points)
+        Series::new(contender.legend(&sweep), contender.style, SeriesShape::Scatter, points)
     });
     let series: Vec<_> = series.collect();
     let note = thinned(series.iter().map(|series| series.points.len()).sum(), total, "placements");
@@ -70,10 +72,10 @@ fn is_weight(param: &Param) -> bool {
 }
 
 /// The points that no other beats in both x and y, from left to right.
-fn front(mut points: Vec<(f64, f64)>) -> Vec<Point> {
+fn front(mut points: Vec<(f64, f64)>) -> Vec<DataPoint> {
     points.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     points.dedup_by(|next, kept| next.1 >= kept.1);
-    points.into_iter().map(|(x, y)| Point::new(x, y)).collect()
+    points.into_iter().map(|(x, y)| DataPoint::new(x, y)).collect()
 }
 
 /// Latency against what the swept weights trade it for.
@@ -107,10 +109,10 @@ pub fn pareto(set: &SeriesSet<'_>) -> Option<Figure> {
             points.dedup();
             let points = evenly(&points, MOST_POINTS / set.contenders.len());
             all.extend(points.iter().filter_map(|point| Some((point.x, point.y?))));
-            Series::new(contender.legend(&sweep), contender.style, Shape::Scatter, points)
+            Series::new(contender.legend(&sweep), contender.style, SeriesShape::Scatter, points)
         });
         let mut series: Vec<_> = series.collect();
-        series.push(Series::new("Pareto front", Style::nth(0), Shape::Front, front(all)));
+        series.push(Series::new("Pareto front", Style::nth(0), SeriesShape::Front, front(all)));
         Panel::new(group.title(), series)
     });
     let plot = Plot::Lines { panels: panels.collect(), guides: Vec::new() };
@@ -133,7 +135,7 @@ mod tests {
         let points = vec![(3.0, 1.0), (1.0, 6.0), (1.0, 5.0), (2.0, 5.0), (2.5, 2.0), (4.0, 1.5)];
         assert_eq!(
             front(points),
-            [Point::new(1.0, 5.0), Point::new(2.5, 2.0), Point::new(3.0, 1.0)]
+            [DataPoint::new(1.0, 5.0), DataPoint::new(2.5, 2.0), DataPoint::new(3.0, 1.0)]
         );
     }
 }

@@ -3,7 +3,9 @@
 use super::keys;
 use super::panels::{PanelGroup, Panels};
 use super::series::{ContenderSeries, SeriesSet, thinned};
-use crate::report::chart::{Axis, Cell, Figure, Panel, Plot, Point, Scale, Series, Shape, Unit};
+use crate::report::chart::{
+    Axis, DataPoint, Figure, HeatCell, Panel, Plot, Scale, Series, SeriesShape, Unit,
+};
 use crate::report::thinning::evenly;
 use crate::study::{Metric, Param};
 
@@ -63,9 +65,9 @@ pub fn lines(set: &SeriesSet<'_>, along: &SweptNumber<'_>, metric: Metric, y: Ax
         let points = points.iter().map(|&point| {
             let statistic = contender.at(point).and_then(|summary| summary.metrics.get(metric));
             let (y, interval) = (statistic.map(|s| s.mean), statistic.and_then(|s| s.ci95));
-            Point { x: along.values[point], y, interval }
+            DataPoint { x: along.values[point], y, interval }
         });
-        Series::new(contender.legend(&drawn), contender.style, Shape::Line, points.collect())
+        Series::new(contender.legend(&drawn), contender.style, SeriesShape::Line, points.collect())
     };
     let panels = shown.iter().map(|group| {
         Panel::new(
@@ -100,7 +102,7 @@ pub fn heat(set: &SeriesSet<'_>, metric: Metric, value: Axis) -> Option<Figure> 
         let cells = points.iter().map(|&point| {
             let value =
                 contender.at(point).and_then(|summary| Some(summary.metrics.get(metric)?.mean));
-            Cell { x: x.values[point], y: y.values[point], value }
+            HeatCell { x: x.values[point], y: y.values[point], value }
         });
         Panel::new(contender.legend(&points), cells.collect())
     });

@@ -2,7 +2,9 @@
 
 use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
-use crate::report::chart::{Axis, Figure, Guide, Panel, Plot, Point, Scale, Series, Shape, Unit};
+use crate::report::chart::{
+    Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Unit,
+};
 use crate::study::{IntervalRecord, Mean, Measured, RunRecord, Summary};
 
 const MOST_POINTS: usize = 4;
@@ -27,9 +29,9 @@ fn drop_bands(series: &mut [Series]) -> bool {
 
 const NO_BANDS: &str = "Intervals are left out.";
 
-fn point(x: f64, mean: Option<Mean>) -> Point {
+fn point(x: f64, mean: Option<Mean>) -> DataPoint {
     let interval = mean.filter(|mean| mean.n >= FEWEST_FOR_BAND).and_then(|mean| mean.ci95);
-    Point { x, y: mean.map(|mean| mean.mean), interval }
+    DataPoint { x, y: mean.map(|mean| mean.mean), interval }
 }
 
 /// What happened at the same time in all of the runs, and whether anything else happened.
@@ -112,7 +114,7 @@ pub fn over_time(
         for (placer, entries) in &by_placer {
             let series = entries.iter().map(|entry| {
                 let points = entry.contender.at(point).and_then(&mut line).unwrap_or_default();
-                Series::new(&entry.legend, entry.style, Shape::Line, points)
+                Series::new(&entry.legend, entry.style, SeriesShape::Line, points)
             });
             let mut series: Vec<_> = series.collect();
             crowded |= drop_bands(&mut series);
@@ -184,7 +186,7 @@ pub fn search(set: &SeriesSet<'_>) -> Option<Figure> {
         Some(Series::new(
             contender.legend(&[set.first]),
             contender.style,
-            Shape::Line,
+            SeriesShape::Line,
             points.collect(),
         ))
     });

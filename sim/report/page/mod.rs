@@ -80,8 +80,7 @@ fn card(heading: &str, lead: &str, figure: Option<&Rendered>, caption: &str) -> 
         let format = file.rsplit('.').next().unwrap_or_default().to_uppercase();
         format!(" <a href=\"figures/{file}\">{format}</a>")
     });
-    let svg =
-        drawing.svg.replacen("<svg ", &format!("<svg role=\"img\" aria-label=\"{name}\" "), 1);
+    let svg = drawing.svg();
     format!(
         "<figure class=\"card{shape}\" id=\"{name}\">{heading}{lead}<div class=\"scroll\">{svg}</div>\
          <figcaption>{}{}</figcaption></figure>\n",

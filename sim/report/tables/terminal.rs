@@ -11,6 +11,11 @@ pub const WIDTH: usize = 100;
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
+/// Text with its ANSI styles, or without them.
+pub fn styled(text: String, colour: bool) -> String {
+    if colour { text } else { anstream::adapter::strip_str(&text).to_string() }
+}
+
 /// A bold line.
 pub fn headline(text: &str) -> String {
     paragraph(text, "", "").lines().map(|line| format!("{BOLD}{line}{BOLD:#}\n")).collect()

@@ -31,8 +31,8 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The process groups of the programs that are running.
 static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
 
-/// Stops every running program, for a process that is about to exit. They have process groups
-/// of their own, which Ctrl-C does not reach.
+/// Stops the programs of all `command` placers, for a process that is about to exit. They have
+/// process groups of their own, which Ctrl-C does not reach.
 pub fn stop_commands() {
     lock(&RUNNING).iter().for_each(|&group| kill_group(group));
 }
@@ -59,7 +59,7 @@ struct Stderr {
 }
 
 /// Errors are phrases whose subject is the program: "exited with status 3 before it answered".
-pub struct Process {
+pub struct OutsideProgram {
     child: Child,
     stopped: bool,
     started: Instant,
@@ -72,8 +72,10 @@ pub struct Process {
     failed: bool,
 }
 
-impl Process {
+impl OutsideProgram {
     pub fn start(words: &[String], folder: &Path, limit: Seconds) -> Result<Self, String> {
+        // Held from before it starts, so that `stop_commands` cannot miss it.
+        let mut running = lock(&RUNNING);
         let child = spawn(words, folder).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => "was not found: give a program on the PATH, or a path \
                 from the scenario's folder such as `./placer`, and each argument as a word of \
@@ -81,7 +83,8 @@ impl Process {
                 .to_string(),
             _ => format!("cannot be started: {error}"),
         })?;
-        lock(&RUNNING).insert(child.id());
+        running.insert(child.id());
+        drop(running);
         let ((input, to_write), (read, lines)) = (mpsc::channel(), mpsc::sync_channel(2));
         let mut process = Self {
             child,
@@ -157,7 +160,7 @@ impl Process {
     }
 }
 
-impl Conversation for Process {
+impl Conversation for OutsideProgram {
     fn send(&mut self, line: &str) -> Result<(), String> {
         if self.unread.fetch_add(line.len() + 1, Ordering::Relaxed) > MAX_UNREAD {
             self.failed = true;
@@ -185,7 +188,7 @@ impl Conversation for Process {
     }
 }
 
-impl Drop for Process {
+impl Drop for OutsideProgram {
     fn drop(&mut self) {
         self.stop();
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::{Experiment, Sample};
+use super::{ChainSample, Experiment};
 use crate::engine::{Settings, simulate};
 use crate::model::{
     Application, Bytes, CpuSpeed, Instance, Node, NodeId, Objective, Operator, Placement, Pricing,
@@ -30,12 +30,12 @@ const MESSAGES: f64 = 300.0;
 const MOST_MESSAGES: f64 = 4000.0;
 
 /// A chain's operator times in seconds, and its rate.
-struct Plan {
+struct ChainPlan {
     times: Vec<f64>,
     rate: f64,
 }
 
-impl Plan {
+impl ChainPlan {
     fn time(&self) -> f64 {
         self.times.iter().sum()
     }
@@ -49,8 +49,8 @@ pub fn run(kind: &Kind, chains: usize, max_operators: usize, seed: Seed) -> Expe
     let tails = stable.then(|| measure(kind, &plans, seed)).flatten().unwrap_or_default();
     // The paper's limit, twice the time of all chains, is for constant service. Any other would
     // break it even on an idle node, so each operator counts with the p90 of its service.
-    let limit = 2.0 * service_p90(kind.service) * plans.iter().map(Plan::time).sum::<f64>();
-    let samples = plans.iter().enumerate().map(|(index, plan)| Sample {
+    let limit = 2.0 * service_p90(kind.service) * plans.iter().map(ChainPlan::time).sum::<f64>();
+    let samples = plans.iter().enumerate().map(|(index, plan)| ChainSample {
         chain: Chain {
             operators: plan.times.len(),
             time: Seconds(plan.time()),
@@ -73,7 +73,7 @@ fn service_p90(service: Service) -> f64 {
     }
 }
 
-fn draw(kind: &Kind, chains: usize, max_operators: usize, random: &mut Random) -> Vec<Plan> {
+fn draw(kind: &Kind, chains: usize, max_operators: usize, random: &mut Random) -> Vec<ChainPlan> {
     let cores = f64::from(kind.cores);
     loop {
         let mut lengths = vec![1; chains];
@@ -88,14 +88,14 @@ fn draw(kind: &Kind, chains: usize, max_operators: usize, random: &mut Random) -
         for length in lengths {
             let scale = libm::pow(quicker, -random.random::<f64>());
             let times = (0..length).map(|_| scale * random.random_range(TIMES)).collect();
-            plans.push(Plan { times, rate: libm::pow(RATES, random.random()) });
+            plans.push(ChainPlan { times, rate: libm::pow(RATES, random.random()) });
         }
         let load: f64 = plans.iter().map(|plan| plan.rate * plan.time()).sum();
         let wanted = cores * random.random_range(LOADS);
         plans.iter_mut().for_each(|plan| plan.rate *= wanted / load);
         // The features cannot show one operator that outgrows its core on a node with cores to
         // spare. The placer never asks about that: the estimate rules it out.
-        let copes = |plan: &Plan| plan.times.iter().all(|time| plan.rate * time < 1.0);
+        let copes = |plan: &ChainPlan| plan.times.iter().all(|time| plan.rate * time < 1.0);
         if wanted >= cores || plans.iter().all(copes) {
             return plans;
         }
@@ -103,7 +103,7 @@ fn draw(kind: &Kind, chains: usize, max_operators: usize, random: &mut Random) -
 }
 
 /// Each chain's p90.
-fn measure(kind: &Kind, plans: &[Plan], seed: Seed) -> Option<Vec<Option<Seconds>>> {
+fn measure(kind: &Kind, plans: &[ChainPlan], seed: Seed) -> Option<Vec<Option<Seconds>>> {
     let instance = instance(kind, plans, seed)?;
     let services: f64 = plans.iter().map(|plan| plan.rate * plan.times.len() as f64).sum();
     let slowest = plans.iter().map(|plan| plan.rate).fold(f64::INFINITY, f64::min);
@@ -115,11 +115,11 @@ fn measure(kind: &Kind, plans: &[Plan], seed: Seed) -> Option<Vec<Option<Seconds
     Some(app.sinks().map(|sink| measured.whole.sink_latency(sink).quantile(0.9)).collect())
 }
 
-fn instance(kind: &Kind, plans: &[Plan], seed: Seed) -> Option<Instance> {
+fn instance(kind: &Kind, plans: &[ChainPlan], seed: Seed) -> Option<Instance> {
     let Kind { scheduling, cores, arrivals, service } = *kind;
     let node = NodeId::new(0);
     let (mut vertices, mut streams) = (Vec::new(), Vec::new());
-    for Plan { times, rate } in plans {
+    for ChainPlan { times, rate } in plans {
         let source = Source { arrivals, ..Source::new(node, Rate(*rate), Bytes(64.0)) };
         let operator = |&time| Operator { service, ..Operator::new(Work::Time(Seconds(time))) };
         let rest =
@@ -155,7 +155,7 @@ mod tests {
         let kind = Kind { scheduling, cores: 1, arrivals, service: Service::Exponential };
         let mut ratios = Vec::new();
         for seed in 0..40 {
-            let Sample { chain, p90 } = run(&kind, 1, 1, Seed::new(seed)).0[0];
+            let ChainSample { chain, p90 } = run(&kind, 1, 1, Seed::new(seed)).0[0];
             let load = chain.rate.0 * chain.time.0;
             // The limit is twice the idle p90, which M/M/1 reaches at half load.
             assert!((0.4..0.6).contains(&load) || p90.is_some() == (load < 0.5), "load {load}");

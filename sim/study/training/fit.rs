@@ -9,7 +9,7 @@ use crate::placers::lpp::features::{self, Inputs, TIME_SCALE};
 use crate::placers::lpp::{Model, Ranges};
 
 /// One chain of an experiment as the target, with the others as its background.
-pub struct Row {
+pub struct TrainingRow {
     inputs: Inputs,
     time: Seconds,
     p90: Option<Seconds>,
@@ -27,28 +27,30 @@ pub struct Scores {
     pub regressor_median_error: Option<f64>,
 }
 
-pub fn rows(experiments: &[Experiment]) -> Vec<Row> {
+pub fn rows(experiments: &[Experiment]) -> Vec<TrainingRow> {
     let targets = experiments.iter().flat_map(|Experiment(samples)| {
         (0..samples.len()).map(|index| {
             let mut background: Vec<_> = samples.iter().map(|sample| sample.chain).collect();
             let target = background.remove(index);
             let inputs = features::inputs(target, &background);
-            Row { inputs, time: target.time, p90: samples[index].p90 }
+            TrainingRow { inputs, time: target.time, p90: samples[index].p90 }
         })
     });
     targets.collect()
 }
 
 /// A simulated node has no time scale of its own, so its model is `scale_free`. Hardware has one.
-pub fn model(chains: usize, rows: &[Row], scale_free: bool, seed: Seed) -> Model {
+pub fn model(chains: usize, rows: &[TrainingRow], scale_free: bool, seed: Seed) -> Model {
     let ranges = Ranges(std::array::from_fn(|index| {
         let values = rows.iter().map(|row| row.inputs[index]);
         let range = [values.clone().reduce(f64::min)?, values.reduce(f64::max)?];
         Some(range).filter(|_| !(scale_free && index == TIME_SCALE))
     }));
-    let label = |row: &Row| (ranges.scale(&row.inputs), f32::from(u8::from(row.p90.is_some())));
-    let stretch =
-        |row: &Row| Some((ranges.scale(&row.inputs), libm::log(row.p90?.0 / row.time.0) as f32));
+    let label =
+        |row: &TrainingRow| (ranges.scale(&row.inputs), f32::from(u8::from(row.p90.is_some())));
+    let stretch = |row: &TrainingRow| {
+        Some((ranges.scale(&row.inputs), libm::log(row.p90?.0 / row.time.0) as f32))
+    };
     let labels: Vec<_> = rows.iter().map(label).collect();
     let stretches: Vec<_> = rows.iter().filter_map(stretch).collect();
     let (classifier, regressor) = rayon::join(
@@ -59,13 +61,13 @@ pub fn model(chains: usize, rows: &[Row], scale_free: bool, seed: Seed) -> Model
 }
 
 /// The observed and the predicted p90 of each feasible row.
-pub fn predictions(model: &Model, rows: &[Row]) -> Vec<[Seconds; 2]> {
+pub fn predictions(model: &Model, rows: &[TrainingRow]) -> Vec<[Seconds; 2]> {
     rows.iter().filter_map(|row| Some([row.p90?, model.latency(&row.inputs, row.time)])).collect()
 }
 
 impl Scores {
-    pub fn of(model: &Model, rows: &[Row]) -> Self {
-        let right = |row: &&Row| model.is_feasible(&row.inputs) == row.p90.is_some();
+    pub fn of(model: &Model, rows: &[TrainingRow]) -> Self {
+        let right = |row: &&TrainingRow| model.is_feasible(&row.inputs) == row.p90.is_some();
         let pairs = predictions(model, rows);
         Self {
             feasible_share: pairs.len() as f64 / rows.len() as f64,

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Experiment, Sample};
+use super::{ChainSample, Experiment};
 use crate::import::CsvTable;
 use crate::model::{Rate, Seconds};
 use crate::placers::lpp::features::Chain;
@@ -21,7 +21,7 @@ pub fn read(table: &CsvTable<'_>) -> Result<Vec<Experiment>, Diagnostic> {
     let (rates, tails) = (table.numbers(rate)?, table.numbers(tail)?);
     let lists = table.lists(times, &[rate, tail])?;
     let (feasible, chain) = (table.column(&["feasible"]), table.column(&["chain"]));
-    let mut experiments: IndexMap<&str, IndexMap<String, Sample>> = IndexMap::new();
+    let mut experiments: IndexMap<&str, IndexMap<String, ChainSample>> = IndexMap::new();
     for row in 0..table.len() {
         let bad = |message: &str, help: &str| table.error(row, message).help(help);
         let plausible = |value: &f64| PLAUSIBLE.contains(value);
@@ -58,7 +58,7 @@ pub fn read(table: &CsvTable<'_>) -> Result<Vec<Experiment>, Diagnostic> {
             ));
         }
         let sample =
-            Sample { chain: Chain { operators: times.len(), time, rate: Rate(rate) }, p90 };
+            ChainSample { chain: Chain { operators: times.len(), time, rate: Rate(rate) }, p90 };
         let key = chain.map_or_else(|| row.to_string(), |at| table.cell(row, at).into());
         if experiments.entry(experiment).or_default().insert(key, sample).is_some() {
             let message = format!("experiment {experiment} has this `chain` twice");

@@ -5,12 +5,12 @@ use crate::report::chart::{Axis, Scale, Unit};
 
 /// An axis's direction and length in points.
 #[derive(Clone, Copy, Debug)]
-pub enum Room {
+pub enum AxisLength {
     Across(f64),
     Up(f64),
 }
 
-impl Room {
+impl AxisLength {
     /// The space between labels that looks calm.
     fn gap(self) -> f64 {
         if matches!(self, Self::Across(_)) { 11.0 } else { 6.0 }
@@ -46,7 +46,7 @@ pub struct Tick {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Ruler {
+pub struct FittedAxis {
     low: f64,
     high: f64,
     pub log: bool,
@@ -154,8 +154,8 @@ fn labelled(axis: &Axis, largest: f64) -> (f64, String) {
     }
 }
 
-impl Ruler {
-    pub fn new(axis: &Axis, extent: &Extent, room: Room) -> Self {
+impl FittedAxis {
+    pub fn new(axis: &Axis, extent: &Extent, room: AxisLength) -> Self {
         let log = extent.is_log(axis);
         let wide = |[low, high]: &[f64; 2]| {
             high - low > (high.abs() * 1e-9).max(1e-100) && high - low < 1e100
@@ -169,11 +169,11 @@ impl Ruler {
             let margin = high.abs() * 0.1;
             (low, high) = if margin > 1e-99 { (low - margin, high + margin) } else { (0.0, 1.0) };
         }
-        let ruler = Self { low, high, log, ..Self::default() };
+        let fitted = Self { low, high, log, ..Self::default() };
         if log && high / low >= 4.0 {
-            ruler.with_decades(axis, given.is_some(), room)
+            fitted.with_decades(axis, given.is_some(), room)
         } else {
-            ruler.with_steps(axis, given.is_some() || log, room)
+            fitted.with_steps(axis, given.is_some() || log, room)
         }
     }
 
@@ -205,7 +205,7 @@ impl Ruler {
     }
 
     /// Evenly spaced ticks, as close as still looks calm.
-    fn with_steps(self, axis: &Axis, fixed: bool, room: Room) -> Self {
+    fn with_steps(self, axis: &Axis, fixed: bool, room: AxisLength) -> Self {
         let (size, label) = labelled(axis, self.high.abs().max(self.low.abs()));
         let with_step = |step: f64| {
             let (first, last) = (self.low / step, self.high / step);
@@ -217,15 +217,16 @@ impl Ruler {
                 }
                 false => ((first + SLACK).floor(), (last + 0.55).floor()),
             };
-            let mut ruler = Self { label: label.clone(), multiple: Some(size), ..self.clone() };
+            let mut fitted = Self { label: label.clone(), multiple: Some(size), ..self.clone() };
             if !fixed {
-                (ruler.low, ruler.high) =
+                (fitted.low, fitted.high) =
                     ((first * step).min(self.low), (last * step).max(self.high));
             }
             let values = (first as i64..=last as i64).map(|index| index as f64 * step);
-            let ticks = values.map(|v| Tick { share: ruler.share(v), label: digits(v / size, 12) });
-            ruler.ticks = ticks.collect();
-            ruler
+            let ticks =
+                values.map(|v| Tick { share: fitted.share(v), label: digits(v / size, 12) });
+            fitted.ticks = ticks.collect();
+            fitted
         };
         let least = if axis.unit == Unit::Count { 0 } else { i32::MIN };
         let first = (round_step((self.high - self.low) / 8.0 * (1.0 - 1e-6)) + 1).max(least);
@@ -241,7 +242,7 @@ impl Ruler {
         best
     }
 
-    fn with_decades(mut self, axis: &Axis, fixed: bool, room: Room) -> Self {
+    fn with_decades(mut self, axis: &Axis, fixed: bool, room: AxisLength) -> Self {
         let up = |value: f64| round_step(value * (1.0 - 1e-6)) + 1;
         if !fixed {
             (self.low, self.high) =
@@ -292,32 +293,32 @@ impl Ruler {
 mod tests {
     use super::*;
 
-    fn fitted(axis: &Axis, values: &[f64]) -> (String, String) {
+    fn labels(axis: &Axis, values: &[f64]) -> (String, String) {
         let extent = Extent { values: values.into(), ends: Vec::new() };
-        let ruler = Ruler::new(axis, &extent, Room::Across(200.0));
-        let labels: Vec<_> = ruler.ticks.iter().map(|tick| tick.label.as_str()).collect();
-        (ruler.label.clone(), labels.join(", "))
+        let fitted = FittedAxis::new(axis, &extent, AxisLength::Across(200.0));
+        let labels: Vec<_> = fitted.ticks.iter().map(|tick| tick.label.as_str()).collect();
+        (fitted.label.clone(), labels.join(", "))
     }
 
     #[test]
     fn ticks_are_round_and_carry_their_unit() {
         let latency = Axis::new("Latency", Unit::Seconds);
         let is = |label: &str, ticks: &str| (label.to_string(), ticks.to_string());
-        assert_eq!(fitted(&latency, &[0.03, 0.093]), is("Latency (ms)", "0, 20, 40, 60, 80, 100"));
-        assert_eq!(fitted(&latency, &[1e-3, 0.01, 0.9]), is("Latency (ms)", "1, 10, 100, 1000"));
+        assert_eq!(labels(&latency, &[0.03, 0.093]), is("Latency (ms)", "0, 20, 40, 60, 80, 100"));
+        assert_eq!(labels(&latency, &[1e-3, 0.01, 0.9]), is("Latency (ms)", "1, 10, 100, 1000"));
         assert_eq!(
-            fitted(&latency, &[1e-6, 1e-3, 1.0]),
+            labels(&latency, &[1e-6, 1e-3, 1.0]),
             is("Latency", "1 µs, 10 µs, 100 µs, 1 ms, 10 ms, 100 ms, 1 s")
         );
         let in_seconds = Axis::new("Delay (s)", Unit::Seconds);
-        assert_eq!(fitted(&in_seconds, &[0.3]).1, "0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3");
-        assert_eq!(fitted(&Axis::new("Nodes", Unit::Count), &[1.0, 2.0]), is("Nodes", "0, 1, 2"));
+        assert_eq!(labels(&in_seconds, &[0.3]).1, "0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3");
+        assert_eq!(labels(&Axis::new("Nodes", Unit::Count), &[1.0, 2.0]), is("Nodes", "0, 1, 2"));
     }
 
     #[test]
     fn powers_appear_only_where_every_label_is_one() {
         let rate = Axis::new("Rate", Unit::PerSecond).scaled(Scale::Log);
-        assert_eq!(fitted(&rate, &[500.0, 8000.0]).1, "500, 1000, 2000, 5000, 10000");
-        assert_eq!(fitted(&rate, &[10.0, 8000.0]).1, "10¹, 10², 10³, 10⁴");
+        assert_eq!(labels(&rate, &[500.0, 8000.0]).1, "500, 1000, 2000, 5000, 10000");
+        assert_eq!(labels(&rate, &[10.0, 8000.0]).1, "10¹, 10², 10³, 10⁴");
     }
 }

@@ -1,0 +1,123 @@
+//! The table and the notes of `edgeplace check`.
+
+use std::time::Duration;
+
+use indicatif::{HumanCount, HumanDuration};
+
+use super::tables::{Column, Measure, Sheet, Table};
+use crate::model::wording::count;
+use crate::model::{Instance, NodeId, Role, Tier, VertexId};
+use crate::study::{OperatorLoad, Overview};
+
+const MAX_VERTICES: usize = 100;
+
+pub fn sheet(overview: &Overview) -> Sheet {
+    let mut notes = vec![application(&overview.instance), topology(&overview.instance)];
+    notes.extend(overview.redraws.as_ref().map(|redraws| {
+        format!("Redraws: {} rejected, until {} was feasible.", redraws.rejected, redraws.placer)
+    }));
+    notes.extend([runs(overview), cost(overview)]);
+    let vertices = overview.instance.application.vertices().len();
+    let mut title = String::from("Rates, and each operator's load on one core");
+    if overview.varies {
+        title += ", in the first instance";
+    }
+    if vertices > MAX_VERTICES {
+        title += &format!(" ({MAX_VERTICES} of {vertices} vertices)");
+    }
+    let tables = vec![Table { title, ..flows(overview) }];
+    Sheet { caption: format!("{} is valid", overview.name), tables, notes }
+}
+
+fn flows(overview: &Overview) -> Table {
+    let app = &overview.instance.application;
+    let vertices = || app.order().iter().copied().take(MAX_VERTICES);
+    let role = |vertex| match app.role(vertex) {
+        Role::Source(_) => "source",
+        Role::Operator(_) => "operator",
+        Role::Sink(_) => "sink",
+    };
+    let load = |vertex: VertexId| overview.loads.iter().find(|load| load.operator == vertex);
+    let name = |node| overview.instance.topology.node(node).name.as_str();
+    let extreme = |heading, pick: fn(&OperatorLoad) -> (NodeId, f64)| {
+        let picks = || vertices().map(|vertex| load(vertex).map(pick));
+        [
+            Column::numbers(
+                heading,
+                Measure::Share,
+                picks().map(|pick| pick.map(|(_, load)| load)),
+            ),
+            Column::text("on", picks().map(|pick| pick.map_or("", |(node, _)| name(node)))),
+        ]
+    };
+    let mut values = vec![
+        Column::text("role", vertices().map(role)),
+        Column::figures("rate", vertices().map(|vertex| app.flow(vertex).rate.to_string())),
+        Column::figures("size", vertices().map(|vertex| app.flow(vertex).size.to_string())),
+    ];
+    values.extend(extreme("least load", |load| load.lowest));
+    values.extend(extreme("most load", |load| load.highest));
+    let labels = vec![Column::text("vertex", vertices().map(|vertex| app.name(vertex)))];
+    Table { labels, values, ..Table::default() }
+}
+
+fn application(instance: &Instance) -> String {
+    let app = &instance.application;
+    let parts = [
+        count(app.sources().count(), "source"),
+        count(app.operators().len(), "operator"),
+        count(app.sinks().count(), "sink"),
+        count(app.streams().len(), "stream"),
+        match app.path_count() {
+            paths @ ..1e9 => count(paths as usize, "path"),
+            paths => format!("{paths:.1e} paths"),
+        },
+    ];
+    format!("Application: {}.", parts.join(", "))
+}
+
+fn topology(instance: &Instance) -> String {
+    let topology = &instance.topology;
+    let nodes = || topology.nodes().map(|node| topology.node(node));
+    let tiers = [Tier::Edge, Tier::Fog, Tier::Cloud].map(|tier| {
+        (
+            nodes().filter(|node| !node.gateway && node.tier == tier).count(),
+            format!("{} node", tier.name()),
+        )
+    });
+    let gateways = nodes().filter(|node| node.gateway).count();
+    let parts = tiers
+        .into_iter()
+        .chain([(gateways, "gateway".into()), (topology.links().len(), "link".into())]);
+    let parts: Vec<_> =
+        parts.filter(|part| part.0 > 0).map(|(number, noun)| count(number, &noun)).collect();
+    format!("Topology: {}.", parts.join(", "))
+}
+
+fn runs(overview: &Overview) -> String {
+    let factors = overview.factors;
+    let mut text = format!("Study: {}", count(overview.runs as usize, "run"));
+    // A sweep over these very numbers makes them no factors.
+    if overview.runs > 1
+        && factors.iter().map(|(number, _)| *number as f64).product::<f64>() == overview.runs as f64
+    {
+        let factors = factors.iter().filter(|(number, _)| *number > 1);
+        let factors: Vec<_> = factors.map(|(number, noun)| count(*number, noun)).collect();
+        text += &format!(" ({})", factors.join(" × "));
+    }
+    if overview.most_runs > overview.runs {
+        text += &format!(", or up to {} to reach run.precision", overview.most_runs);
+    }
+    text + "."
+}
+
+fn cost(overview: &Overview) -> String {
+    let time = match overview.cpu_time.0 {
+        ..1.0 => "under a second".into(),
+        seconds => {
+            format!("roughly {}", HumanDuration(Duration::from_secs(seconds.min(1e15) as u64)))
+        }
+    };
+    let visits = HumanCount(format!("{:.1e}", overview.visits).parse().unwrap_or(0.0) as u64);
+    format!("Cost: about {visits} visits, which take {time} on one core, placing aside.")
+}

@@ -1,0 +1,141 @@
+//! Results of a program's own simulations, and the folders that they are saved in.
+
+use edgeplace::{
+    Measurements, Problem, Registry, Results, ResultsFolder, Scenario, Seconds, Shard, Study,
+    simulate,
+};
+use serde_json::Value;
+
+use super::{FEW_FIGURES, files, json, load, tables_and_figures};
+use crate::cli::sandbox;
+use crate::support::Sandbox;
+
+fn simulated(scenario: &Scenario, placer: &str, instance: u64, replication: u64) -> Measurements {
+    let (instance, mut settings) = (scenario.instance(instance).unwrap(), scenario.settings());
+    let proposal = Registry::new().get(placer).unwrap().place(&Problem::new(&instance, placer));
+    settings.replication = replication;
+    simulate(&instance, &proposal.unwrap().placement, &settings)
+}
+
+fn one(scenario: &Scenario, replication: u64) -> Results {
+    Results::of(scenario, [("by hand", simulated(scenario, "cloud", 0, replication))]).unwrap()
+}
+
+fn everything(sandbox: &Sandbox, folder: &str) -> impl PartialEq + use<> {
+    files(sandbox, folder, &["csv", "tex", "json", "jsonl", "toml", "txt"])
+}
+
+#[test]
+fn a_programs_own_simulations_give_the_results_of_the_study() {
+    let sandbox = sandbox(FEW_FIGURES);
+    let changes = ["compare=cloud,rtr", "run.instances=2"];
+    let command = ["run", "s.toml", "--out", "command", "--set", changes[0], "--set", changes[1]];
+    let expected = sandbox.json(&command);
+    let scenario = Scenario::load(sandbox.path("s.toml"), &changes, &Registry::new()).unwrap();
+    let mut simulations = Vec::new();
+    for (instance, replication) in [(1, 2), (0, 0), (1, 0), (0, 2), (0, 1), (1, 1)] {
+        let run = |placer| (placer, simulated(&scenario, placer, instance, replication));
+        simulations.extend(["cloud", "rtr"].map(run));
+    }
+    let results = Results::of(&scenario, simulations).unwrap();
+    ResultsFolder::new(sandbox.path("own")).save(&results).unwrap();
+    let saved = tables_and_figures(&sandbox, "own");
+    assert!(
+        tables_and_figures(&sandbox, "own/figures")
+            == tables_and_figures(&sandbox, "command/figures")
+    );
+
+    let reopened = sandbox.ok(&["report", "own", "--json"]).stdout;
+    assert_eq!(reopened, json(&results));
+    assert!(tables_and_figures(&sandbox, "own") == saved);
+    let reopened: Value = serde_json::from_str(&reopened).unwrap();
+    assert_eq!(reopened["summary"], expected["summary"]);
+    sandbox.ok(&["report", "own", "--set", "figures.size=page"]);
+}
+
+#[test]
+fn a_study_in_memory_is_saved_whole() {
+    let sandbox = sandbox("[sweep]\napplication.operators.detect.cpu = [2000, 1e9]");
+    let scenario = load(&sandbox);
+    let results = Study::new(&scenario).run().unwrap();
+    let folder = ResultsFolder::new(sandbox.path("out")).figures(false);
+    let shard = Study::new(&scenario).shard(Shard::new(1, 2).unwrap()).run().unwrap();
+    assert!(folder.save(&shard).unwrap_err().to_string().contains("one shard"));
+    folder.save(&results).unwrap();
+    assert_eq!(sandbox.ok(&["report", "out", "--json", "--no-figures"]).stdout, json(&results));
+}
+
+#[test]
+fn other_results_are_never_overwritten() {
+    let sandbox = sandbox("");
+    let scenario = load(&sandbox);
+    let folder = |name| ResultsFolder::new(sandbox.path(name)).figures(false);
+    let (first, second) = (one(&scenario, 0), one(&scenario, 1));
+    sandbox.ok(&["run", "s.toml", "--out", "run", "--no-figures"]);
+    sandbox.ok(&["run", "s.toml", "--out", "shard", "--shard", "1/2"]);
+    sandbox.ok(&["train", "--max-chains=1", "--experiments=40", "--no-figures", "--out=trained"]);
+    sandbox.write("foreign/runs.csv", "mine");
+    for name in ["run", "shard", "trained", "foreign"] {
+        let before = everything(&sandbox, name);
+        assert!(folder(name).replace(true).save(&first).is_err(), "{name}");
+        assert!(everything(&sandbox, name) == before, "{name}");
+    }
+
+    folder("saved").save(&first).unwrap();
+    folder("saved").save(&one(&scenario, 0)).unwrap();
+    let before = everything(&sandbox, "saved");
+    assert!(folder("saved").save(&second).unwrap_err().to_string().contains("other results"));
+    for command in [&["run", "s.toml"][..], &["report", "run"], &["submit", "s.toml", "--dry-run"]]
+    {
+        sandbox.refuses(&[command, &["--out", "saved"]].concat(), &["a program saved"]);
+    }
+    sandbox.refuses(&["report", "saved", "run"], &["different studies"]);
+    assert!(everything(&sandbox, "saved") == before);
+
+    for results in [&second, &first] {
+        folder("saved").replace(true).save(results).unwrap();
+        assert_eq!(
+            sandbox.ok(&["report", "saved", "--json", "--no-figures"]).stdout,
+            json(results)
+        );
+    }
+}
+
+#[test]
+fn simulations_that_do_not_pair_up_are_refused() {
+    let scenario = load(&sandbox(""));
+    let run = |instance, replication| simulated(&scenario, "cloud", instance, replication);
+    let other = Scenario::load("traffic-lights", &["run.duration=1 s"], &Registry::new()).unwrap();
+    let instance = scenario.instance(0).unwrap();
+    let placer = Registry::new().get("cloud").unwrap();
+    let placement = placer.place(&Problem::new(&instance, "cloud")).unwrap().placement;
+    let mut shorter = scenario.settings();
+    shorter.duration = Seconds(1.0);
+    for (simulations, words) in [
+        (vec![], "no simulation"),
+        (vec![(" ", run(0, 0))], "cannot label"),
+        (vec![("a", Measurements::default())], "of no simulation"),
+        (vec![("a", simulated(&other, "cloud", 0, 0))], "no instance of `s`"),
+        (vec![("a", run(0, 0)), ("a", run(0, 0))], "replication 0 of instance 0 twice"),
+        (vec![("a", run(0, 0)), ("b", run(1, 0))], "`a` lacks replication 0 of instance 1"),
+        (vec![("a", run(0, 0)), ("b", simulate(&instance, &placement, &shorter))], "duration"),
+    ] {
+        let error = Results::of(&scenario, simulations).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+    let renumbered = Results::of(&scenario, [("a", run(7, 0))]).unwrap();
+    assert!(renumbered.warnings()[0].contains("instances [7]"));
+}
+
+#[test]
+fn a_label_stays_text() {
+    let sandbox = sandbox(FEW_FIGURES);
+    let scenario = load(&sandbox);
+    let label = "=../<script>&\"%";
+    let results = Results::of(&scenario, [(label, simulated(&scenario, "cloud", 0, 0))]).unwrap();
+    ResultsFolder::new(sandbox.path("out")).save(&results).unwrap();
+    assert!(sandbox.path("out/figures/placement-script.pdf").exists());
+    assert!(!sandbox.read("out/report.html").contains("<script"));
+    assert!(!sandbox.read("out/runs.csv").contains(",\"="));
+    assert_eq!(sandbox.json(&["report", "out"])["runs"][0]["placer"], label);
+}
