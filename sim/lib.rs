@@ -73,6 +73,7 @@ pub use estimate::{Bottleneck, Estimate, Estimator};
 pub use export::placement_dot;
 pub use import::{Import, Imported};
 pub use input::Diagnostic;
+pub use metrics::Level;
 pub use model::{
     Action, Application, Bandwidth, Bytes, CpuSpeed, Element, Flow, Instance, LinkId, Node, NodeId,
     Objective, Placement, Rate, Seconds, Stream, StreamId, Tier, Topology, VertexId, Watts,
@@ -82,8 +83,9 @@ pub use placers::{PlaceError, Placer, Problem, Proposal, Registry};
 pub use report::{Drawing, Listing, MessageFile, ResultsFolder, TrainingOutput, Written};
 pub use scenario::{Scenario, json_schema};
 pub use study::{
-    ExperimentDesign, OperatorLoad, Overview, Placements, Progress, Results, ScenarioSource, Shard,
-    SlurmJob, SlurmStudy, Study, StudyError, Submission, Trained, Training, stop_commands,
+    DataTable, Datum, ExperimentDesign, OperatorLoad, Overview, Placements, Progress, Results,
+    ScenarioSource, Shard, SlurmJob, SlurmStudy, Study, StudyError, Submission, Trained, Training,
+    stop_commands,
 };
 
 #[cfg(all(doctest, feature = "report"))]

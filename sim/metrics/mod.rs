@@ -1,10 +1,17 @@
-//! What is recorded of a run, and the table of the metrics in that record.
+//! What is recorded of a run, and the table of its metrics. Start at `table.rs`.
 
+mod definition;
+mod fields;
 mod mean;
 mod name;
+mod reading;
 mod records;
 mod table;
+#[cfg(test)]
+mod tests;
 
+pub use definition::Level;
+pub(crate) use definition::{Detail, MetricUnit, Section};
 pub(crate) use mean::mean;
 pub(crate) use name::{ByName, Name};
 pub(crate) use records::*;

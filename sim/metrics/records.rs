@@ -1,6 +1,9 @@
 //! What is kept of a placement and of a run. Field names are those of `--json` and the journal,
 //! and end in their SI unit. Times count from the end of the warm-up.
+//!
+//! A new number needs no field here: its row in `table.rs` gives it one in a [`MetricFields`].
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -90,6 +93,35 @@ pub struct Estimated {
     pub evaluations: u64,
 }
 
+/// The values of the metrics that the table records in an `R`, in the order of their rows.
+#[derive(Clone, Debug, Default)]
+pub struct MetricFields<R> {
+    /// NaN is no value: a study holds millions of these, and an `Option` would double them.
+    values: Box<[f64]>,
+    record: PhantomData<fn() -> R>,
+}
+
+impl<R> MetricFields<R> {
+    /// JSON has no infinity, so a fresh record has none either.
+    pub(super) fn nth(&self, position: usize) -> Option<f64> {
+        self.values.get(position).copied().filter(|value| value.is_finite())
+    }
+}
+
+impl<R> FromIterator<Option<f64>> for MetricFields<R> {
+    fn from_iter<I: IntoIterator<Item = Option<f64>>>(values: I) -> Self {
+        let values = values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect();
+        Self { values, record: PhantomData }
+    }
+}
+
+impl<R> PartialEq for MetricFields<R> {
+    fn eq(&self, other: &Self) -> bool {
+        let count = self.values.len().max(other.values.len());
+        (0..count).all(|position| self.nth(position) == other.nth(position))
+    }
+}
+
 /// What became of the messages born in a span: the whole run, or one phase.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Totals {
@@ -100,11 +132,8 @@ pub struct Totals {
     pub lost: u64,
     /// `None` when nothing was delivered.
     pub latency_s: Option<Latency>,
-    pub aggregate_latency_s: f64,
-    pub makespan_s: Option<f64>,
-    pub wan_bytes_per_s: f64,
-    pub cost_usd_per_month: f64,
-    pub power_w: f64,
+    #[serde(flatten)]
+    pub fields: MetricFields<Self>,
 }
 
 /// What a simulation found.
@@ -112,9 +141,8 @@ pub struct Totals {
 pub struct Measured {
     #[serde(flatten)]
     pub totals: Totals,
-    /// Still under way when the wait for them ended.
-    pub unfinished: u64,
-    pub visits: u64,
+    #[serde(flatten)]
+    pub fields: MetricFields<Self>,
     /// Nodes that run an operator at the start.
     pub nodes_used: u64,
     pub sinks: ByName<SinkRecord>,
@@ -155,6 +183,11 @@ impl Measured {
     pub fn histogram(&self) -> Histogram {
         Histogram::from_bytes(&self.packed_histogram).unwrap_or_default()
     }
+
+    /// The span over which planners are compared.
+    pub fn final_span(&self) -> &Totals {
+        self.last.as_ref().map_or(&self.totals, |phase| &phase.totals)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -166,10 +199,12 @@ pub struct Latency {
     pub max: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SinkRecord {
     pub delivered: u64,
     pub latency_s: Option<Latency>,
+    #[serde(flatten)]
+    pub fields: MetricFields<Self>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -223,17 +258,14 @@ pub struct PhaseRecord {
     pub totals: Totals,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct IntervalRecord {
     pub start_s: f64,
     pub end_s: f64,
     pub delivered: u64,
     pub mean_latency_s: Option<f64>,
-    /// Dropped or lost.
-    pub missing: u64,
-    pub wan_bytes_per_s: f64,
-    /// Messages waiting or held at its end.
-    pub backlog: u64,
+    #[serde(flatten)]
+    pub fields: MetricFields<Self>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,12 +1,11 @@
 //! The file of `--messages`.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::tables::{MESSAGE_COLUMNS, write_messages};
 use crate::scenario::Diagnostic;
-use crate::study::{Results, StudyError, cannot, check_writable};
+use crate::study::{MESSAGE_COLUMNS, Results, StudyError, cannot, check_writable};
 
 /// A CSV file for the messages that a study keeps under
 /// [`Study::sample_messages`](crate::study::Study::sample_messages).
@@ -31,9 +30,7 @@ impl MessageFile {
         claim(&self.0)?;
         let write = || {
             self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let mut out = BufWriter::new(File::create(&self.0)?);
-            write_messages(results, &mut out)?;
-            out.flush()
+            results.message_table().write_csv(File::create(&self.0)?)
         };
         match write() {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use indicatif::{HumanCount, HumanDuration};
 
-use super::tables::{Column, Measure, Sheet, Table};
+use super::tables::{Column, Sheet, Table};
+use crate::metrics::MetricUnit;
 use crate::model::wording::count;
 use crate::model::{Instance, NodeId, Role, Tier, VertexId};
 use crate::study::{OperatorLoad, Overview};
@@ -44,7 +45,7 @@ fn flows(overview: &Overview) -> Table {
         [
             Column::numbers(
                 heading,
-                Measure::Share,
+                MetricUnit::Share,
                 picks().map(|pick| pick.map(|(_, load)| load)),
             ),
             Column::text("on", picks().map(|pick| pick.map_or("", |(node, _)| name(node)))),
@@ -52,8 +53,8 @@ fn flows(overview: &Overview) -> Table {
     };
     let mut values = vec![
         Column::text("role", vertices().map(role)),
-        Column::figures("rate", vertices().map(|vertex| app.flow(vertex).rate.to_string())),
-        Column::figures("size", vertices().map(|vertex| app.flow(vertex).size.to_string())),
+        Column::numeric("rate", vertices().map(|vertex| app.flow(vertex).rate.to_string())),
+        Column::numeric("size", vertices().map(|vertex| app.flow(vertex).size.to_string())),
     ];
     values.extend(extreme("least load", |load| load.lowest));
     values.extend(extreme("most load", |load| load.highest));

@@ -4,7 +4,8 @@ use super::chart::{
     Axis, DataPoint, Figure, Guide, PAGE, Panel, Plot, Scale, Series, SeriesShape, Style, Unit,
 };
 use super::draw::FORMATS;
-use super::tables::{Column, MISSING, Table, csv};
+use super::tables::{Column, MISSING, Table};
+use crate::study::csv;
 use crate::study::training::{Accuracy, CurvePoint, Scores};
 
 /// More points than this in a panel would only hide each other.
@@ -13,11 +14,11 @@ const MOST_POINTS: usize = 300;
 /// One row for each number of chains, on the validation experiments.
 pub(crate) fn table(accuracies: &[Accuracy]) -> Table {
     let count = |heading, value: fn(&Accuracy) -> usize| {
-        Column::figures(heading, accuracies.iter().map(|accuracy| value(accuracy).to_string()))
+        Column::numeric(heading, accuracies.iter().map(|accuracy| value(accuracy).to_string()))
     };
     let score = |heading, text: fn(Scores) -> Option<String>| {
         let texts = accuracies.iter().map(|accuracy| text(accuracy.result.validation));
-        Column::figures(heading, texts.map(|text| text.unwrap_or(MISSING.into())))
+        Column::numeric(heading, texts.map(|text| text.unwrap_or(MISSING.into())))
     };
     let values = vec![
         count("trained on", |accuracy| accuracy.result.experiments),

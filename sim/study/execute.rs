@@ -16,6 +16,7 @@ use super::prepare::Prepared;
 use super::timings::Timings;
 use super::{Placed, Progress, Status, Study, StudyError, simulate};
 use crate::engine::Settings;
+use crate::metrics::Metric;
 use crate::model::{Instance, Placement};
 use crate::placers::Problem;
 use crate::scenario::Point;
@@ -270,7 +271,7 @@ impl Execution<'_> {
                 let work = state.timings.of(&task.plan.placers[cell.placer].name);
                 work.simulations += 1;
                 work.simulating_s += took.as_secs_f64();
-                work.visits += measured.visits;
+                work.visits += measured.fields.get(Metric::Visits).unwrap_or(0.0) as u64;
             }
             state.computed.insert(key, outcome.clone());
         });

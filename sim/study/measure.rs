@@ -2,7 +2,7 @@
 
 use super::placing::named;
 use super::{
-    Drift, IntervalRecord, Latency, MarkRecord, Measured, PathRecord, PhaseRecord,
+    Drift, IntervalRecord, Latency, MarkRecord, Measured, MetricFields, PathRecord, PhaseRecord,
     ReconfigurationRecord, ResourceRecord, SinkRecord, Split, Totals,
 };
 use crate::engine::{
@@ -17,7 +17,9 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
     let steady = found.steady_trend.is_some();
     let sinks = app.sinks().map(|sink| {
         let here = whole.sink_latency(sink);
-        (app.name(sink).into(), SinkRecord { delivered: here.count(), latency_s: latency(&here) })
+        let fields = MetricFields::of_sink(whole, sink, instance);
+        let record = SinkRecord { delivered: here.count(), latency_s: latency(&here), fields };
+        (app.name(sink).into(), record)
     });
     let paths = whole.paths.iter().map(|path| {
         let record = PathRecord {
@@ -39,10 +41,11 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
     let mut resources: Vec<_> = found.resources.iter().map(resource).collect();
     resources.sort_by(|a, b| b.utilisation.total_cmp(&a.utilisation));
     let parts = || Estimator::with(instance, placement).latency_split();
+    let phase = |span| phase(span, instance);
+    let interval = |part| interval(part, instance);
     Measured {
-        totals: totals(whole, &all),
-        unfinished: found.unfinished,
-        visits: found.visits,
+        totals: totals(whole, &all, instance),
+        fields: MetricFields::of_run(&found, instance),
         nodes_used: placement.nodes_used(app) as u64,
         sinks: sinks.collect(),
         reconfigurations: reconfigurations.collect(),
@@ -102,35 +105,29 @@ fn resource(resource: &Resource) -> ResourceRecord {
     ResourceRecord { kind: kind.into(), name, utilisation, mean_queue, dropped }
 }
 
-fn phase(span: &Span) -> PhaseRecord {
-    let (name, totals) = (span.name.as_str().into(), totals(span, &span.latency()));
+fn phase(span: &Span, instance: &Instance) -> PhaseRecord {
+    let (name, totals) = (span.name.as_str().into(), totals(span, &span.latency(), instance));
     PhaseRecord { name, start_s: span.start.0, end_s: span.end.0, totals }
 }
 
 /// `all` is the span's latency over all paths.
-fn totals(span: &Span, all: &Histogram) -> Totals {
+fn totals(span: &Span, all: &Histogram, instance: &Instance) -> Totals {
     Totals {
         delivered: all.count(),
         dropped: span.dropped,
         lost: span.lost,
         latency_s: latency(all),
-        aggregate_latency_s: span.aggregate_latency().0,
-        makespan_s: span.makespan().map(|makespan| makespan.0),
-        wan_bytes_per_s: span.wan_bytes_per_s,
-        cost_usd_per_month: span.cost_usd_per_month,
-        power_w: span.power.0,
+        fields: MetricFields::of_span(span, instance),
     }
 }
 
-fn interval(interval: &Interval) -> IntervalRecord {
+fn interval(interval: &Interval, instance: &Instance) -> IntervalRecord {
     IntervalRecord {
         start_s: interval.start.0,
         end_s: interval.end.0,
         delivered: interval.delivered,
         mean_latency_s: interval.mean_latency.map(|mean| mean.0),
-        missing: interval.missing,
-        wan_bytes_per_s: interval.wan_bytes_per_s,
-        backlog: interval.backlog,
+        fields: MetricFields::of_interval(interval, instance),
     }
 }
 

@@ -2,6 +2,9 @@
 
 mod assemble;
 mod by_hand;
+pub(crate) mod csv;
+mod data_table;
+mod datum;
 mod dealer;
 mod description;
 mod digest;
@@ -43,6 +46,9 @@ mod version;
 mod warnings;
 
 pub(crate) use crate::metrics::*;
+pub use data_table::DataTable;
+pub(crate) use data_table::MESSAGE_COLUMNS;
+pub use datum::Datum;
 pub use error::StudyError;
 pub(crate) use error::cannot;
 pub(crate) use folder::{Folder, check_writable};

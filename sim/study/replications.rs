@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::RunOutcome;
-use super::{Mean, Measured};
+use super::{Mean, Measured, Metric};
 use crate::scenario::RunSettings;
 
 /// Fewer agree by chance so often that the intervals at which they stop cover only 90%.
@@ -53,10 +53,10 @@ impl Replications {
 
 /// The wider of the intervals of mean and aggregate latency, as a share of its mean.
 pub fn relative_half_width(runs: &[&Measured]) -> Option<f64> {
-    let share = |value: fn(&Measured) -> Option<f64>| {
-        let mean = Mean::of(&runs.iter().filter_map(|run| value(run)).collect::<Vec<_>>())?;
+    let share = |metric: Metric| {
+        let values = runs.iter().filter_map(|run| metric.of_span(&run.totals));
+        let mean = Mean::of(&values.collect::<Vec<_>>())?;
         Some(if mean.mean > 0.0 { mean.half_width()? / mean.mean } else { 0.0 })
     };
-    let mean = share(|run| Some(run.totals.latency_s?.mean))?;
-    Some(mean.max(share(|run| run.totals.latency_s.and(Some(run.totals.aggregate_latency_s)))?))
+    Some(share(Metric::MeanLatency)?.max(share(Metric::AggregateLatency)?))
 }

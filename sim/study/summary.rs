@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 use super::{Change, Mean, Metric, Name, Params, PhaseRecord, RunRecord, Status};
-use crate::metrics::mean;
+use crate::metrics::{Level, mean};
 
 /// The runs of one placer and planner at one point.
 #[derive(Clone, Debug, Serialize)]
@@ -79,7 +79,7 @@ impl Metrics {
 
     /// `samples` gives a metric's samples, and the baseline's.
     fn new(samples: impl Fn(Metric) -> [Samples; 2]) -> Self {
-        let statistics = Metric::ALL.iter().filter_map(|&metric| {
+        let statistics = Metric::at(Level::Summary).filter_map(|metric| {
             let [own, baseline] = samples(metric);
             let Mean { mean, ci95, n } = own.mean()?;
             let change = Change::of(&own.paired_with(&baseline)).map(Box::new);
@@ -91,7 +91,7 @@ impl Metrics {
 
 impl Serialize for Metrics {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(metric, statistic)| (metric, statistic)))
+        serializer.collect_map(self.0.iter().map(|(metric, statistic)| (metric.name(), statistic)))
     }
 }
 
@@ -197,7 +197,7 @@ fn phases(both: [&[RunRecord]; 2], instances: u64) -> Vec<PhaseSummary> {
     let summaries = matching.into_iter().filter_map(|((name, before), phases)| {
         let value = |metric: Metric, run: &RunRecord| {
             let phase = first_phases(run).iter().filter(|p| p.name == *name).nth(before)?;
-            metric.of_totals(&phase.totals)
+            metric.of_span(&phase.totals)
         };
         Some(PhaseSummary {
             name: if before == 0 { name.to_string() } else { format!("{name} {}", before + 1) },

@@ -136,12 +136,11 @@ impl WarningTally {
                 )
             });
         }
-        if run.unfinished > 0 {
+        if let Some(unfinished) = run.fields.get(Metric::Unfinished).filter(|&count| count > 0.0) {
             self.add(Trouble::Unfinished, who, 1, || {
                 format!(
-                    "{} measured messages were still under way at the end, so latency is too low; \
-                     raise run.max_wait",
-                    run.unfinished
+                    "{unfinished} measured messages were still under way at the end, so latency is \
+                     too low; raise run.max_wait"
                 )
             });
         }
@@ -170,7 +169,7 @@ impl WarningTally {
                 )
             });
         } else if let Some((name, path)) = run.paths.iter().find(|(_, path)| {
-            thin(path.delivered, 10) && path.p90_latency_s == run.totals.makespan_s
+            thin(path.delivered, 10) && path.p90_latency_s == Metric::Makespan.of_span(&run.totals)
         }) {
             self.add(Trouble::ThinPath, who, 1, || {
                 format!(

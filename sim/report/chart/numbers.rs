@@ -1,7 +1,7 @@
 //! A figure's numbers as a tidy table: a row per point, bar, cell or vertex.
 
 use super::{Diagram, Figure, Guide, Panel, Plot};
-use crate::report::tables::csv;
+use crate::study::csv;
 
 fn text(text: &str) -> String {
     text.into()

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
 use super::sweep;
+use crate::metrics::MetricUnit;
 use crate::report::chart::{Axis, Bar, BarPart, Colour, Figure, Panel, Plot, Profile, Scale, Unit};
 use crate::study::{Metric, ResourceRecord, RunRecord, Split, Summary};
 
@@ -13,24 +14,17 @@ const MOST_ROWS: usize = 36;
 
 /// How a metric is named in figures. Its column has the name that `--json` gives it.
 pub fn axis(metric: Metric) -> Axis {
-    let (label, unit) = match metric {
-        Metric::MeanLatency => ("Mean latency", Unit::Seconds),
-        Metric::P99Latency => ("99th-percentile latency", Unit::Seconds),
-        Metric::AggregateLatency | Metric::FinalAggregateLatency => {
-            ("Aggregate latency", Unit::Seconds)
-        }
-        Metric::EstimatedLatency => ("Estimated aggregate latency", Unit::Seconds),
-        Metric::Makespan => ("Makespan", Unit::Seconds),
-        Metric::PredictedMakespan => ("Predicted makespan", Unit::Seconds),
-        Metric::Wan | Metric::FinalWan => ("WAN traffic", Unit::BytesPerSecond),
-        Metric::Cost | Metric::FinalCost => ("Cost", Unit::DollarsPerMonth),
-        Metric::Power => ("Power", Unit::Watts),
-        Metric::NodesUsed => ("Nodes used", Unit::Plain),
-        Metric::Gap => ("Gap to the lower bound", Unit::Share),
-        Metric::Downtime => ("Downtime", Unit::Seconds),
-        other => (other.name(), Unit::Plain),
+    let unit = match metric.unit() {
+        MetricUnit::Seconds => Unit::Seconds,
+        MetricUnit::PerSecond => Unit::PerSecond,
+        MetricUnit::BytesPerSecond => Unit::BytesPerSecond,
+        MetricUnit::UsdPerMonth => Unit::DollarsPerMonth,
+        MetricUnit::Watts => Unit::Watts,
+        // The mean of a count need not be whole.
+        MetricUnit::Count => Unit::Plain,
+        MetricUnit::Share => Unit::Share,
     };
-    Axis { column: metric.name().into(), ..Axis::new(label, unit) }
+    Axis { column: metric.name().into(), ..Axis::new(metric.definition().label, unit) }
 }
 
 /// A row for each contender, in a group for each sweep point.

@@ -13,7 +13,7 @@ mod time_series;
 
 pub(super) use series::{ContenderSeries, SeriesSet};
 
-use super::chart::Figure;
+use super::chart::{Figure, Scale};
 use crate::study::Metric;
 
 /// One name of `[figures]`.
@@ -40,7 +40,14 @@ fn map(set: &SeriesSet<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str>
     one(sweep::heat(set, metric, metric::axis(metric)), "it needs a sweep of two numbers")
 }
 
-const NO_CHANGE: &str = "it needs a run with events, a trace, failures or a planner";
+fn over_time(
+    set: &SeriesSet<'_>,
+    metric: Metric,
+    scale: Scale,
+) -> Result<Vec<Figure>, &'static str> {
+    let figure = time_series::over_time(set, metric, scale);
+    one(figure, "it needs a run with events, a trace, failures or a planner")
+}
 
 /// In the order of the HTML page.
 const KINDS: &[FigureKind] = &[
@@ -63,35 +70,21 @@ const KINDS: &[FigureKind] = &[
         heading: "Latency over time",
         caption: "The mean latency of the messages born at each time after the warm-up.",
         suits: |_| true,
-        build: |set| {
-            one(
-                time_series::over_time(set, metric::axis(Metric::MeanLatency), |at| {
-                    at.mean_latency_s
-                }),
-                NO_CHANGE,
-            )
-        },
+        build: |set| over_time(set, Metric::MeanLatency, Scale::Auto),
     },
     FigureKind {
         name: "wan-over-time",
         heading: "WAN traffic over time",
         caption: "Bytes that entered WAN links at each time after the warm-up.",
         suits: |set| set.any_above_zero(Metric::Wan),
-        build: |set| {
-            one(
-                time_series::over_time(set, metric::axis(Metric::Wan), |at| {
-                    Some(at.wan_bytes_per_s)
-                }),
-                NO_CHANGE,
-            )
-        },
+        build: |set| over_time(set, Metric::Wan, Scale::Auto),
     },
     FigureKind {
         name: "loss-over-time",
         heading: "Losses over time",
         caption: "Messages that a failure destroyed or a full queue turned away. No latency counts them.",
         suits: |set| set.any_above_zero(Metric::Lost) || set.any_above_zero(Metric::Dropped),
-        build: |set| one(time_series::losses(set), NO_CHANGE),
+        build: |set| over_time(set, Metric::MissingRate, Scale::Linear),
     },
     FigureKind {
         name: "pareto",
@@ -102,14 +95,14 @@ const KINDS: &[FigureKind] = &[
     },
     FigureKind {
         name: "aggregate-latency",
-        heading: "Aggregate latency",
+        heading: Metric::AggregateLatency.definition().label,
         caption: "The sum over all paths of their mean latency.",
         suits: |_| true,
         build: |set| compared(set, Metric::AggregateLatency),
     },
     FigureKind {
         name: "wan-traffic",
-        heading: "WAN traffic",
+        heading: Metric::Wan.definition().label,
         caption: "Bytes that entered WAN links, counted once for each link crossed.",
         suits: |_| true,
         build: |set| compared(set, Metric::Wan),
@@ -130,35 +123,35 @@ const KINDS: &[FigureKind] = &[
     },
     FigureKind {
         name: "latency-mean",
-        heading: "Mean latency",
+        heading: Metric::MeanLatency.definition().label,
         caption: "Over all delivered messages.",
         suits: |set| set.is_sweep() || set.changes(),
         build: |set| compared(set, Metric::MeanLatency),
     },
     FigureKind {
         name: "latency-p99",
-        heading: "99th-percentile latency",
+        heading: Metric::P99Latency.definition().label,
         caption: "One message in a hundred took longer.",
         suits: |set| set.is_sweep(),
         build: |set| compared(set, Metric::P99Latency),
     },
     FigureKind {
         name: "makespan",
-        heading: "Makespan",
+        heading: Metric::Makespan.definition().label,
         caption: "The largest 90th-percentile latency of any path.",
         suits: |_| true,
         build: |set| compared(set, Metric::Makespan),
     },
     FigureKind {
         name: "cost",
-        heading: "Cost",
+        heading: Metric::Cost.definition().label,
         caption: "The price of 30 days of messages between the cloud and other tiers.",
         suits: |set| set.any_above_zero(Metric::Cost),
         build: |set| compared(set, Metric::Cost),
     },
     FigureKind {
         name: "power",
-        heading: "Power",
+        heading: Metric::Power.definition().label,
         caption: "Drawn by the nodes in use and by the links.",
         suits: |set| set.any_above_zero(Metric::Power),
         build: |set| compared(set, Metric::Power),
@@ -172,14 +165,14 @@ const KINDS: &[FigureKind] = &[
     },
     FigureKind {
         name: "nodes-used",
-        heading: "Nodes used",
+        heading: Metric::NodesUsed.definition().label,
         caption: "Nodes that run an operator at the start.",
         suits: |set| set.any_above_zero(Metric::PredictedMakespan),
         build: |set| compared(set, Metric::NodesUsed),
     },
     FigureKind {
         name: "gap",
-        heading: "Gap to the lower bound",
+        heading: Metric::Gap.definition().label,
         caption: "How far the estimated aggregate latency lies above a proven floor.",
         suits: |set| set.any_above_zero(Metric::Gap) && !set.changes(),
         build: |set| compared(set, Metric::Gap),

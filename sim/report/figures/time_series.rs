@@ -1,11 +1,12 @@
 //! How things went along the way: a run over time, and a search over its steps.
 
+use super::metric::axis;
 use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
 use crate::report::chart::{
     Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Unit,
 };
-use crate::study::{IntervalRecord, Mean, Measured, RunRecord, Summary};
+use crate::study::{Mean, Measured, Metric, RunRecord, Summary};
 
 const MOST_POINTS: usize = 4;
 /// With a panel for each placer at each sweep point.
@@ -87,11 +88,7 @@ fn events(set: &SeriesSet<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
 }
 
 /// The mean over the runs in each interval, drawn at the interval's middle.
-pub fn over_time(
-    set: &SeriesSet<'_>,
-    y: Axis,
-    of: fn(&IntervalRecord) -> Option<f64>,
-) -> Option<Figure> {
+pub fn over_time(set: &SeriesSet<'_>, metric: Metric, scale: Scale) -> Option<Figure> {
     let placers = set.by_placer(&[]).map_or(1, |placers| placers.len());
     let groups = Panels::of_points(set, MOST_POINTS.min(MOST_PANELS / placers));
     let shown = groups.points();
@@ -102,8 +99,9 @@ pub fn over_time(
         let intervals = set.measured(summary).map(|run| &run.series).min_by_key(|s| s.len())?;
         end = end.max(intervals.last()?.end_s);
         let points = intervals.iter().enumerate().map(|(index, interval)| {
-            let mean =
-                set.results.mean_of(summary, |run| of(run.measured.as_ref()?.series.get(index)?));
+            let mean = set.results.mean_of(summary, |run| {
+                metric.of_interval(run.measured.as_ref()?.series.get(index)?)
+            });
             broken |= mean.is_none();
             point((interval.start_s + interval.end_s) / 2.0, mean)
         });
@@ -135,18 +133,12 @@ pub fn over_time(
     notes.extend(crowded.then(|| NO_BANDS.into()));
     notes.extend(thinned(shown.len(), groups.all, "sweep points"));
     let x = Axis::new("Time", Unit::Seconds).scaled(Scale::Linear).between(0.0, end);
+    let y = axis(metric).scaled(scale);
     let row = if placers > 1 { Some(placers) } else { groups.row };
     (end > 0.0).then_some(Figure {
         notes,
         row,
         ..Figure::new("", x, y, Plot::Lines { panels, guides })
-    })
-}
-
-pub fn losses(set: &SeriesSet<'_>) -> Option<Figure> {
-    let y = Axis::new("Lost or dropped", Unit::PerSecond).scaled(Scale::Linear);
-    over_time(set, y, |at| {
-        (at.end_s > at.start_s).then(|| at.missing as f64 / (at.end_s - at.start_s))
     })
 }
 

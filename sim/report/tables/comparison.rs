@@ -1,7 +1,8 @@
 //! Which numbers the comparison of placers shows, and in which tables.
 
-use super::rows::{Rows, figure_of};
-use super::{Column, MISSING, Measure, Sheet, Table, gap, latex, statuses};
+use super::rows::{Rows, cell_value};
+use super::{Column, MISSING, Sheet, Table, gap, latex, statuses};
+use crate::metrics::{Detail, MetricUnit, Section};
 use crate::model::wording::count;
 use crate::study::{Metric, Results};
 
@@ -11,16 +12,20 @@ const TERMINAL_ROWS: usize = 30;
 /// The most that could fit a page.
 const LATEX_ROWS: usize = 40;
 
+/// What the table of phases shows after the mean latency, without intervals.
+const PHASE_MEANS: [Metric; 5] =
+    [Metric::P99Latency, Metric::AggregateLatency, Metric::Wan, Metric::Lost, Metric::Dropped];
+
 /// The comparison, for the terminal and the HTML page.
 pub fn comparison(results: &Results) -> Sheet {
     let rows = Rows::new(results, TERMINAL_ROWS);
     let span = if rows.has_final_span() { ", over the whole run" } else { "" };
     let whole = |title: &str| format!("{title}{span}");
     let tables = [
-        rows.table(&whole("Latency of a message"), rows.latency()),
-        rows.table(&whole("Latency of the paths"), rows.paths()),
+        rows.table(&whole("Latency of a message"), rows.section(Section::Latency)),
+        rows.table(&whole("Latency of the paths"), rows.section(Section::Paths)),
         rows.table(&whole("Resources"), rows.resources()),
-        rows.table("Moves and losses", rows.changes()),
+        rows.table("Moves and losses", rows.moves_and_losses()),
     ];
     let (phases, phase_note) = rows.phases();
     let mut notes = statuses::reasons(results.summary.iter().map(|s| rows.status_counts(s)), "run");
@@ -51,25 +56,27 @@ pub fn summary_tex(results: &Results) -> String {
 
 fn paper_table(rows: &Rows<'_>) -> Table {
     // What describes only the first placement gives its space to the final span.
-    let placed = |heading, metric, measure| {
-        (!rows.has_final_span()).then(|| rows.bare(heading, metric, measure))
-    };
-    let mut values = vec![
-        rows.metric("mean", Metric::MeanLatency, Measure::Time),
-        rows.metric("p99", Metric::P99Latency, Measure::Time),
-        rows.metric("aggregate", Metric::AggregateLatency, Measure::Time),
-        rows.change(Metric::AggregateLatency),
+    let placed = |metric| (!rows.has_final_span()).then_some((metric, Detail::MeanOnly));
+    let always = |metric| Some((metric, Detail::WithInterval));
+    let unless_zero = |metric| always(metric).filter(|_| rows.has_nonzero(metric));
+    let chosen = [
+        always(Metric::MeanLatency),
+        always(Metric::P99Latency),
+        Some((Metric::AggregateLatency, Detail::WithChange)),
+        placed(Metric::EstimatedLatency),
+        placed(Metric::Gap),
+        always(Metric::Makespan),
+        always(Metric::Wan),
+        placed(Metric::NodesUsed),
+        unless_zero(Metric::Cost),
+        unless_zero(Metric::Power),
+        unless_zero(Metric::Downtime),
+        unless_zero(Metric::Lost),
+        unless_zero(Metric::Dropped),
     ];
-    values.extend(placed("estimate", Metric::EstimatedLatency, Measure::Time));
-    values.extend(placed("gap", Metric::Gap, Measure::Share));
-    values.push(rows.metric("makespan", Metric::Makespan, Measure::Time));
-    values.push(rows.metric("WAN", Metric::Wan, Measure::Traffic));
-    values.extend(placed("nodes", Metric::NodesUsed, Measure::Count));
-    values.extend(rows.unless_zero("cost", Metric::Cost, Measure::Money));
-    values.extend(rows.unless_zero("power", Metric::Power, Measure::Power));
-    values.extend(rows.unless_zero("downtime", Metric::Downtime, Measure::Time));
-    values.extend(rows.unless_zero("lost", Metric::Lost, Measure::Count));
-    values.extend(rows.unless_zero("dropped", Metric::Dropped, Measure::Count));
+    let columns = chosen.into_iter().flatten().flat_map(|(metric, how)| rows.columns(metric, how));
+    let values = columns.map(|own| if own.attached { own } else { own.with_short_heading() });
+    let values = values.collect();
     rows.table(if rows.has_final_span() { "Over the whole run" } else { "" }, values)
 }
 
@@ -85,26 +92,13 @@ fn caption(results: &Results) -> String {
 /// The columns of each table, and the notes on them.
 impl Rows<'_> {
     fn has_final_span(&self) -> bool {
-        self.has_planners() && self.figures(Metric::FinalWan).any(|figure| figure.is_some())
+        self.has_planners() && self.values(Metric::FinalWan).any(|cell| cell.is_some())
     }
 
     /// What the plans achieved, which a mean over the whole run dilutes with the time before them.
     fn final_span(&self) -> Option<Table> {
-        if !self.has_final_span() {
-            return None;
-        }
-        let mut values = vec![
-            self.metric("mean", Metric::FinalMeanLatency, Measure::Time),
-            self.change(Metric::FinalMeanLatency),
-            self.metric("aggregate", Metric::FinalAggregateLatency, Measure::Time),
-            self.change(Metric::FinalAggregateLatency),
-            self.metric("WAN", Metric::FinalWan, Measure::Traffic),
-            self.change(Metric::FinalWan),
-        ];
-        if let Some(cost) = self.unless_zero("cost", Metric::FinalCost, Measure::Money) {
-            values.extend([cost, self.change(Metric::FinalCost)]);
-        }
-        Some(self.table("Over the final span", values))
+        let table = || self.table("Over the final span", self.section(Section::FinalSpan));
+        self.has_final_span().then(table)
     }
 
     /// What the final span is, if it appears.
@@ -116,62 +110,21 @@ impl Rows<'_> {
         })
     }
 
-    fn latency(&self) -> Vec<Column> {
-        vec![
-            self.metric("mean", Metric::MeanLatency, Measure::Time),
-            self.change(Metric::MeanLatency),
-            self.metric("p90", Metric::P90Latency, Measure::Time),
-            self.metric("p99", Metric::P99Latency, Measure::Time),
-        ]
-    }
-
-    fn paths(&self) -> Vec<Column> {
-        vec![
-            self.metric("aggregate", Metric::AggregateLatency, Measure::Time),
-            self.change(Metric::AggregateLatency),
-            self.bare("estimate", Metric::EstimatedLatency, Measure::Time),
-            self.bare("gap", Metric::Gap, Measure::Share),
-            self.metric("makespan", Metric::Makespan, Measure::Time),
-            self.bare("predicted", Metric::PredictedMakespan, Measure::Time),
-        ]
-    }
-
     fn resources(&self) -> Vec<Column> {
         let busiest = || self.summaries.iter().map(|row| row.busiest.as_ref());
         let names = busiest()
             .map(|top| top.map_or(MISSING.into(), |top| format!("{} {}", top.kind, top.name)));
-        let mut columns = vec![
-            self.metric("WAN traffic", Metric::Wan, Measure::Traffic),
-            self.change(Metric::Wan),
-        ];
-        columns.extend(self.unless_zero("cost", Metric::Cost, Measure::Money));
-        columns.extend(self.unless_zero("power", Metric::Power, Measure::Power));
+        let mut columns = self.section(Section::Resources);
         columns.extend([
-            self.bare("nodes", Metric::NodesUsed, Measure::Count),
-            Column::numbers(
-                "load",
-                Measure::Share,
-                busiest().map(|top| top.map(|top| top.utilisation)),
-            ),
+            Column::of_metric(Metric::Utilisation, busiest().map(|top| Some(top?.utilisation))),
             Column::text("busiest", names),
         ]);
         columns
     }
 
-    fn changes(&self) -> Vec<Column> {
-        let mut columns = Vec::new();
-        if self.has_planners() {
-            columns.extend([
-                self.bare("plans", Metric::Reconfigurations, Measure::Count),
-                self.bare("moves", Metric::Moves, Measure::Count),
-                self.metric("downtime", Metric::Downtime, Measure::Time),
-            ]);
-        }
-        columns.extend(self.unless_zero("lost", Metric::Lost, Measure::Count));
-        columns.extend(self.unless_zero("dropped", Metric::Dropped, Measure::Count));
-        columns.push(self.metric("recovery", Metric::Recovery, Measure::Time));
-        columns.extend(self.unless_zero("unrecovered", Metric::Unrecovered, Measure::Count));
-        columns
+    fn moves_and_losses(&self) -> Vec<Column> {
+        let moves = if self.has_planners() { self.section(Section::Moves) } else { Vec::new() };
+        [moves, self.section(Section::Losses)].concat()
     }
 
     /// The phases of the first rows, and a note if some are left out.
@@ -181,21 +134,16 @@ impl Rows<'_> {
         let (rows, phases): (Vec<_>, Vec<_>) = all.take(2 * TERMINAL_ROWS).unzip();
         let mut labels = self.labels(&rows);
         labels.push(Column::text("phase", phases.iter().map(|phase| &*phase.name)));
-        let figures = |metric| phases.iter().map(move |phase| figure_of(&phase.metrics, metric));
-        let bare = |metric| figures(metric).map(|figure| figure.map(|figure| figure.value));
+        let cells = |metric| phases.iter().map(move |phase| cell_value(&phase.metrics, metric));
+        let means = |metric| cells(metric).map(|cell| Some(cell?.value));
+        let starts = phases.iter().map(|phase| Some(phase.start_s));
         let mut values = vec![
-            Column {
-                unit: "s".into(),
-                ..Column::numbers("from", Measure::Count, phases.iter().map(|p| Some(p.start_s)))
-            },
-            Column::numbers("mean", Measure::Time, figures(Metric::MeanLatency)),
-            Column::numbers("p99", Measure::Time, bare(Metric::P99Latency)),
-            Column::numbers("aggregate", Measure::Time, bare(Metric::AggregateLatency)),
-            Column::numbers("WAN", Measure::Traffic, bare(Metric::Wan)),
+            Column { unit: "s".into(), ..Column::numbers("from", MetricUnit::Count, starts) },
+            Column::of_metric(Metric::MeanLatency, cells(Metric::MeanLatency)),
         ];
-        for (heading, metric) in [("lost", Metric::Lost), ("dropped", Metric::Dropped)] {
-            if bare(metric).flatten().any(|messages| messages > 0.0) {
-                values.push(Column::numbers(heading, Measure::Count, bare(metric)));
+        for metric in PHASE_MEANS {
+            if !metric.definition().hide_zeros || means(metric).flatten().any(|mean| mean != 0.0) {
+                values.push(Column::of_metric(metric, means(metric)).with_short_heading());
             }
         }
         values.retain(Column::is_filled);
@@ -208,7 +156,7 @@ impl Rows<'_> {
 
     /// What `±` means, if it appears.
     fn intervals(&self) -> Option<String> {
-        self.figures(Metric::MeanLatency).flatten().find(|figure| figure.margin.is_some())?;
+        self.values(Metric::MeanLatency).flatten().find(|cell| cell.margin.is_some())?;
         let many = self.results.points.iter().any(|point| point.instances > 1);
         Some(format!(
             "± is the 95% interval over {}.",
@@ -218,7 +166,7 @@ impl Rows<'_> {
 
     /// Explains the headings that a newcomer would wonder at.
     fn legend(&self) -> Vec<String> {
-        if self.figures(Metric::MeanLatency).all(|figure| figure.is_none()) {
+        if self.values(Metric::MeanLatency).all(|cell| cell.is_none()) {
             return Vec::new();
         }
         let mut notes = vec![

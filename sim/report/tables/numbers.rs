@@ -2,6 +2,7 @@
 //! Only in a column that spans many decades does each number have decimals of its own.
 
 use super::table::{Cell, Column, MISSING};
+use crate::metrics::{Metric, MetricUnit};
 use crate::study::Mean;
 
 /// A mean, with half the width of its 95% interval.
@@ -23,69 +24,86 @@ impl From<Mean> for CellValue {
     }
 }
 
-/// What a column's numbers measure. They are given in SI units, and shares as fractions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Measure {
-    Time,
-    Traffic,
-    Money,
-    Power,
-    Count,
-    Share,
-    /// A share with its sign.
-    Change,
-}
-
-impl Measure {
-    /// Its units by rising size.
-    fn units(self) -> &'static [(f64, &'static str)] {
-        match self {
-            Self::Time => &[(1e-6, "µs"), (1e-3, "ms"), (1.0, "s")],
-            Self::Traffic => &[(1.0, "B/s"), (1e3, "kB/s"), (1e6, "MB/s"), (1e9, "GB/s")],
-            Self::Money => &[(1.0, "USD/month")],
-            Self::Power => &[(1.0, "W"), (1e3, "kW")],
-            Self::Count => &[(1.0, "")],
-            Self::Share | Self::Change => &[(0.01, "%")],
-        }
+/// The multiples that a column can be shown in, by rising size.
+fn multiples(unit: MetricUnit) -> &'static [(f64, &'static str)] {
+    match unit {
+        MetricUnit::Seconds => &[(1e-6, "µs"), (1e-3, "ms"), (1.0, "s")],
+        MetricUnit::PerSecond => &[(1.0, "1/s")],
+        MetricUnit::BytesPerSecond => &[(1.0, "B/s"), (1e3, "kB/s"), (1e6, "MB/s"), (1e9, "GB/s")],
+        MetricUnit::UsdPerMonth => &[(1.0, "USD/month")],
+        MetricUnit::Watts => &[(1.0, "W"), (1e3, "kW")],
+        MetricUnit::Count => &[(1.0, "")],
+        MetricUnit::Share => &[(0.01, "%")],
     }
 }
 
 impl Column {
+    /// Values of a metric, under its heading.
+    pub fn of_metric(
+        metric: Metric,
+        values: impl IntoIterator<Item = Option<impl Into<CellValue>>>,
+    ) -> Self {
+        Self::numbers(metric.definition().heading, metric.unit(), values)
+    }
+
+    /// Shares with their sign.
+    pub fn changes(
+        heading: &str,
+        values: impl IntoIterator<Item = Option<impl Into<CellValue>>>,
+    ) -> Self {
+        Self::rounded(heading, MetricUnit::Share, "+", values)
+    }
+
     pub fn numbers(
         heading: &str,
-        measure: Measure,
-        figures: impl IntoIterator<Item = Option<impl Into<CellValue>>>,
+        unit: MetricUnit,
+        values: impl IntoIterator<Item = Option<impl Into<CellValue>>>,
     ) -> Self {
-        let finite = |figure: &CellValue| figure.value.is_finite();
+        Self::rounded(heading, unit, "", values)
+    }
+
+    /// For a crowded table.
+    pub fn with_short_heading(mut self) -> Self {
+        self.heading.truncate(self.heading.find(' ').unwrap_or(usize::MAX));
+        self
+    }
+
+    /// `plus` goes before a positive number.
+    fn rounded(
+        heading: &str,
+        unit: MetricUnit,
+        plus: &str,
+        values: impl IntoIterator<Item = Option<impl Into<CellValue>>>,
+    ) -> Self {
+        let finite = |number: &CellValue| number.value.is_finite();
         // Equal samples, and the rounding of their sum, make no interval.
         let real = |CellValue { value, margin }| {
             let margin = margin.filter(|margin| margin.is_finite() && *margin > 1e-9 * value.abs());
             CellValue { value, margin }
         };
-        let figures: Vec<_> =
-            figures.into_iter().map(|f| f.map(Into::into).filter(finite).map(real)).collect();
-        let sizes = || figures.iter().flatten().map(|f| f.value.abs()).filter(|&size| size > 0.0);
+        let values: Vec<_> =
+            values.into_iter().map(|n| n.map(Into::into).filter(finite).map(real)).collect();
+        let sizes = || values.iter().flatten().map(|n| n.value.abs()).filter(|&size| size > 0.0);
         let (least, most) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(0.0, f64::max));
         // The largest unit in which the largest number has a whole part and the least two digits.
-        let units = measure.units();
-        let vast = most > 1e4 * least
-            && !matches!(measure, Measure::Count | Measure::Share | Measure::Change);
+        let units = multiples(unit);
+        let vast = most > 1e4 * least && !matches!(unit, MetricUnit::Count | MetricUnit::Share);
         let suits = |size: f64| match vast {
             true => (least * most).sqrt() >= size,
             false => most >= size && least >= 0.1 * size,
         };
-        let (size, unit) = *units.iter().rfind(|(size, _)| suits(*size)).unwrap_or(&units[0]);
-        let decimals = match measure {
-            Measure::Count => {
+        let (size, symbol) = *units.iter().rfind(|(size, _)| suits(*size)).unwrap_or(&units[0]);
+        let decimals = match unit {
+            MetricUnit::Count => {
                 usize::from(sizes().any(|count| count.fract() != 0.0) && least < 100.0)
             }
-            Measure::Share | Measure::Change => 1,
+            MetricUnit::Share => 1,
             _ => {
                 // Whole numbers would turn a small margin into `±0`.
-                let fine = figures
+                let fine = values
                     .iter()
                     .flatten()
-                    .filter_map(|f| f.margin)
+                    .filter_map(|n| n.margin)
                     .any(|margin| margin / size < 1.0);
                 let digits = [99.95, 9.995].iter().filter(|&&limit| least / size < limit).count();
                 digits.max(fine.into())
@@ -98,14 +116,13 @@ impl Column {
             let sign = match value {
                 _ if digits.bytes().all(|digit| b"0.".contains(&digit)) => "",
                 ..0.0 => "−",
-                _ if measure == Measure::Change => "+",
-                _ => "",
+                _ => plus,
             };
             let margin = margin.map(|margin| self::digits(margin / size, decimals));
             Cell { text: format!("{sign}{digits}"), margin }
         };
-        let cells = figures.iter().map(|figure| figure.map_or(MISSING.into(), cell));
-        Self { unit: unit.into(), ..Self::figures(heading, cells) }
+        let cells = values.iter().map(|number| number.map_or(MISSING.into(), cell));
+        Self { unit: symbol.into(), ..Self::numeric(heading, cells) }
     }
 }
 
@@ -127,39 +144,40 @@ fn digits(number: f64, decimals: usize) -> String {
 mod tests {
     use super::*;
 
-    fn column(measure: Measure, values: &[f64]) -> String {
-        let column = Column::numbers("", measure, values.iter().map(|&value| Some(value)));
+    fn column(unit: MetricUnit, values: &[f64]) -> String {
+        text(Column::numbers("", unit, values.iter().map(|&value| Some(value))))
+    }
+
+    fn text(column: Column) -> String {
         let cells: Vec<_> = column.cells.iter().map(Cell::to_string).collect();
         format!("{} {}", cells.join(" "), column.unit)
     }
 
     #[test]
     fn a_column_shares_one_unit_and_keeps_the_digits_of_its_least_number() {
-        assert_eq!(column(Measure::Time, &[0.0782, 0.00421]), "78.20 4.21 ms");
-        assert_eq!(column(Measure::Time, &[0.4, 0.25]), "400 250 ms");
-        assert_eq!(column(Measure::Time, &[2.5, 0.000_031]), "2500 0.0310 ms");
-        assert_eq!(column(Measure::Traffic, &[4e6, 0.0, 2e4]), "4000.0 0.0 20.0 kB/s");
-        assert_eq!(column(Measure::Traffic, &[0.0]), "0 B/s");
-        assert_eq!(column(Measure::Count, &[3.0, 12.0]), "3 12 ");
-        assert_eq!(
-            column(Measure::Change, &[-0.5123, 0.02, -1e-9, f64::NAN]),
-            "−51.2 +2.0 0.0 – %"
-        );
+        assert_eq!(column(MetricUnit::Seconds, &[0.0782, 0.00421]), "78.20 4.21 ms");
+        assert_eq!(column(MetricUnit::Seconds, &[0.4, 0.25]), "400 250 ms");
+        assert_eq!(column(MetricUnit::Seconds, &[2.5, 0.000_031]), "2500 0.0310 ms");
+        assert_eq!(column(MetricUnit::BytesPerSecond, &[4e6, 0.0, 2e4]), "4000.0 0.0 20.0 kB/s");
+        assert_eq!(column(MetricUnit::BytesPerSecond, &[0.0]), "0 B/s");
+        assert_eq!(column(MetricUnit::Count, &[3.0, 12.0]), "3 12 ");
+        let changes = Column::changes("", [-0.5123, 0.02, -1e-9, f64::NAN].map(Some));
+        assert_eq!(text(changes), "−51.2 +2.0 0.0 – %");
     }
 
     #[test]
     fn numbers_decades_apart_keep_only_the_digits_that_mean_something() {
-        let figure = |value, margin| Some(CellValue { value, margin: Some(margin) });
-        let figures = [figure(2.409_886_3, 159.1e-6), figure(11e-6, 0.8e-6)];
-        let cells = Column::numbers("", Measure::Time, figures).cells;
+        let number = |value, margin| Some(CellValue { value, margin: Some(margin) });
+        let values = [number(2.409_886_3, 159.1e-6), number(11e-6, 0.8e-6)];
+        let cells = Column::numbers("", MetricUnit::Seconds, values).cells;
         assert_eq!([0, 1].map(|at| cells[at].to_string()), ["2409.9 ±0.2", "0.0110 ±0.0008"]);
     }
 
     #[test]
     fn a_margin_takes_the_unit_of_its_value() {
-        let figure = CellValue { value: 0.045, margin: Some(0.0012) };
+        let number = CellValue { value: 0.045, margin: Some(0.0012) };
         assert_eq!(
-            Column::numbers("", Measure::Time, [Some(figure)]).cells[0].to_string(),
+            Column::numbers("", MetricUnit::Seconds, [Some(number)]).cells[0].to_string(),
             "45.0 ±1.2"
         );
     }

@@ -5,9 +5,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::statuses::{self, StatusCounts};
 use super::sweep::{ShownPoints, describe};
 use super::terminal::{headline, paragraph};
-use super::{CellValue, Column, MISSING, Measure, Sheet, Table, gap};
+use super::{CellValue, Column, MISSING, Sheet, Table, gap};
 use crate::model::wording::count;
-use crate::study::{Estimated, Mean, PlacementRecord, Placements, Status};
+use crate::study::{Estimated, Mean, Metric, PlacementRecord, Placements, Status};
 
 /// A longer sweep is thinned out to about this many rows.
 const MAX_ROWS: usize = 30;
@@ -89,35 +89,35 @@ fn status_counts<'a>(placements: &Placements, row: &PlacerEntries<'a>) -> Status
     }
 }
 
+/// A metric, and what a placement's estimate expects of it.
+type Expectation = (Metric, fn(&Estimated) -> Option<f64>);
+
+const EXPECTED: [Expectation; 9] = [
+    (Metric::AggregateLatency, |estimate| Some(estimate.aggregate_latency_s)),
+    (Metric::LowerBound, |estimate| estimate.lower_bound_s),
+    (Metric::Gap, |estimate| estimate.gap),
+    (Metric::MeanLatency, |estimate| Some(estimate.mean_latency_s)),
+    (Metric::Makespan, |estimate| estimate.predicted_makespan_s),
+    (Metric::Wan, |estimate| Some(estimate.wan_bytes_per_s)),
+    (Metric::NodesUsed, |estimate| Some(estimate.nodes_used as f64)),
+    (Metric::Cost, |estimate| Some(estimate.cost_usd_per_month)),
+    (Metric::Power, |estimate| Some(estimate.power_w)),
+];
+
 fn estimates(rows: &[PlacerEntries<'_>]) -> Vec<Column> {
-    let means = |value: fn(&Estimated) -> Option<f64>| {
-        rows.iter().map(move |row| {
-            let values = row.iter().filter_map(|entry| value(entry.placed.estimate.as_ref()?));
-            Mean::of(&values.collect::<Vec<_>>())
-        })
+    let column = |(metric, expected): Expectation| {
+        let cells = rows.iter().map(|row| {
+            let values = row.iter().filter_map(|entry| expected(entry.placed.estimate.as_ref()?));
+            let mean = Mean::of(&values.collect::<Vec<_>>())?;
+            // Only what placers optimise gets its interval.
+            let interval = metric == Metric::AggregateLatency;
+            Some(if interval { CellValue::from(mean) } else { mean.mean.into() })
+        });
+        let cells: Vec<_> = cells.collect();
+        let zeros = cells.iter().flatten().all(|cell| cell.value == 0.0);
+        (!(zeros && metric.definition().hide_zeros)).then(|| Column::of_metric(metric, cells))
     };
-    let bare = |heading, measure, value| {
-        Column::numbers(heading, measure, means(value).map(|mean| mean.map(|mean| mean.mean)))
-    };
-    let aggregate = means(|e| Some(e.aggregate_latency_s)).map(|mean| mean.map(CellValue::from));
-    let mut columns = vec![
-        Column::numbers("aggregate", Measure::Time, aggregate),
-        bare("bound", Measure::Time, |e| e.lower_bound_s),
-        bare("gap", Measure::Share, |e| e.gap),
-        bare("mean", Measure::Time, |e| Some(e.mean_latency_s)),
-        bare("makespan", Measure::Time, |e| e.predicted_makespan_s),
-        bare("WAN traffic", Measure::Traffic, |e| Some(e.wan_bytes_per_s)),
-        bare("nodes", Measure::Count, |e| Some(e.nodes_used as f64)),
-    ];
-    let mut unless_zero = |heading, measure, value| {
-        if means(value).flatten().any(|mean| mean.mean != 0.0) {
-            columns.push(bare(heading, measure, value));
-        }
-    };
-    unless_zero("cost", Measure::Money, |e| Some(e.cost_usd_per_month));
-    unless_zero("power", Measure::Power, |e| Some(e.power_w));
-    columns.retain(Column::is_filled);
-    columns
+    EXPECTED.into_iter().filter_map(column).filter(Column::is_filled).collect()
 }
 
 /// A row for each vertex and a column for each placer, and a note if vertices are left out.

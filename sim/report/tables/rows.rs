@@ -2,7 +2,8 @@
 
 use super::statuses::{self, StatusCounts};
 use super::sweep::{ShownPoints, describe};
-use super::{CellValue, Column, Measure, Table};
+use super::{CellValue, Column, Table};
+use crate::metrics::{Detail, Section};
 use crate::scenario::NO_PLANNER;
 use crate::study::{Mean, Metric, Metrics, Results, Summary};
 
@@ -13,7 +14,7 @@ pub struct Rows<'a> {
     pub summaries: Vec<&'a Summary>,
 }
 
-pub fn figure_of(metrics: &Metrics, metric: Metric) -> Option<CellValue> {
+pub fn cell_value(metrics: &Metrics, metric: Metric) -> Option<CellValue> {
     metrics.get(metric).map(|s| Mean { mean: s.mean, ci95: s.ci95, n: s.n }.into())
 }
 
@@ -73,28 +74,41 @@ impl<'a> Rows<'a> {
         Table { title: title.into(), labels, values }
     }
 
-    pub fn figures(&self, metric: Metric) -> impl Iterator<Item = Option<CellValue>> {
-        self.summaries.iter().map(move |row| figure_of(&row.metrics, metric))
+    pub fn values(&self, metric: Metric) -> impl Iterator<Item = Option<CellValue>> {
+        self.summaries.iter().map(move |row| cell_value(&row.metrics, metric))
     }
 
-    pub fn metric(&self, heading: &str, metric: Metric, measure: Measure) -> Column {
-        Column::numbers(heading, measure, self.figures(metric))
+    /// Whether any row has a value other than zero.
+    pub fn has_nonzero(&self, metric: Metric) -> bool {
+        self.values(metric).flatten().any(|cell| cell.value != 0.0)
     }
 
-    /// Without its interval.
-    pub fn bare(&self, heading: &str, metric: Metric, measure: Measure) -> Column {
-        Column::numbers(heading, measure, self.figures(metric).map(|f| f.map(|f| f.value)))
+    /// The columns that the table of metrics puts in a section.
+    pub fn section(&self, section: Section) -> Vec<Column> {
+        let placed = Metric::ALL.iter().filter_map(|&metric| {
+            let (own, rank, detail) = metric.definition().column?;
+            (own == section).then_some((rank, metric, detail))
+        });
+        let mut placed: Vec<_> = placed.collect();
+        placed.sort_by_key(|&(rank, ..)| rank);
+        placed.into_iter().flat_map(|(_, metric, detail)| self.columns(metric, detail)).collect()
     }
 
-    pub fn unless_zero(&self, heading: &str, metric: Metric, measure: Measure) -> Option<Column> {
-        let any = self.figures(metric).flatten().any(|figure| figure.value != 0.0);
-        any.then(|| self.metric(heading, metric, measure))
+    pub fn columns(&self, metric: Metric, detail: Detail) -> Vec<Column> {
+        let values = self.values(metric);
+        match detail {
+            _ if metric.definition().hide_zeros && !self.has_nonzero(metric) => Vec::new(),
+            Detail::MeanOnly => {
+                vec![Column::of_metric(metric, values.map(|cell| Some(cell?.value)))]
+            }
+            Detail::WithInterval => vec![Column::of_metric(metric, values)],
+            Detail::WithChange => vec![Column::of_metric(metric, values), self.change(metric)],
+        }
     }
 
     pub fn change(&self, metric: Metric) -> Column {
         let change = |row: &&Summary| row.metrics.get(metric)?.change.as_ref()?.relative;
-        let mut column =
-            Column::numbers(&self.versus(), Measure::Change, self.summaries.iter().map(change));
+        let mut column = Column::changes(&self.versus(), self.summaries.iter().map(change));
         for (cell, row) in column.cells.iter_mut().zip(&self.summaries) {
             if row.baseline {
                 cell.text.clear();

@@ -25,7 +25,7 @@ pub struct StatusCounts<'a> {
 pub fn columns(rows: &[StatusCounts<'_>]) -> Vec<Column> {
     let column = |heading, count: fn(&StatusCounts<'_>) -> usize| {
         let cells = rows.iter().map(|row| format!("{}/{}", count(row), row.runs));
-        rows.iter().any(|row| count(row) > 0).then(|| Column::figures(heading, cells))
+        rows.iter().any(|row| count(row) > 0).then(|| Column::numeric(heading, cells))
     };
     let columns = [column("infeasible", |row| row.infeasible), column("failed", |row| row.failed)];
     columns.into_iter().flatten().collect()

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::table::{Column, GUTTER, Table};
 use crate::model::{Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Rate, Seconds, Watts};
 use crate::report::thinning::subgrid;
-use crate::study::{Param, Params};
+use crate::study::{Datum, Param, Params};
 
 /// Swept keys that need more space than this get a table of their own.
 const MAX_WIDTH: usize = 40;
@@ -60,7 +60,7 @@ impl<'a> ShownPoints<'a> {
     }
 
     fn numbers(&self) -> Column {
-        Column::figures("point", self.points.iter().map(|(point, _)| (point + 1).to_string()))
+        Column::numeric("point", self.points.iter().map(|(point, _)| (point + 1).to_string()))
     }
 
     /// The keys' values by the number of the point, when they are too wide to label rows.
@@ -105,21 +105,16 @@ pub fn describe(keys: &[Param], params: &Params) -> String {
     keys.iter().filter_map(setting).collect::<Vec<_>>().join(", ")
 }
 
-/// A value as a field of CSV: text without quotes, and all else as JSON.
-pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
-}
-
 fn exact(key: &Param, value: &Value) -> String {
     match &key.unit {
         Some(unit) if value.is_number() => format!("{value} {unit}").replace(" /", "/"),
-        _ => plain(value),
+        _ => Datum::swept(value).to_string(),
     }
 }
 
 /// A value as readers see it: rounded, with its unit.
 pub fn param_value(key: &Param, value: &Value) -> String {
-    let Some(number) = value.as_f64() else { return plain(value) };
+    let Some(number) = value.as_f64() else { return Datum::swept(value).to_string() };
     match key.unit.as_deref() {
         Some("s") => Seconds(number).to_string(),
         Some("B") => Bytes(number).to_string(),

@@ -66,7 +66,7 @@ impl Column {
     }
 
     /// Numbers that are formatted already.
-    pub fn figures(heading: &str, cells: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
+    pub fn numeric(heading: &str, cells: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
         Self { numeric: true, ..Self::text(heading, cells) }
     }
 
@@ -139,7 +139,7 @@ mod tests {
     #[test]
     fn a_change_stays_beside_its_value_while_both_fit() {
         let column =
-            |n: usize| Column { attached: n % 2 == 1, ..Column::figures("12345678", ["1"]) };
+            |n: usize| Column { attached: n % 2 == 1, ..Column::numeric("12345678", ["1"]) };
         let table = Table { values: (0..6).map(column).collect(), ..Table::default() };
         let sizes = |width| Vec::from_iter(table.split(width, 8).iter().map(|t| t.values.len()));
         assert_eq!((sizes(40), sizes(10)), (vec![4, 2], vec![1; 6]));

@@ -127,8 +127,9 @@ impl Column {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{CellValue, Measure};
+    use super::super::CellValue;
     use super::*;
+    use crate::metrics::MetricUnit;
 
     fn plain(table: &Table) -> String {
         anstream::adapter::strip_str(&table.terminal()).to_string()
@@ -136,12 +137,12 @@ mod tests {
 
     #[test]
     fn values_and_margins_line_up() {
-        let figure = |value, margin| Some(CellValue { value, margin });
-        let figures = [figure(0.1, Some(0.012)), figure(0.02, Some(0.001)), None];
+        let cell = |value, margin| Some(CellValue { value, margin });
+        let cells = [cell(0.1, Some(0.012)), cell(0.02, Some(0.001)), None];
         let table = Table {
             title: "Latency".into(),
             labels: vec![Column::text("placer", ["cloud", "東京", "lb"])],
-            values: vec![Column::numbers("mean", Measure::Time, figures)],
+            values: vec![Column::numbers("mean", MetricUnit::Seconds, cells)],
         };
         let expected = "\
 Latency
@@ -157,7 +158,7 @@ lb          –
 
     #[test]
     fn a_wide_table_is_dealt_evenly_into_blocks_that_repeat_the_labels() {
-        let values = (0..8).map(|n| Column::figures(&format!("a-heading-{n}"), ["1"])).collect();
+        let values = (0..8).map(|n| Column::numeric(&format!("a-heading-{n}"), ["1"])).collect();
         let table =
             Table { labels: vec![Column::text("placer", ["cloud"])], values, ..Table::default() };
         let text = plain(&table);

@@ -4,6 +4,7 @@ mod journal;
 mod runs;
 mod shards;
 mod statistics;
+mod tables;
 
 use serde_json::Value;
 

@@ -1,0 +1,141 @@
+//! What a row of the table of metrics can say.
+
+use super::records::{Estimated, IntervalRecord, Measured, SinkRecord, Totals};
+use crate::engine::{Interval, Measurements, Span};
+use crate::model::{Instance, VertexId};
+
+/// What one value of a metric describes, and so one row of a [`DataTable`](crate::DataTable).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Level {
+    /// One run, as in `runs.csv`.
+    Run,
+    /// The span between two events or reconfigurations. Its table is `phases.csv`, which averages
+    /// over the runs of a summary.
+    Phase,
+    /// One sink in one run.
+    Sink,
+    /// One interval of the time series of a run in which something can change.
+    Series,
+    /// The runs of one placer and planner at one sweep point, as in `summary.csv`.
+    Summary,
+}
+
+/// The unit of a metric's values. Tables and figures choose a multiple of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MetricUnit {
+    Seconds,
+    PerSecond,
+    BytesPerSecond,
+    UsdPerMonth,
+    Watts,
+    Count,
+    /// A fraction of one, shown in per cent.
+    Share,
+}
+
+/// Where a metric's value at one level comes from.
+#[derive(Clone, Copy)]
+pub enum MetricSource<R, D> {
+    /// The metric does not exist at this level.
+    Absent,
+    /// From the engine, as the run ends. It becomes a field of the record, in the journal and in
+    /// `--json`, under the metric's name. An older journal has no value for it.
+    Recorded(R),
+    /// From the record, whenever it is needed. So older journals have it too.
+    Derived(D),
+}
+
+type FromMeasurements = fn(&Measurements, &Instance) -> Option<f64>;
+type FromSpan = fn(&Span, &Instance) -> Option<f64>;
+type FromSink = fn(&Span, VertexId, &Instance) -> Option<f64>;
+type FromInterval = fn(&Interval, &Instance) -> Option<f64>;
+type FromRun = fn(&Measured, &Estimated) -> Option<f64>;
+type FromRecord<T> = fn(&T) -> Option<f64>;
+
+/// What a metric needs to mean anything. Without it, tables and summaries have no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    Nothing,
+    /// A message that was delivered in the run or phase.
+    Delivery,
+    /// A run with events, a trace, failures or `[reconfigure]`.
+    Change,
+}
+
+/// A group of columns in the printed comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// Shown only with planners.
+    FinalSpan,
+    Latency,
+    Paths,
+    Resources,
+    /// Shown only with planners.
+    Moves,
+    Losses,
+}
+
+/// How much the printed comparison says of a metric.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    MeanOnly,
+    WithInterval,
+    /// The interval, and a further column with the change from the baseline.
+    WithChange,
+}
+
+/// One row of the table.
+pub struct Definition {
+    /// In `--json`, the journal and the CSV files. It ends in its SI unit.
+    pub name: &'static str,
+    pub unit: MetricUnit,
+    /// Above a column, without the unit. A crowded table takes its first word.
+    pub heading: &'static str,
+    /// On an axis, without the unit.
+    pub label: &'static str,
+    /// For a metric of any span of time: the whole run, and each of its phases.
+    pub span: MetricSource<FromSpan, FromRecord<Totals>>,
+    /// For a metric that a run has and its phases have not.
+    pub run: MetricSource<FromMeasurements, FromRun>,
+    pub sink: MetricSource<FromSink, FromRecord<SinkRecord>>,
+    pub series: MetricSource<FromInterval, FromRecord<IntervalRecord>>,
+    /// Whether summaries give the mean, interval and change of its runs and phases.
+    pub summarised: bool,
+    pub needs: Needs,
+    /// Its place in the printed comparison and on the page: the section, and its rank there.
+    pub column: Option<(Section, u8, Detail)>,
+    /// Whether a column of zeros is left out.
+    pub hide_zeros: bool,
+}
+
+impl Definition {
+    /// What a row means by the fields that it leaves out.
+    pub const DEFAULT: Self = Self {
+        name: "",
+        unit: MetricUnit::Count,
+        heading: "",
+        label: "",
+        span: MetricSource::Absent,
+        run: MetricSource::Absent,
+        sink: MetricSource::Absent,
+        series: MetricSource::Absent,
+        summarised: true,
+        needs: Needs::Nothing,
+        column: None,
+        hide_zeros: false,
+    };
+}
+
+impl<R, D> MetricSource<R, D> {
+    pub fn exists(&self) -> bool {
+        !matches!(self, Self::Absent)
+    }
+
+    pub fn recorded(self) -> Option<R> {
+        match self {
+            Self::Recorded(measure) => Some(measure),
+            _ => None,
+        }
+    }
+}
