@@ -132,7 +132,7 @@ pub fn is_drawing(name: &str) -> bool {
         || ENDS.split(' ').any(|end| name.ends_with(end))
 }
 
-pub struct GraphNode {
+pub struct FileNode {
     pub id: String,
     pub attributes: Attributes,
     /// How many of its attributes, from the first, it had when it was declared.
@@ -152,7 +152,7 @@ pub struct Graph<'a> {
     pub format: GraphFormat,
     pub directed: bool,
     pub attributes: Attributes,
-    pub nodes: Vec<GraphNode>,
+    pub nodes: Vec<FileNode>,
     pub edges: Vec<Edge>,
     /// What the format's reader assumed or repaired.
     pub notes: Notes,
@@ -185,7 +185,7 @@ impl<'a> Graph<'a> {
 
     /// Whether a DOT node has an attribute only from the `node [..]` in force where it first came.
     pub fn inherits(&self, node: usize, attribute: &str) -> bool {
-        let GraphNode { attributes, declared_with, .. } = &self.nodes[node];
+        let FileNode { attributes, declared_with, .. } = &self.nodes[node];
         attributes
             .0
             .iter()
@@ -214,7 +214,7 @@ impl<'a> Graph<'a> {
             let error = self.error(offset, format!("two nodes have the id `{}`", brief(id)));
             return Err(error.help("give each its own id, so that links can tell them apart"));
         }
-        self.nodes.push(GraphNode {
+        self.nodes.push(FileNode {
             id: id.into(),
             declared_with: attributes.0.len(),
             attributes,
@@ -236,7 +236,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Removes the nodes that no edge ends at and `unwanted` holds for, and says how many.
-    pub fn remove_lone(&mut self, unwanted: impl Fn(&GraphNode) -> bool) -> usize {
+    pub fn remove_lone(&mut self, unwanted: impl Fn(&FileNode) -> bool) -> usize {
         let mut kept: Vec<bool> = self.nodes.iter().map(|node| !unwanted(node)).collect();
         self.edges.iter().flat_map(|edge| edge.ends).for_each(|end| kept[end] = true);
         let old: Vec<usize> = (0..kept.len()).filter(|&node| kept[node]).collect();
@@ -277,7 +277,7 @@ impl<'a> Graph<'a> {
 
     /// Places an error in one of a node's attributes.
     pub fn blame_node(&self, node: usize, attribute: &str, error: Diagnostic) -> Diagnostic {
-        let GraphNode { id, offset, .. } = &self.nodes[node];
+        let FileNode { id, offset, .. } = &self.nodes[node];
         self.file.locate(*offset, error.note(format!("in `{attribute}` of node `{}`", brief(id))))
     }
 

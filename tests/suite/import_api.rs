@@ -98,14 +98,14 @@ fn every_key_of_a_vertex_survives_export_and_import() {
 #[test]
 fn replicas_are_exported_as_one_vertex_each() {
     let registry = Registry::new();
-    let set = ["application.operators..replicas=2"];
+    let set = ["application.operators.detect-north.replicas=2"];
     let instance = Scenario::load("traffic-lights", &set, &registry).unwrap().instance(0).unwrap();
     let placer = registry.get("cloud").unwrap();
     let dot = placement_dot(
         &instance,
         &placer.place(&Problem::new(&instance, "cloud")).unwrap().placement,
     );
-    assert!(dot.contains("\"#2\" [") && !dot.contains("replicas"), "{dot}");
+    assert!(dot.contains("\"detect-north#2\" [") && !dot.contains("replicas"), "{dot}");
 }
 
 #[test]

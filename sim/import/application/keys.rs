@@ -8,13 +8,13 @@ use crate::input::quantity::{self, plain};
 use crate::input::quote::quoted;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum VertexRole {
+pub enum ImportedRole {
     Source,
     Operator,
     Sink,
 }
 
-impl VertexRole {
+impl ImportedRole {
     pub const ALL: [Self; 3] = [Self::Source, Self::Operator, Self::Sink];
 
     pub fn name(self) -> &'static str {

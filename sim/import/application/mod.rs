@@ -21,11 +21,11 @@ use crate::input::quote::{key, quoted};
 use crate::input::{Diagnostic, quantity};
 use crate::model::MAX_VERTICES;
 use crate::model::wording::count;
-use keys::{TomlKeys, VertexRole, inline, value};
+use keys::{ImportedRole, TomlKeys, inline, value};
 
 struct ImportedVertex {
     name: String,
-    role: VertexRole,
+    role: ImportedRole,
     keys: TomlKeys,
 }
 
@@ -92,7 +92,7 @@ pub fn convert(
         toml += &format!("defaults.{} = {}\n", role.name(), inline(keys));
     }
     let mut counts = Vec::new();
-    for role in VertexRole::ALL {
+    for role in ImportedRole::ALL {
         let of_role = || vertices.iter().filter(|vertex| vertex.role == role);
         counts.push(count(of_role().count(), role.name()));
         for ImportedVertex { name, keys, .. } in of_role() {
@@ -175,20 +175,20 @@ fn vertices(
             .entry(&["cpu", "time"])
             .is_some_and(|(name, _)| !graph.inherits(index, name));
         let role = match node.attributes.get(&["role"]) {
-            Some(name) => VertexRole::named(name).map_err(|error| blame("role", error))?,
-            None if works || receives == sends => VertexRole::Operator,
-            None if sends => VertexRole::Source,
-            None => VertexRole::Sink,
+            Some(name) => ImportedRole::named(name).map_err(|error| blame("role", error))?,
+            None if works || receives == sends => ImportedRole::Operator,
+            None if sends => ImportedRole::Source,
+            None => ImportedRole::Sink,
         };
-        if (role == VertexRole::Source && receives) || (role == VertexRole::Sink && sends) {
-            let side = if role == VertexRole::Source { "into" } else { "out of" };
+        if (role == ImportedRole::Source && receives) || (role == ImportedRole::Sink && sends) {
+            let side = if role == ImportedRole::Source { "into" } else { "out of" };
             return Err(blame(
                 "role",
                 Diagnostic::new(format!("an edge leads {side} this {}", role.name())),
             ));
         }
         let mut looked_for = BTreeSet::new();
-        let mut read = |role: VertexRole, is_own: bool| {
+        let mut read = |role: ImportedRole, is_own: bool| {
             // An added source or sink leaves the operator the keys that both could have.
             let keys =
                 role.keys().iter().filter(|key| is_own || !["on", "routing"].contains(&key.name));
@@ -215,12 +215,12 @@ fn vertices(
         };
         let name = naming.names[index].clone();
         for (lacking, end) in [
-            (!receives && role != VertexRole::Source, VertexRole::Source),
-            (!sends && role != VertexRole::Sink, VertexRole::Sink),
+            (!receives && role != ImportedRole::Source, ImportedRole::Source),
+            (!sends && role != ImportedRole::Sink, ImportedRole::Sink),
         ] {
             if lacking {
                 let new = graph.nodes.len() + added.len();
-                streams.push(if end == VertexRole::Source {
+                streams.push(if end == ImportedRole::Source {
                     (new, index, None)
                 } else {
                     (index, new, None)
@@ -249,8 +249,8 @@ fn defaults(
     vertices: &[ImportedVertex],
     options: &ImportOptions,
     notes: &mut Notes,
-) -> Result<BTreeMap<VertexRole, TomlKeys>, Diagnostic> {
-    let mut defaults: BTreeMap<VertexRole, TomlKeys> = BTreeMap::new();
+) -> Result<BTreeMap<ImportedRole, TomlKeys>, Diagnostic> {
+    let mut defaults: BTreeMap<ImportedRole, TomlKeys> = BTreeMap::new();
     for setting in &options.defaults.0 {
         let blame = |error: Diagnostic| error.note(format!("in the default `{}`", brief(setting)));
         let parts = setting
@@ -259,7 +259,7 @@ fn defaults(
         let ((role, name), text) = parts.ok_or_else(|| {
             blame(Diagnostic::new("expected ROLE.KEY=VALUE, such as operator.cpu=5000"))
         })?;
-        let role = VertexRole::named(role).map_err(blame)?;
+        let role = ImportedRole::named(role).map_err(blame)?;
         let &Key { name: key, shape, .. } =
             role.keys().iter().find(|key| fold(key.name) == fold(name)).ok_or_else(|| {
                 blame(
@@ -274,7 +274,7 @@ fn defaults(
         let text = unquoted.as_ref().and_then(toml::Value::as_str).unwrap_or(text);
         keys.push((key, value(text, shape).map_err(blame)?));
     }
-    for role in VertexRole::ALL {
+    for role in ImportedRole::ALL {
         let mut assumed = TomlKeys::new();
         for &(key, other, value) in role.needs() {
             let has = |keys: &TomlKeys| keys.iter().any(|(name, _)| *name == key || *name == other);

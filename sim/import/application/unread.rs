@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::keys::VertexRole;
+use super::keys::ImportedRole;
 use crate::import::graph::{Graph, LONGEST_VALUE, is_drawing};
 use crate::import::wording::{fold, some_of};
 use crate::input::{Diagnostic, near};
@@ -12,7 +12,7 @@ const LONG_TRACES: usize = 1_000_000;
 
 /// The keys of all roles, as attributes are named.
 fn ours() -> BTreeSet<String> {
-    let keys = VertexRole::ALL.iter().flat_map(|role| role.keys());
+    let keys = ImportedRole::ALL.iter().flat_map(|role| role.keys());
     keys.map(|key| fold(key.name)).chain(["role".into(), "probability".into()]).collect()
 }
 
@@ -45,7 +45,7 @@ pub fn refuse_long(graph: &Graph, by_labels: bool) -> Result<(), Diagnostic> {
 
 /// Reports attributes that have no effect where they are. Each node has its role and the keys
 /// that were looked for in it.
-pub fn notes(graph: &Graph, sought: &[(VertexRole, BTreeSet<String>)]) -> Vec<String> {
+pub fn notes(graph: &Graph, sought: &[(ImportedRole, BTreeSet<String>)]) -> Vec<String> {
     let ours = ours();
     let nodes = || graph.nodes.iter().zip(sought);
     let used: BTreeSet<&str> = nodes()

@@ -11,8 +11,8 @@ use structure::Structure;
 
 /// In order: each uses only those before it.
 const MODULES: &[&str] = &[
-    "model", "estimate", "engine", "placers", "metrics", "input", "import", "scenario", "study",
-    "export", "report", "cli",
+    "model", "estimate", "engine", "placers", "metrics", "input", "import", "scenario", "export",
+    "study", "report", "cli",
 ];
 
 /// The modules that do no I/O.
