@@ -130,6 +130,20 @@ pub fn random_placement(instance: &Instance, random: &mut Random) -> Placement {
     })
 }
 
+/// An instance without replicas, with this many for each of its operators.
+pub fn replicated(instance: Instance, mut replicas: impl FnMut(VertexId) -> usize) -> Instance {
+    let app = &instance.application;
+    let vertices = app.vertices().map(|vertex| {
+        let mut role = app.role(vertex).clone();
+        if let Role::Operator(operator) = &mut role {
+            operator.replicas = replicas(vertex);
+        }
+        Vertex { name: app.name(vertex).into(), role }
+    });
+    let streams = app.streams().map(|stream| app.stream(stream).clone()).collect();
+    Instance { application: Application::new(vertices.collect(), streams).unwrap(), ..instance }
+}
+
 fn pick<T: Copy>(random: &mut Random, values: &[T]) -> T {
     *values.choose(random).unwrap()
 }

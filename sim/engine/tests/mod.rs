@@ -1,8 +1,14 @@
 //! The engine against queueing theory, worked schedules, and its own second scheduler.
 
+mod actions;
 mod changes;
 mod equivalence;
+mod observations;
+mod pausing;
+mod random;
+mod replicas;
 mod theory;
+mod triangle;
 
 use super::*;
 use crate::model::{Instance, Placement, Seconds};

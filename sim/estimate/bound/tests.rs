@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::*;
 use crate::estimate::{Estimate, Estimator};
-use crate::model::samples::{Sketch, random_instance};
+use crate::model::samples::{Sketch, random_instance, replicated};
 use crate::model::{
     Bandwidth, Bytes, CpuSpeed, Link, Node, NodeId, Scheduling, Topology, VertexId,
 };
@@ -32,10 +32,13 @@ pub fn brute_force(instance: &Instance, cost: &dyn Fn(&Estimator<'_>) -> f64) ->
 }
 
 /// Small enough for brute force. Odd seeds get three leaves that differ in latency, and at times
-/// in one thing more; some seeds get a failed node or link.
+/// in one thing more; some seeds get a failed node or link. From 600 on, an operator has replicas.
 pub fn small_instance(seed: u64) -> Instance {
     let (operators, nodes) = if seed.is_multiple_of(2) { (5, 4) } else { (4, 3) };
-    let mut instance = random_instance(seed, operators, nodes);
+    let extra = if seed < 600 { 0 } else { 1 + seed as usize / 2 % 2 };
+    let written = random_instance(seed, operators - extra, nodes);
+    let chosen = written.application.operators()[seed as usize / 4 % (operators - extra)];
+    let mut instance = replicated(written, |operator| 1 + extra * usize::from(operator == chosen));
     let (old, random) = (&instance.topology, &mut instance.seed.named("leaves").random());
     let mut nodes: Vec<_> = old.nodes().map(|node| old.node(node).clone()).collect();
     let mut links: Vec<_> = old.links().map(|link| old.link(link).clone()).collect();
@@ -68,7 +71,7 @@ pub fn small_instance(seed: u64) -> Instance {
 #[test]
 fn the_floor_never_exceeds_the_optimum_and_the_search_ends_on_it() {
     let (mut feasible, mut branched) = (0, 0);
-    for seed in 0..600 {
+    for seed in 0..800 {
         let instance = small_instance(seed);
         let optimum = brute_force(&instance, &|whole| whole.totals().aggregate_latency.0);
         let ceiling = optimum.unwrap_or(f64::INFINITY);

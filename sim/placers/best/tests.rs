@@ -20,7 +20,7 @@ const OBJECTIVES: [Objective; 5] = [
 #[test]
 fn it_reaches_and_proves_the_optimum_of_brute_force_as_placer_and_planner() {
     let mut feasible = 0;
-    for seed in 0..600 {
+    for seed in 0..800 {
         let objective = OBJECTIVES[seed as usize % 5];
         let pricing = if seed % 7 < 3 { Pricing::aws() } else { Pricing::azure() };
         let instance = Instance { objective, pricing, ..small_instance(seed) };

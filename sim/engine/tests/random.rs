@@ -1,0 +1,73 @@
+//! Random instances, timelines and plans for the property tests.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::*;
+use crate::model::samples::{random_instance, random_placement, replicated};
+use crate::model::*;
+
+pub fn random_case(seed: u64) -> (Instance, Placement, Settings) {
+    let instance = random_instance(seed, 1 + seed as usize % 9, 2 + seed as usize % 5);
+    let instance = replicated(instance, |v| if seed % 7 == 3 { 1 + v.index() % 3 } else { 1 });
+    let random = &mut instance.seed.named("case").random();
+    let settings = Settings {
+        max_backlog: *[3, 50, 100_000, 100_000].choose(random).unwrap(),
+        max_wait: Seconds(0.5),
+        sample: 20,
+        ..Settings::new(Seconds(*[0.0, 0.2].choose(random).unwrap()), Seconds(2.0))
+    };
+    let placement = random_placement(&instance, random);
+    (instance, placement, settings)
+}
+
+pub fn random_timeline(instance: &Instance, r: &mut Random) -> Timeline {
+    let Instance { application: app, topology, .. } = instance;
+    let (links, sources): (Vec<_>, Vec<_>) = (topology.links().collect(), app.sources().collect());
+    let element = |r: &mut Random| match r.random() {
+        true => Element::Link(*links.choose(r).unwrap()),
+        false => Element::Node(*topology.hosts().choose(r).unwrap()),
+    };
+    let tenths = |r: &mut Random| f64::from(r.random_range(0..20)) / 10.0;
+    let event = |r: &mut Random| {
+        let action = match r.random_range(0..7) {
+            0 => Action::SetRate(*sources.choose(r).unwrap(), Rate(tenths(r) * 200.0)),
+            1 => Action::SetSelectivity(*app.operators().choose(r).unwrap(), tenths(r)),
+            2 => Action::SetLatency(*links.choose(r).unwrap(), Seconds(tenths(r) / 100.0)),
+            3 => Action::SetBandwidth(*links.choose(r).unwrap(), Bandwidth(1e6 + tenths(r) * 1e7)),
+            4 => Action::Restore(element(r)),
+            _ => Action::Fail(element(r)),
+        };
+        let (at, lasts) =
+            (Seconds(tenths(r)), r.random_bool(0.7).then(|| Seconds(tenths(r) / 2.0)));
+        Event { name: "event".into(), at, lasts, actions: vec![action] }
+    };
+    let failure = RandomFailure {
+        name: "flaky".into(),
+        elements: vec![element(r)],
+        mean_time_to_failure: Seconds(1.0),
+        mean_time_to_repair: Seconds(0.1),
+    };
+    Timeline { events: (0..4).map(|_| event(r)).collect(), failures: vec![failure] }
+}
+
+/// Every kind of trigger, several times in a run of two seconds.
+pub fn busy_triggers(instance: &Instance) -> Triggers {
+    Triggers {
+        every: Some(Seconds(0.45)),
+        on_failure: true,
+        min_delivered_per_path: instance.seed.value().is_multiple_of(4).then_some(20),
+        max_stretch: 1.5,
+        latency_above: Some(Seconds(0.1)),
+        measure_over: Seconds(0.5),
+        ..Triggers::default()
+    }
+}
+
+/// The plan depends on what was measured, so that too must not differ between two runs.
+pub fn random_plan(instance: &Instance, seen: &Decision) -> Placement {
+    let app = &seen.instance.application;
+    let load: f64 = app.vertices().map(|vertex| app.flow(vertex).rate.0).sum();
+    let random = &mut Seed::new(load.to_bits()).numbered("at", seen.at.0.to_bits()).random();
+    random_placement(instance, random)
+}
