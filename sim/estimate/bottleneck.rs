@@ -1,9 +1,9 @@
 //! Says, in words and numbers, why a placement is infeasible.
 
-use super::Estimator;
+use super::{Estimate, Estimator};
 use super::queueing::{Demand, FULL};
 use crate::model::wording::some_of;
-use crate::model::{Bytes, Hop, Instance, NodeId, Rate, Seconds, StreamId, VertexId};
+use crate::model::{Bytes, Hop, Instance, NodeId, Placement, Rate, Seconds, StreamId, VertexId};
 
 /// The tightest constraint that a placement breaks, such as
 /// `link north-3 → north needs 142 Mbps of 100 Mbps (stream camera → detect)`.
@@ -17,6 +17,17 @@ type Breach = (f64, String);
 /// `stream a`, or `streams a, b, c and 2 more`.
 fn culprits(kind: &str, names: Vec<String>) -> String {
     format!("{kind}{} {}", if names.len() == 1 { "" } else { "s" }, some_of(names.iter(), 3))
+}
+
+impl Estimate {
+    /// Estimates a whole placement from scratch.
+    ///
+    /// # Errors
+    /// The tightest constraint that the placement breaks.
+    pub fn of(instance: &Instance, placement: &Placement) -> Result<Self, Bottleneck> {
+        let estimator = Estimator::with(instance, placement);
+        estimator.bottleneck().map_or(Ok(estimator.totals()), Err)
+    }
 }
 
 impl Estimator<'_> {

@@ -2,7 +2,6 @@
 
 use std::ops::{AddAssign, SubAssign};
 
-use super::Bottleneck;
 use super::queueing::{Demand, FULL, wait, window_wait};
 use crate::model::{
     Billable, Bytes, Hop, Instance, NodeId, Objective, Placement, Scheduling, Seconds, StreamId,
@@ -24,15 +23,6 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// Estimates a whole placement from scratch.
-    ///
-    /// # Errors
-    /// The tightest constraint that the placement breaks.
-    pub fn of(instance: &Instance, placement: &Placement) -> Result<Self, Bottleneck> {
-        let estimator = Estimator::with(instance, placement);
-        estimator.bottleneck().map_or(Ok(estimator.totals()), Err)
-    }
-
     /// The sum of the metrics and a downtime, at these prices for one SI unit of each.
     pub(crate) fn cost(&self, prices: &Objective, downtime: Seconds) -> f64 {
         prices.latency * self.aggregate_latency.0
@@ -182,7 +172,7 @@ impl<'a> Estimator<'a> {
             match undo {
                 Undo::Hop(hop, usage) => self.hop_usage[hop.index()] = usage,
                 Undo::Node(node, usage) => self.node_usage[node.index()] = usage,
-                Undo::Vertex(vertex, node) => self.seat(vertex, node),
+                Undo::Vertex(vertex, node) => self.set_node(vertex, node),
             }
         }
         (self.total, self.billable) = before;
@@ -282,7 +272,7 @@ impl<'a> Estimator<'a> {
             streams().for_each(|&stream| self.count_stream(stream, -1));
         }
         self.remember(Undo::Vertex(operator, old));
-        self.seat(operator, node);
+        self.set_node(operator, node);
         if let Some(old) = old {
             self.count_operator(operator, old, -1);
         }
@@ -298,7 +288,7 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    fn seat(&mut self, operator: VertexId, node: Option<NodeId>) {
+    fn set_node(&mut self, operator: VertexId, node: Option<NodeId>) {
         let topology = &self.instance.topology;
         let shared = |n: &NodeId| topology.node(*n).scheduling == Scheduling::Shared;
         let old = std::mem::replace(&mut self.nodes[operator.index()], node);

@@ -1,9 +1,11 @@
 //! A placement in the making, for the placers that decide one operator at a time.
 
-use super::explain::RUNNERS_UP;
 use super::{Explanation, PlaceError, Problem, Proposal};
 use crate::estimate::Estimator;
 use crate::model::{Instance, NodeId, VertexId};
+
+/// How many runners-up an explanation lists.
+pub(super) const RUNNERS_UP: usize = 3;
 
 pub struct Draft<'a> {
     pub estimator: Estimator<'a>,

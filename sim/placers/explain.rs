@@ -1,28 +1,25 @@
 //! Puts into words what spoke against the nodes that an operator did not get.
 
-use super::draft::Draft;
-use super::greedy::{Greedy, Horizon, Outcome, TIE};
+use super::draft::{Draft, RUNNERS_UP};
+use super::greedy::{Greedy, Horizon, Candidate, TIE};
 use super::{Explanation, Problem, Score};
 use crate::estimate::Estimator;
 use crate::model::{Bytes, Instance, NodeId, Placement, Seconds, VertexId, Watts};
 
-/// How many runners-up an explanation lists.
-pub(super) const RUNNERS_UP: usize = 3;
-
 /// Explains any placement after the fact: what would come of moving each operator alone.
 pub fn explain(instance: &Instance, placement: &Placement) -> Vec<Explanation> {
     let problem = Problem::new(instance, "explain");
-    let mut greedy = Greedy::new(&problem, Score::new(&problem), Horizon::Aggregate);
+    let mut greedy = Greedy::new(&problem, Score::relative_to(&problem, None), Horizon::Aggregate);
     let mut draft = Draft::new(&problem);
     draft.estimator = Estimator::with(instance, placement);
     let explained = instance.application.operators().iter().map(|&operator| {
         let node = placement.node(operator);
         draft.estimator.remove(operator);
         let (here, best) = (
-            greedy.outcome(&mut draft, operator, node),
+            greedy.candidate(&mut draft, operator, node),
             greedy.cheapest(&mut draft, operator, |_| true),
         );
-        let name = |outcome: Outcome| &instance.topology.node(outcome.node).name;
+        let name = |candidate: Candidate| &instance.topology.node(candidate.node).name;
         let (reason, better) = match (here, best) {
             _ if instance.candidates(operator).eq([node]) => (ONLY_NODE.into(), None),
             (None, None) => ("moving it alone would not make the placement feasible".into(), None),
@@ -55,34 +52,34 @@ pub(super) fn runners_up(
     greedy: &Greedy<'_>,
     draft: &mut Draft<'_>,
     operator: VertexId,
-    chosen: &Outcome,
+    chosen: &Candidate,
     within: impl Fn(NodeId) -> bool,
 ) -> Vec<(NodeId, String)> {
     let rivals = greedy.rivals(draft, operator, chosen.node).into_iter().filter(|&n| within(n));
     let rivals: Vec<_> =
-        rivals.take(4 * RUNNERS_UP).map(|n| (n, greedy.outcome(draft, operator, n))).collect();
+        rivals.take(4 * RUNNERS_UP).map(|n| (n, greedy.candidate(draft, operator, n))).collect();
     // An infeasible rival keeps the rank that it has without load; the others rank by their cost.
-    let mut feasible: Vec<_> = rivals.iter().filter_map(|&(_, outcome)| outcome).collect();
+    let mut feasible: Vec<_> = rivals.iter().filter_map(|&(_, candidate)| candidate).collect();
     feasible.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     let mut feasible = feasible.into_iter();
-    let verdicts = rivals.into_iter().take(RUNNERS_UP).map(|(node, outcome)| {
-        match outcome.and_then(|_| feasible.next()) {
+    let reasons = rivals.into_iter().take(RUNNERS_UP).map(|(node, candidate)| {
+        match candidate.and_then(|_| feasible.next()) {
             Some(next) => (next.node, difference(greedy, chosen, &next)),
             None => (node, draft.estimator.obstacle(operator, node).unwrap_or_default()),
         }
     });
-    verdicts.collect()
+    reasons.collect()
 }
 
-/// How each metric that has a weight changes from one outcome to another.
-fn difference(greedy: &Greedy<'_>, from: &Outcome, to: &Outcome) -> String {
+/// How each metric that has a weight changes from one candidate to another.
+fn difference(greedy: &Greedy<'_>, from: &Candidate, to: &Candidate) -> String {
     let unit = greedy.score.unit;
     let latency = match greedy.horizon {
         Horizon::Aggregate => "aggregate latency",
         Horizon::Upstream => "its own and its inputs' time",
     };
-    type Metric<'a> = (&'a str, f64, fn(&Outcome) -> f64, fn(f64) -> String);
-    let metrics: [Metric<'_>; 5] = [
+    type Term<'a> = (&'a str, f64, fn(&Candidate) -> f64, fn(f64) -> String);
+    let metrics: [Term<'_>; 5] = [
         (latency, unit.latency, |o| o.latency.0, |x| Seconds(x).to_string()),
         ("WAN traffic", unit.wan, |o| o.estimate.wan_bytes_per_s, |x| format!("{}/s", Bytes(x))),
         ("cost", unit.cost, |o| o.estimate.cost_usd_per_month, |x| format!("${x:.2} a month")),

@@ -27,12 +27,12 @@ pub(super) struct Fixed(pub BTreeMap<String, String>);
 
 impl Placer for Fixed {
     fn suits(&self, instance: &Instance) -> Result<(), String> {
-        self.seats(instance).map(drop)
+        self.assigned(instance).map(drop)
     }
 
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
         let (instance, mut draft) = (problem.instance, Draft::new(problem));
-        for (operator, node) in self.seats(instance).map_err(PlaceError::Failed)? {
+        for (operator, node) in self.assigned(instance).map_err(PlaceError::Failed)? {
             draft.estimator.place(operator, node);
         }
         let mut proposal = draft.finish()?;
@@ -47,7 +47,7 @@ impl Placer for Fixed {
 }
 
 impl Fixed {
-    fn seats(&self, instance: &Instance) -> Result<Vec<(VertexId, NodeId)>, String> {
+    fn assigned(&self, instance: &Instance) -> Result<Vec<(VertexId, NodeId)>, String> {
         let topology = &instance.topology;
         let nodes = topology.nodes().map(|n| (topology.node(n).name.as_str(), n)).collect();
         let operators = instance.application.operators().iter();

@@ -27,7 +27,7 @@ pub enum Horizon {
 
 /// An operator on a node, with all that was placed before.
 #[derive(Clone, Copy, Debug)]
-pub struct Outcome {
+pub struct Candidate {
     pub node: NodeId,
     pub cost: f64,
     pub estimate: Estimate,
@@ -73,18 +73,18 @@ impl<'a> Greedy<'a> {
         draft: &mut Draft<'_>,
         operator: VertexId,
         within: impl Fn(NodeId) -> bool,
-    ) -> Option<Outcome> {
+    ) -> Option<Candidate> {
         let mut route = std::mem::take(&mut self.route);
         let open = |node| within(node) && self.instance.permits(operator, node);
         let anchors = self.anchors(draft, operator);
-        let mut best: Option<Outcome> = None;
-        let beats = |cost: f64, best: &Option<Outcome>| {
+        let mut best: Option<Candidate> = None;
+        let beats = |cost: f64, best: &Option<Candidate>| {
             best.is_none_or(|best| cost < best.cost * (1.0 - TIE))
         };
-        let consider = |draft: &mut Draft<'_>, node, best: &mut Option<Outcome>| {
+        let consider = |draft: &mut Draft<'_>, node, best: &mut Option<Candidate>| {
             draft.evaluations += 1;
-            let outcome = self.outcome(draft, operator, node);
-            *best = outcome.filter(|outcome| beats(outcome.cost, best)).or(*best);
+            let candidate = self.candidate(draft, operator, node);
+            *best = candidate.filter(|candidate| beats(candidate.cost, best)).or(*best);
         };
         for &node in anchors.iter().filter(|&&node| open(node)) {
             consider(draft, node, &mut best);
@@ -147,12 +147,12 @@ impl<'a> Greedy<'a> {
     }
 
     /// What comes of an operator on a node, if that is feasible.
-    pub fn outcome(
+    pub fn candidate(
         &self,
         draft: &mut Draft<'_>,
         operator: VertexId,
         node: NodeId,
-    ) -> Option<Outcome> {
+    ) -> Option<Candidate> {
         let app = &self.instance.application;
         draft.estimator.trial(|estimator| {
             estimator.place(operator, node);
@@ -168,7 +168,7 @@ impl<'a> Greedy<'a> {
             let downtime = Seconds(self.downtime.0.max(self.score.migration(operator, node).0));
             let judged = Estimate { aggregate_latency: latency * weight, ..estimate };
             let cost = self.score.cost(&judged, downtime);
-            Some(Outcome { node, cost, estimate, latency, downtime })
+            Some(Candidate { node, cost, estimate, latency, downtime })
         })
     }
 

@@ -3,21 +3,8 @@
 use std::sync::Arc;
 
 use super::options::NoHost;
-use super::{Host, OptionError, OptionSpec, Options, Placer};
+use super::{Entry, Host, OptionError, OptionSpec, Options, Placer};
 use super::{best, cloud, command, fixed, lb, lpp, mcts, random, rtr};
-
-/// Makes a placer from its options.
-type Build = fn(&Options, &Arc<dyn Host>) -> Result<Arc<dyn Placer>, OptionError>;
-
-/// A built-in placer.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub name: &'static str,
-    /// One line, for `edgeplace list`.
-    pub summary: &'static str,
-    pub options: &'static [OptionSpec],
-    pub build: Build,
-}
 
 const BUILT_IN: &[&[Entry]] = &[
     cloud::ENTRIES,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::draft::is_limited;
-use super::{Problem, cloud, repair};
+use super::{Problem, cloud};
 use crate::estimate::{Estimate, Estimator, migration_time};
 use crate::model::{Instance, NodeId, Objective, Placement, Seconds, VertexId};
 
@@ -22,13 +22,6 @@ pub struct Score<'a> {
 }
 
 impl<'a> Score<'a> {
-    /// Normalises by the running placement (repaired, if it is infeasible), or by cloud's for a
-    /// first placement. Downtime is a share of the longest possible migration.
-    pub fn new(problem: &Problem<'a>) -> Self {
-        let start = problem.current.and_then(|current| repair(problem, current).ok());
-        Self::relative_to(problem, start.as_ref())
-    }
-
     /// Normalises by `start` or, without one, by cloud's placement, feasible or not.
     pub(super) fn relative_to(problem: &Problem<'a>, start: Option<&Placement>) -> Self {
         let Problem { instance, current, .. } = *problem;

@@ -8,7 +8,7 @@ use super::Name;
 use crate::model::{Application, Role, Topology};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Graph {
+pub struct StoredGraph {
     /// In deployment order, so each comes after all that feed it.
     pub vertices: Vec<GraphVertex>,
     /// The positions in `vertices` of each stream's sender and receiver.
@@ -38,7 +38,7 @@ pub struct GraphNode {
     pub tier: Name,
 }
 
-impl Graph {
+impl StoredGraph {
     pub(super) fn of(app: &Application) -> Self {
         let mut positions = vec![0; app.vertices().len()];
         let vertices = app.order().iter().enumerate().map(|(position, &vertex)| {

@@ -74,12 +74,12 @@ pub fn restore(instance: &Instance, placed: &Placed) -> Option<Placement> {
 
 pub fn record(instance: &Instance, proposal: &Proposal, bound: &Bound) -> Placed {
     let (app, placement) = (&instance.application, &proposal.placement);
-    let verdict = Estimate::of(instance, placement);
+    let estimate = Estimate::of(instance, placement);
     Placed {
-        status: if verdict.is_ok() { Status::Ok } else { Status::Infeasible },
-        reason: verdict.as_ref().err().map(|bottleneck| bottleneck.to_string().into()),
+        status: if estimate.is_ok() { Status::Ok } else { Status::Infeasible },
+        reason: estimate.as_ref().err().map(|bottleneck| bottleneck.to_string().into()),
         placement: Some(named(instance, app.order().iter().map(|&v| (v, placement.node(v))))),
-        estimate: verdict.ok().map(|estimate| estimated(instance, proposal, &estimate, bound)),
+        estimate: estimate.ok().map(|estimate| estimated(instance, proposal, &estimate, bound)),
         search_progress: thinned(&proposal.progress),
         warnings: proposal.warnings.iter().map(|warning| warning.as_str().into()).collect(),
     }

@@ -7,14 +7,14 @@ use crate::model::samples::Sketch;
 use crate::model::*;
 
 /// On one large node, 60 messages a second pass 10 ms operators with so many replicas each.
-fn instance(replicas: &[usize], streams: &str) -> Instance {
+fn sketch(replicas: &[usize], streams: &str) -> Sketch {
     let mut sketch = Sketch::new();
     sketch.node("n", 1e6).cores = 1000;
     sketch.source("in", "n", 60.0, 100.0);
     for (number, &count) in replicas.iter().enumerate() {
         sketch.operator(&format!("op{number}"), 1e4).replicas = count;
     }
-    sketch.sink("out", "n").streams(streams).build()
+    sketch.sink("out", "n").streams(streams).clone()
 }
 
 /// The estimated aggregate latency, and the simulation.
@@ -30,7 +30,7 @@ fn names(paths: &[PathLatency]) -> Vec<&str> {
 
 #[test]
 fn three_replicas_of_10_ms_at_60_a_second_take_12_5_ms() {
-    let instance = instance(&[3], "in op0 out");
+    let instance = sketch(&[3], "in op0 out").build();
     let (estimate, result) = run(&instance);
     // Each is an M/M/1 queue at 20 a second: 1 / (100 − 20).
     assert_near(estimate, 0.0125, 1e-12);
@@ -48,11 +48,16 @@ fn three_replicas_of_10_ms_at_60_a_second_take_12_5_ms() {
 fn each_path_as_written_counts_once_however_many_run_through_its_replicas() {
     let sojourn = |rate: f64, replicas: usize| 1.0 / (100.0 - rate / replicas as f64);
     for (replicas, listed) in [([2, 3, 4], 32), ([20, 20, 20], 1)] {
-        let (estimate, result) = run(&instance(&replicas, "in op0 op1 op2 out, op0 op2"));
+        let mut sketch = sketch(&replicas, "in op0 op1 op2 out, op0 op2");
+        // A split keeps every stream Poisson, which copies would not.
+        for stream in [1, 4] {
+            (sketch.streams[stream].probability, sketch.streams[stream].choice) = (0.5, 1);
+        }
+        let (estimate, result) = run(&sketch.build());
         let [first, second, third] = replicas;
-        let expected = 2.0 * (sojourn(60.0, first) + sojourn(120.0, third)) + sojourn(60.0, second);
+        let expected = 2.0 * (sojourn(60.0, first) + sojourn(60.0, third)) + sojourn(30.0, second);
         assert_near(estimate, expected, 1e-12);
-        assert_near(result.aggregate_latency().0, expected, 0.02);
+        assert_near(result.aggregate_latency().0, expected, 0.01);
         let written = result.whole.logical_paths.as_deref().unwrap();
         assert_eq!(names(written), ["in → op0 → op1 → op2 → out", "in → op0 → op2 → out"]);
         assert_eq!(result.whole.paths.len(), listed);
@@ -88,7 +93,7 @@ fn paths_too_many_to_tell_apart_still_count_as_written() {
 
 #[test]
 fn a_trigger_counts_deliveries_on_the_paths_as_written() {
-    let instance = instance(&[4], "in op0 out");
+    let instance = sketch(&[4], "in op0 out").build();
     let placement = Placement::new(&instance.application, |_| NodeId::new(0));
     let triggers = Triggers { min_delivered_per_path: Some(570), ..Triggers::default() };
     let settings =

@@ -7,14 +7,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Goal;
-use super::queues::Queues;
+use super::queues::HopLoads;
 use crate::estimate::groups::uplink_latency;
 use crate::estimate::{Estimator, NodeGroups};
 use crate::model::{Hop, Instance, NodeId, Topology};
 
 /// A node as the relaxation sees it.
 #[derive(Clone, Copy, Debug)]
-pub struct Spot {
+pub struct Representative {
     pub node: NodeId,
     /// Where its routes join the rest of the network: a leaf's neighbour, or the node itself.
     pub anchor: NodeId,
@@ -67,21 +67,21 @@ impl<'a> Classes<'a> {
         self.members.chunk_by(|a, b| anchor(a) == anchor(b)).count()
     }
 
-    pub fn spot(&self, node: NodeId) -> Spot {
+    pub fn spot(&self, node: NodeId) -> Representative {
         let nearest = self.class_of[node.index()].map_or(node, |class| self.members[class][0]);
         let latency = uplink_latency(self.topology, nearest);
         let uplink = self.topology.uplink(node).map(|hop| (hop, latency));
-        Spot { node, anchor: anchor(self.topology, node), uplink, several: false }
+        Representative { node, anchor: anchor(self.topology, node), uplink, several: false }
     }
 
     /// Where the next operator may go: any node in use, or the first unused one of a class.
-    pub fn spots(&self, placed: &Estimator<'_>) -> Vec<Spot> {
+    pub fn spots(&self, placed: &Estimator<'_>) -> Vec<Representative> {
         let mut spots = Vec::new();
         for class in &self.members {
             let (used, unused) = class.split_at(in_use(class, placed));
             spots.extend(used.iter().map(|&node| self.spot(node)));
             spots.extend(
-                unused.first().map(|&n| Spot { several: unused.len() > 1, ..self.spot(n) }),
+                unused.first().map(|&n| Representative { several: unused.len() > 1, ..self.spot(n) }),
             );
         }
         spots
@@ -92,7 +92,7 @@ impl<'a> Classes<'a> {
     pub fn rearrange(
         &self,
         placed: &Estimator<'_>,
-        queues: &Queues,
+        queues: &HopLoads,
     ) -> (BTreeMap<NodeId, NodeId>, f64) {
         let paths = |node: NodeId| {
             let both_ways = |hop: Hop| queues.get(hop).paths + queues.get(hop.reverse()).paths;

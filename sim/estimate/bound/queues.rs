@@ -6,13 +6,13 @@ use crate::model::{Hop, Instance, StreamId, Topology};
 
 /// Sums over the streams on one link direction.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Queue {
+pub struct HopLoad {
     pub load: f64,
     second_moment: f64,
     pub paths: f64,
 }
 
-impl Queue {
+impl HopLoad {
     pub fn of(instance: &Instance, stream: StreamId, hop: Hop) -> Self {
         let flow = instance.application.stream_flow(stream);
         Self::alone(Demand::of_stream(flow, instance.topology.link(hop.link())), flow.paths)
@@ -42,28 +42,28 @@ impl Queue {
 }
 
 /// Every link direction's queue.
-pub struct Queues {
-    queues: Vec<Queue>,
+pub struct HopLoads {
+    queues: Vec<HopLoad>,
     used: Vec<Hop>,
 }
 
-impl Queues {
+impl HopLoads {
     pub fn new(topology: &Topology) -> Self {
-        Self { queues: vec![Queue::default(); 2 * topology.links().len()], used: Vec::new() }
+        Self { queues: vec![HopLoad::default(); 2 * topology.links().len()], used: Vec::new() }
     }
 
-    pub fn get(&self, hop: Hop) -> Queue {
+    pub fn get(&self, hop: Hop) -> HopLoad {
         self.queues[hop.index()]
     }
 
     /// Starts over with the streams whose ends are both placed.
     pub fn fill(&mut self, placed: &Estimator<'_>) {
-        self.used.drain(..).for_each(|hop| self.queues[hop.index()] = Queue::default());
+        self.used.drain(..).for_each(|hop| self.queues[hop.index()] = HopLoad::default());
         let (instance, mut route) = (placed.instance(), Vec::new());
         for stream in instance.application.streams() {
             for &hop in hops(placed, stream, &mut route) {
                 self.queues[hop.index()] =
-                    self.get(hop).with(Queue::of(instance, stream, hop), 1.0);
+                    self.get(hop).with(HopLoad::of(instance, stream, hop), 1.0);
                 self.used.push(hop);
             }
         }

@@ -2,9 +2,9 @@
 //! its node and links, but none of the others.
 
 use super::Goal;
-use super::classes::{Classes, Spot};
+use super::classes::{Classes, Representative};
 use super::elimination::Factor;
-use super::queues::{Queue, Queues};
+use super::queues::{HopLoad, HopLoads};
 use crate::estimate::Estimator;
 use crate::estimate::queueing::{Demand, window_wait};
 use crate::model::{Hop, Instance, NodeId, StreamId, VertexId};
@@ -16,14 +16,14 @@ pub struct Relaxation<'a> {
     pub classes: &'a Classes<'a>,
     /// Feasible so far.
     pub placed: &'a Estimator<'a>,
-    pub queues: &'a Queues,
+    pub queues: &'a HopLoads,
     /// The longest pause of a placed operator.
     pub downtime: f64,
 }
 
 /// The relaxation as tables, with one variable for each free operator.
 pub struct Tables {
-    pub domains: Vec<Vec<Spot>>,
+    pub domains: Vec<Vec<Representative>>,
     pub factors: Vec<Factor>,
 }
 
@@ -60,9 +60,9 @@ impl Relaxation<'_> {
     }
 
     /// What an operator costs on each spot, with its streams to and from placed vertices.
-    fn own_costs(&self, operator: VertexId, spots: &[Spot], free: usize) -> Vec<f64> {
+    fn own_costs(&self, operator: VertexId, spots: &[Representative], free: usize) -> Vec<f64> {
         let Instance { application: app, topology, .. } = self.placed.instance();
-        let cost = |spot: &Spot| self.running_cost(operator, spot.node, free).unwrap_or(FORBIDDEN);
+        let cost = |spot: &Representative| self.running_cost(operator, spot.node, free).unwrap_or(FORBIDDEN);
         let mut costs: Vec<_> = spots.iter().map(cost).collect();
         // As in the estimate, a stream of a failed source or sink does not count.
         let end = |vertex| self.placed.node(vertex).filter(|&node| topology.node(node).up);
@@ -104,12 +104,12 @@ impl Relaxation<'_> {
     fn stream_costs(
         &self,
         stream: StreamId,
-        senders: &[Spot],
-        receivers: &[Spot],
+        senders: &[Representative],
+        receivers: &[Representative],
         mut visit: impl FnMut(usize, usize, f64),
     ) {
         let (topology, mut route) = (&self.placed.instance().topology, Vec::new());
-        let leaf = |spot: &Spot, way: fn(Hop) -> Hop| {
+        let leaf = |spot: &Representative, way: fn(Hop) -> Hop| {
             spot.uplink.map_or(0.0, |(hop, latency)| self.hop_cost(stream, way(hop), latency))
         };
         let arriving: Vec<_> = receivers.iter().map(|spot| leaf(spot, Hop::reverse)).collect();
@@ -138,7 +138,7 @@ impl Relaxation<'_> {
             (instance.application.stream_flow(stream), instance.topology.link(hop.link()));
         let demand = Demand::of_stream(flow, link);
         let per_byte = prices.energy * link.energy.0 + if link.wan { prices.wan } else { 0.0 };
-        self.queues.get(hop).added_wait(Queue::alone(demand, flow.paths)).map_or(
+        self.queues.get(hop).added_wait(HopLoad::alone(demand, flow.paths)).map_or(
             FORBIDDEN,
             |wait| {
                 prices.latency * (flow.paths * (latency + demand.service) + wait)

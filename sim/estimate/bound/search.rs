@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use super::Goal;
 use super::classes::Classes;
 use super::elimination::{self, Elimination};
-use super::queues::{Queue, Queues, hops};
+use super::queues::{HopLoad, HopLoads, hops};
 use super::relaxation::{Relaxation, Tables};
 use crate::estimate::queueing::{Demand, FULL};
 use crate::estimate::{Estimate, Estimator};
@@ -25,9 +25,9 @@ const MAX_BRANCHES: usize = 4_000_000;
 /// Costs that differ by less than this share count as equal: it covers rounding.
 const ROUNDING: f64 = 1e-9;
 
-type Seat = (VertexId, NodeId);
+type Pinning = (VertexId, NodeId);
 
-/// A subproblem that waits: the placements that have the seats of `branch` and its ancestors.
+/// A subproblem that waits: the placements that have the pinnings of `branch` and its ancestors.
 struct Open {
     floor: f64,
     branch: Option<usize>,
@@ -60,15 +60,15 @@ struct Solved {
     cells: usize,
     /// The relaxation's own answer, if that is feasible and beats the best known.
     found: Option<Placement>,
-    /// The seats of one more operator, each with its floor.
-    branches: Vec<(Seat, f64)>,
+    /// The pinnings of one more operator, each with its floor.
+    branches: Vec<(Pinning, f64)>,
 }
 
 pub struct Search<'a> {
     estimator: Estimator<'a>,
     solver: Solver<'a>,
-    /// Each seat, and the branch that it extends.
-    branches: Vec<(Seat, Option<usize>)>,
+    /// Each pinning, and the branch that it extends.
+    branches: Vec<(Pinning, Option<usize>)>,
     open: BinaryHeap<Open>,
     /// The cost of the best placement known.
     ceiling: f64,
@@ -104,8 +104,8 @@ impl<'a> Search<'a> {
             classes,
             order: elimination::order(neighbours).into_iter().map(VertexId::new).collect(),
             bucket: MAX_BUCKET.min(MAX_WORK / app.streams().len().max(1)),
-            before: Queues::new(topology),
-            after: Queues::new(topology),
+            before: HopLoads::new(topology),
+            after: HopLoads::new(topology),
         };
         Ok(Self {
             estimator: Estimator::new(instance),
@@ -152,11 +152,11 @@ impl<'a> Search<'a> {
             solver.solve(placed, ceiling).unwrap_or_default()
         });
         self.steps += solved.cells.div_ceil(CELLS_PER_STEP).max(1) as u64;
-        for (seat, floor) in solved.branches {
+        for (pinning, floor) in solved.branches {
             if beats(floor, self.ceiling) {
                 let branch = Some(self.branches.len());
                 self.open.push(Open { floor: floor.max(open.floor), branch });
-                self.branches.push((seat, open.branch));
+                self.branches.push((pinning, open.branch));
             }
         }
         solved.found
@@ -174,8 +174,8 @@ struct Solver<'a> {
     order: Vec<VertexId>,
     bucket: usize,
     /// The queues of the placed operators, and those with the relaxation's answer added.
-    before: Queues,
-    after: Queues,
+    before: HopLoads,
+    after: HopLoads,
 }
 
 impl Solver<'_> {
@@ -214,14 +214,14 @@ impl Solver<'_> {
             .map(|i| (self.blame(placed, (free[i], nodes[i]), unused[i], downtime, &mut route), i));
         let worst = blames.max_by(|a, b| a.0.total_cmp(&b.0));
         if let Some((_, variable)) = worst {
-            let seats = domains[variable].iter().map(|spot| (free[variable], spot.node));
-            solved.branches = seats.zip(rest.floors(variable).iter().map(|f| paid + f)).collect();
+            let pinnings = domains[variable].iter().map(|spot| (free[variable], spot.node));
+            solved.branches = pinnings.zip(rest.floors(variable).iter().map(|f| paid + f)).collect();
         }
         Some(solved)
     }
 
     /// The cost and downtime of what is placed, with each class in its best order.
-    fn cost(&self, placed: &Estimator<'_>, queues: &Queues) -> Option<(f64, f64)> {
+    fn cost(&self, placed: &Estimator<'_>, queues: &HopLoads) -> Option<(f64, f64)> {
         let estimate = placed.estimate()?;
         let downtime = self.goal.downtime(placed);
         let (_, saved) = self.classes.rearrange(placed, queues);
@@ -235,7 +235,7 @@ impl Solver<'_> {
     fn blame(
         &self,
         whole: &Estimator<'_>,
-        (operator, id): Seat,
+        (operator, id): Pinning,
         was_unused: bool,
         downtime: f64,
         route: &mut Vec<Hop>,
@@ -258,7 +258,7 @@ impl Solver<'_> {
         blame += prices.downtime * (self.goal.pause(operator, id) - downtime).max(0.0);
         for &stream in app.inputs(operator).iter().chain(app.outputs(operator)) {
             for &hop in hops(whole, stream, route) {
-                let own = Queue::of(instance, stream, hop);
+                let own = HopLoad::of(instance, stream, hop);
                 let counted = self.before.get(hop).added_wait(own);
                 let real = self.after.get(hop).with(own, -1.0).added_wait(own);
                 let missed = real.zip(counted).map(|(real, counted)| real - counted);

@@ -82,9 +82,9 @@ impl Best {
         known: Option<&Placement>,
     ) -> Result<(Proposal, u64), PlaceError> {
         let instance = problem.instance;
-        let mut leader = Leader { score, best: None, progress: Vec::new() };
-        known.inspect(|known| leader.consider(known, 0));
-        let (mut starts, obstacle) = starts(problem, &mut leader);
+        let mut incumbent = Incumbent { score, best: None, progress: Vec::new() };
+        known.inspect(|known| incumbent.consider(known, 0));
+        let (mut starts, obstacle) = starts(problem, &mut incumbent);
         starts.extend(known.cloned());
 
         let pause = |operator, node| score.migration(operator, node);
@@ -95,36 +95,36 @@ impl Best {
         let mut descent = Descent::new(problem, score, &groups);
         let steps = loop {
             let steps = descent.steps() + search.as_ref().map_or(0, Search::steps);
-            search.iter_mut().for_each(|search| search.know_of(leader.cost()));
+            search.iter_mut().for_each(|search| search.know_of(incumbent.cost()));
             let enough =
-                |s: &Search<'_>| s.is_proven() || leader.cost() <= s.floor() * (1.0 + self.gap);
+                |s: &Search<'_>| s.is_proven() || incumbent.cost() <= s.floor() * (1.0 + self.gap);
             if steps >= budget || search.as_ref().is_some_and(enough) {
                 break steps;
             }
             let due = |s: &Search<'_>| s.steps() <= PROOF_SHARE * descent.steps();
             if let Some(search) = search.as_mut().filter(|s| !s.is_finished() && due(s)) {
-                starts.extend(search.advance().inspect(|found| leader.consider(found, steps)));
+                starts.extend(search.advance().inspect(|found| incumbent.consider(found, steps)));
             } else if !descent.advance() {
-                descent.placement().inspect(|found| leader.consider(found, steps));
-                match (starts.pop(), &leader.best) {
+                descent.placement().inspect(|found| incumbent.consider(found, steps));
+                match (starts.pop(), &incumbent.best) {
                     (Some(start), _) => descent.start_from(&start),
                     (None, best) => descent.kick(best.as_ref().map(|(_, placement)| placement)),
                 }
             }
         };
-        descent.placement().inspect(|found| leader.consider(found, steps));
+        descent.placement().inspect(|found| incumbent.consider(found, steps));
 
         let proven_optimal = search.as_ref().is_some_and(Search::is_proven);
         let latency_alone = Objective { latency: 1.0, ..score.unit } == Objective::default();
         let floor = search.filter(|_| latency_alone && score.unit.latency > 0.0).map(|s| s.floor());
-        let progress = leader.progress(steps);
-        let Some((_, placement)) = leader.best else {
-            let verdict = match proven_optimal {
+        let progress = incumbent.progress(steps);
+        let Some((_, placement)) = incumbent.best else {
+            let reason = match proven_optimal {
                 true => "no placement is feasible".into(),
                 false => format!("no feasible placement was found in {steps} steps"),
             };
             let example = obstacle.map_or(String::new(), |why| format!("; for example, {why}"));
-            return Err(PlaceError::Infeasible(verdict + &example));
+            return Err(PlaceError::Infeasible(reason + &example));
         };
         let proposal = Proposal {
             lower_bound: floor.map(|floor| Seconds(floor / score.unit.latency)),
@@ -139,7 +139,7 @@ impl Best {
 
 /// The running placement and those of the other placers, the cheapest last, and what made the
 /// last infeasible one so. They run under their own names, and so give their usual answers.
-fn starts(problem: &Problem<'_>, leader: &mut Leader<'_>) -> (Vec<Placement>, Option<String>) {
+fn starts(problem: &Problem<'_>, incumbent: &mut Incumbent<'_>) -> (Vec<Placement>, Option<String>) {
     let others: [(_, &dyn Placer); 4] = [
         ("cloud", &Cloud),
         ("lb", &Lb::Weakest),
@@ -158,8 +158,8 @@ fn starts(problem: &Problem<'_>, leader: &mut Leader<'_>) -> (Vec<Placement>, Op
                 if let Err(bottleneck) = Estimate::of(problem.instance, &start) {
                     obstacle = Some(bottleneck.to_string());
                 }
-                leader.consider(&start, 0);
-                starts.push((leader.score.of(&start).unwrap_or(f64::INFINITY), start));
+                incumbent.consider(&start, 0);
+                starts.push((incumbent.score.of(&start).unwrap_or(f64::INFINITY), start));
             }
         }
     }
@@ -169,14 +169,14 @@ fn starts(problem: &Problem<'_>, leader: &mut Leader<'_>) -> (Vec<Placement>, Op
 }
 
 /// The best feasible placement so far.
-struct Leader<'a> {
+struct Incumbent<'a> {
     score: Score<'a>,
     best: Option<(f64, Placement)>,
     /// The step and the cost of each improvement.
     progress: Vec<(u64, f64)>,
 }
 
-impl Leader<'_> {
+impl Incumbent<'_> {
     fn cost(&self) -> f64 {
         self.best.as_ref().map_or(f64::INFINITY, |(cost, _)| *cost)
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::request::Assignment;
-use super::{excerpt, problem};
+use super::problem;
+use super::request::{Assignment, excerpt};
 use crate::engine::{Settings, Simulation};
 use crate::estimate::{Estimate, Estimator};
 use crate::model::{Instance, NodeId, Placement, Seconds, Time, Timeline, VertexId};
@@ -15,7 +15,7 @@ use crate::placers::{Problem, Proposal, Score};
 /// interrupt it.
 const MAX_VISITS: f64 = 2e7;
 
-pub struct Desk<'a> {
+pub struct Responder<'a> {
     problem: Problem<'a>,
     score: Score<'a>,
     estimator: Estimator<'a>,
@@ -24,7 +24,7 @@ pub struct Desk<'a> {
     evaluations: u64,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Responder<'a> {
     pub fn new(problem: &Problem<'a>) -> Self {
         let Instance { application: app, topology, .. } = problem.instance;
         Self {
@@ -39,10 +39,10 @@ impl<'a> Desk<'a> {
 
     /// The placement may leave operators out.
     pub fn estimate(&mut self, assignment: &Assignment) -> Result<Value, String> {
-        let (seats, score) = (self.seats(assignment)?, self.score);
+        let (assigned, score) = (self.assigned(assignment)?, self.score);
         self.evaluations += 1;
         Ok(self.estimator.trial(|estimator| {
-            seats.into_iter().for_each(|(operator, node)| estimator.place(operator, node));
+            assigned.into_iter().for_each(|(operator, node)| estimator.place(operator, node));
             if let Some(bottleneck) = estimator.bottleneck() {
                 return infeasible("estimate", &bottleneck.to_string());
             }
@@ -135,9 +135,9 @@ impl<'a> Desk<'a> {
     }
 
     /// Sources and sinks may be listed too, on their own nodes.
-    fn seats(&self, assignment: &Assignment) -> Result<BTreeMap<VertexId, NodeId>, String> {
+    fn assigned(&self, assignment: &Assignment) -> Result<BTreeMap<VertexId, NodeId>, String> {
         let Instance { application: app, topology, .. } = self.problem.instance;
-        let seat = |(name, node): (&String, &String)| {
+        let resolve = |(name, node): (&String, &String)| {
             let unknown =
                 || format!("named the operator `{}`, which does not exist", excerpt(name));
             let (vertex, node) =
@@ -147,14 +147,14 @@ impl<'a> Desk<'a> {
                 None => Ok((vertex, node)),
             }
         };
-        assignment.iter().map(seat).collect()
+        assignment.iter().map(resolve).collect()
     }
 
     fn whole(&self, assignment: &Assignment) -> Result<Placement, String> {
-        let (app, seats) = (&self.problem.instance.application, self.seats(assignment)?);
-        match app.operators().iter().find(|operator| !seats.contains_key(operator)) {
+        let (app, assigned) = (&self.problem.instance.application, self.assigned(assignment)?);
+        match app.operators().iter().find(|operator| !assigned.contains_key(operator)) {
             Some(&missing) => Err(format!("gave the operator `{}` no node", app.name(missing))),
-            None => Ok(Placement::new(app, |operator| seats[&operator])),
+            None => Ok(Placement::new(app, |operator| assigned[&operator])),
         }
     }
 }

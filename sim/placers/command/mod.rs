@@ -14,11 +14,9 @@ use super::{
 };
 use crate::model::Seconds;
 use crate::model::wording::{one_line, shorten};
-use answers::Desk;
-use request::Request;
+use answers::Responder;
+use request::{Request, excerpt};
 
-/// It rises only when a field goes or changes its meaning.
-const PROTOCOL: u64 = 1;
 const TIMEOUT: Seconds = Seconds(60.0);
 /// How many of the last lines of stderr are shown.
 const STDERR_LINES: usize = 12;
@@ -91,25 +89,20 @@ fn converse(
     program: &mut dyn Conversation,
     problem: &Problem<'_>,
 ) -> Result<Result<Proposal, String>, String> {
-    let mut desk = Desk::new(problem);
+    let mut responder = Responder::new(problem);
     program.send(&problem::describe(problem).to_string())?;
     loop {
         let reply = match Request::parse(&program.receive()?)? {
-            Request::Estimate { placement } => desk.estimate(&placement)?,
+            Request::Estimate { placement } => responder.estimate(&placement)?,
             Request::Simulate { placement, duration_s, warmup_s } => {
-                desk.simulate(&placement, Seconds(warmup_s), Seconds(duration_s))?
+                responder.simulate(&placement, Seconds(warmup_s), Seconds(duration_s))?
             }
-            Request::Route { from, to } => desk.route(&from, &to)?,
-            Request::Placement { placement } => return desk.accept(&placement).map(Ok),
+            Request::Route { from, to } => responder.route(&from, &to)?,
+            Request::Placement { placement } => return responder.accept(&placement).map(Ok),
             Request::Infeasible { reason } => return Ok(Err(shorten(&reason, 500))),
         };
         program.send(&reply.to_string())?;
     }
-}
-
-/// Enough of a program's text to recognise it.
-fn excerpt(text: &str) -> String {
-    shorten(text.trim(), 80)
 }
 
 /// Each on a line of its own, indented; `None` for no text.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::PROTOCOL;
+use super::request::PROTOCOL;
 use crate::estimate::Estimator;
 use crate::model::{
     Instance, LinkId, NodeId, Placement, Scheduling, StreamId, Topology, VertexId, Work,
@@ -149,7 +149,7 @@ fn routes(topology: &Topology) -> Option<Value> {
 fn current(instance: &Instance, placement: &Placement) -> Value {
     let Instance { application: app, topology, .. } = instance;
     let estimator = Estimator::with(instance, placement);
-    let seats = app.operators().iter().map(|&v| (app.name(v), name(topology, placement.node(v))));
+    let assigned = app.operators().iter().map(|&v| (app.name(v), name(topology, placement.node(v))));
     let nodes = topology.nodes().filter(|&node| estimator.residents(node) > 0).map(|node| {
         let (cores, memory) = (estimator.node_load(node), estimator.memory_used(node));
         (name(topology, node).into(), json!({ "busy_cores": cores, "memory_bytes": memory }))
@@ -161,7 +161,7 @@ fn current(instance: &Instance, placement: &Placement) -> Value {
         json!({ "link": link, "from": from, "to": to, "utilisation": load })
     });
     json!({
-        "placement": Value::from_iter(seats),
+        "placement": Value::from_iter(assigned),
         "feasible": estimator.is_feasible(),
         "node_load": Map::from_iter(nodes),
         "link_load": Value::from_iter(links),

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{PROTOCOL, excerpt};
 use crate::model::wording::shorten;
+
+/// It rises only when a field goes or changes its meaning.
+pub const PROTOCOL: u64 = 1;
 
 /// From operator names to node names.
 pub type Assignment = BTreeMap<String, String>;
@@ -53,4 +55,9 @@ impl Request {
             format!("wrote `{line}`, which is not in the protocol: {error}")
         })
     }
+}
+
+/// Enough of a program's text to recognise it.
+pub fn excerpt(text: &str) -> String {
+    shorten(text.trim(), 80)
 }

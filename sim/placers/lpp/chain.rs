@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::forecast::{Forecaster, Gap};
+use super::forecast::{Forecaster, Fallback};
 use super::pools::Pools;
 use super::schedule::Schedule;
 use super::{Config, greedy};
@@ -28,17 +28,17 @@ pub(super) struct ChainProgramme(pub Config);
 
 /// One way to run the chain up to some operator.
 #[derive(Default)]
-struct State {
+struct Prefix {
     time: f64,
     /// How many nodes it has from each pool.
     taken: BTreeMap<usize, usize>,
     /// `None` at the source.
-    last: Option<Run>,
+    last: Option<Segment>,
 }
 
 /// Operators that have a node to themselves.
 #[derive(Clone, Copy)]
-struct Run {
+struct Segment {
     /// The position of its first operator, and which of the states there it follows.
     start: usize,
     after: usize,
@@ -46,7 +46,7 @@ struct Run {
     node: NodeId,
 }
 
-impl State {
+impl Prefix {
     fn node(&self) -> Option<NodeId> {
         self.last.map(|run| run.node)
     }
@@ -73,18 +73,18 @@ impl Placer for ChainProgramme {
         let instance = problem.instance;
         self.suits(instance).map_err(PlaceError::Failed)?;
         let (forecaster, pools) = (Forecaster::new(&self.0, instance), Pools::new(instance));
-        let mut table = Table {
+        let mut table = SegmentTable {
             forecaster: &forecaster,
             estimator: Estimator::new(instance),
             pools: &pools,
             max_operators: self.0.max_operators,
-            gap: None,
+            fallback: None,
         };
         let Some(placement) = table.solve() else {
             return without_a_cut(&self.0, problem);
         };
         let mut schedule = Schedule::new(&forecaster, Estimator::with(instance, &placement));
-        schedule.gap = table.gap;
+        schedule.fallback = table.fallback;
         let mut proposal = schedule.propose(placement);
         proposal.warnings.extend((!pools.identical).then(|| UNLIKE_NODES.into()));
         Ok(proposal)
@@ -114,28 +114,28 @@ fn why_no_chain(app: &Application) -> Option<String> {
     app.order().iter().copied().find_map(branch).or_else(apart)
 }
 
-struct Table<'a> {
+struct SegmentTable<'a> {
     forecaster: &'a Forecaster<'a>,
     estimator: Estimator<'a>,
     pools: &'a Pools,
     max_operators: usize,
-    gap: Option<Gap>,
+    fallback: Option<Fallback>,
 }
 
-impl Table<'_> {
+impl SegmentTable<'_> {
     fn solve(&mut self) -> Option<Placement> {
         let instance = self.estimator.instance();
         let (app, pools) = (&instance.application, self.pools);
         let chain = app.operators();
         // states[i]: the ways to run the first i operators. ends[i]: the runs that stop there.
-        let mut states = vec![vec![State::default()]];
+        let mut states = vec![vec![Prefix::default()]];
         let mut ends = vec![Vec::new(); chain.len() + 1];
         for (start, &head) in chain.iter().enumerate() {
             for (pool, nodes) in pools.nodes.iter().enumerate() {
                 let entries = states[start].iter().enumerate().filter_map(|(after, state)| {
                     let node = *nodes.get(state.taken.get(&pool).copied().unwrap_or(0))?;
                     let delay = self.delay(app.inputs(head), state.node(), Some(node))?;
-                    Some((state.time + delay, Run { start, after, pool, node }))
+                    Some((state.time + delay, Segment { start, after, pool, node }))
                 });
                 let entries: Vec<_> = entries.collect();
                 let longest = if entries.is_empty() { 0 } else { self.max_operators };
@@ -160,18 +160,18 @@ impl Table<'_> {
     }
 
     /// The states that these runs lead to, the quickest first, less those that one before covers.
-    fn worth_following(&self, mut runs: Vec<(f64, Run)>, states: &[Vec<State>]) -> Vec<State> {
+    fn worth_following(&self, mut runs: Vec<(f64, Segment)>, states: &[Vec<Prefix>]) -> Vec<Prefix> {
         let most = match self.pools.identical {
             true => usize::MAX,
             false => (HAND_OVERS / self.pools.nodes.len().max(1)).max(LEAST_STATES),
         };
         // The longest run comes first and stays so, so that a tie spares a node.
         runs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut kept: Vec<State> = Vec::new();
+        let mut kept: Vec<Prefix> = Vec::new();
         for (time, run) in runs {
             let mut taken = states[run.start][run.after].taken.clone();
             *taken.entry(run.pool).or_default() += 1;
-            let state = State { time, taken, last: Some(run) };
+            let state = Prefix { time, taken, last: Some(run) };
             if !kept.iter().rev().any(|quicker| quicker.covers(&state)) {
                 kept.push(state);
             }
@@ -183,7 +183,7 @@ impl Table<'_> {
     }
 
     /// The placement that a state of the whole chain stands for.
-    fn trace(&self, whole: &State, states: &[Vec<State>]) -> Option<Placement> {
+    fn trace(&self, whole: &Prefix, states: &[Vec<Prefix>]) -> Option<Placement> {
         let mut estimator = self.estimator.clone();
         let mut rest = estimator.instance().application.operators();
         for run in std::iter::successors(whole.last, |run| states[run.start][run.after].last) {
@@ -215,7 +215,7 @@ impl Table<'_> {
             operators.iter().for_each(|&operator| estimator.place(operator, node));
             estimator.is_feasible().then(|| self.forecaster.node(estimator, node, operators))
         })?;
-        self.gap = self.gap.or(forecast.gap);
-        Some(forecast.stays.last().filter(|_| forecast.refusal.is_none())?.leaving)
+        self.fallback = self.fallback.or(forecast.fallback);
+        Some(forecast.sojourns.last().filter(|_| forecast.refusal.is_none())?.leaving)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::kind::{alike_arrivals, alike_service};
-use super::{Kind, Predictor};
+use super::node_kind::{alike_arrivals, alike_service};
+use super::{NodeKind, Predictor};
 use crate::model::{Instance, Scheduling};
 use crate::placers::{Host, OptionError, OptionKind, OptionSpec, Options};
 
@@ -96,7 +96,7 @@ impl Config {
             return Ok(());
         };
         let stands_in = (trained.scheduling, trained.cores) == (Scheduling::Dedicated, 1);
-        let fits = |node| trained.covers(&Kind::of(node, trained.arrivals, trained.service));
+        let fits = |node| trained.covers(&NodeKind::of(node, trained.arrivals, trained.service));
         if nodes
             .into_iter()
             .any(|node| fits(node) || (stands_in && node.scheduling == trained.scheduling))
@@ -108,7 +108,7 @@ impl Config {
         Err(format!(
             "the predictor file does not match this scenario: it was trained for {trained}; \
              leave `predictor` out, or make one with `{}`",
-            Kind::of(node, arrival, service).command()
+            NodeKind::of(node, arrival, service).command()
         ))
     }
 }

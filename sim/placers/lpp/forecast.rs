@@ -2,10 +2,10 @@
 
 use super::features::Chain;
 use super::inflow::{Inflow, inflows};
-use super::kind::{alike_arrivals, alike_service, common};
+use super::node_kind::{alike_arrivals, alike_service, common};
 use super::linearise::{Paths, Visit};
-use super::predictor::Verdict;
-use super::{Config, Kind, Predictor, Regressor, shipped};
+use super::predictor::Prediction;
+use super::{Config, NodeKind, Predictor, Regressor, shipped};
 use crate::estimate::Estimator;
 use crate::estimate::queueing::FULL;
 use crate::model::{Instance, Node, NodeId, Rate, Scheduling, Seconds, VertexId};
@@ -18,7 +18,7 @@ const ONE_CORE_LOAD: f64 = 0.9;
 
 /// The seconds that a path gathers at an operator.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Stay {
+pub struct Sojourn {
     /// When it goes on to an operator on the same node.
     pub passing: f64,
     /// When it leaves the node here.
@@ -27,8 +27,8 @@ pub struct Stay {
 
 /// Why the estimate stood in for a predictor.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Gap {
-    Kind(Kind),
+pub enum Fallback {
+    NodeKind(NodeKind),
     Workload,
     /// What chance leaves of a periodic stream comes in runs that the node cannot keep up with.
     Thinned,
@@ -51,13 +51,13 @@ pub enum Refusal {
 #[derive(Debug)]
 pub struct Forecast {
     /// One for each resident.
-    pub stays: Vec<Stay>,
-    pub gap: Option<Gap>,
+    pub sojourns: Vec<Sojourn>,
+    pub fallback: Option<Fallback>,
     pub refusal: Option<Refusal>,
 }
 
 enum Unpredicted {
-    Gap(Gap),
+    Fallback(Fallback),
     Refused(Refusal),
 }
 
@@ -74,26 +74,26 @@ impl<'a> Forecaster<'a> {
 
     /// For `residents`, in deployment order, which `estimator` has on `node`.
     pub fn node(&self, estimator: &Estimator, node: NodeId, residents: &[VertexId]) -> Forecast {
-        let (predicted, gap, refusal) = match self.predict(estimator, node, residents) {
-            Ok(stays) => (Some(stays), None, None),
-            Err(Unpredicted::Gap(gap)) => (None, Some(gap), None),
+        let (predicted, fallback, refusal) = match self.predict(estimator, node, residents) {
+            Ok(sojourns) => (Some(sojourns), None, None),
+            Err(Unpredicted::Fallback(fallback)) => (None, Some(fallback), None),
             // An operator may always have a node to itself, at the time that the estimate gives.
             Err(Unpredicted::Refused(Refusal::Chains)) if residents.len() == 1 => {
-                (None, Some(Gap::Join), None)
+                (None, Some(Fallback::Join), None)
             }
             Err(_) if residents.len() == 1 => (None, None, None),
             Err(Unpredicted::Refused(refusal)) => (None, None, Some(refusal)),
         };
         let times = residents.iter().map(|&v| self.time(v, self.instance.topology.node(node)));
-        let each = |time| Stay { passing: time, leaving: time };
-        let stays = match self.config.regressor {
+        let each = |time| Sojourn { passing: time, leaving: time };
+        let sojourns = match self.config.regressor {
             Regressor::Learned => {
                 predicted.unwrap_or_else(|| self.estimate(estimator, node, residents))
             }
             Regressor::Sum => vec![each(times.sum()); residents.len()],
             Regressor::Const => times.map(each).collect(),
         };
-        Forecast { stays, gap, refusal }
+        Forecast { sojourns, fallback, refusal }
     }
 
     fn time(&self, operator: VertexId, node: &Node) -> f64 {
@@ -105,7 +105,7 @@ impl<'a> Forecaster<'a> {
         estimator: &Estimator,
         id: NodeId,
         residents: &[VertexId],
-    ) -> Result<Vec<Stay>, Unpredicted> {
+    ) -> Result<Vec<Sojourn>, Unpredicted> {
         let Config { max_operators, max_chains, .. } = *self.config;
         let (app, node) = (&self.instance.application, self.instance.topology.node(id));
         if residents.len() > max_operators {
@@ -115,7 +115,7 @@ impl<'a> Forecaster<'a> {
             .filter(|paths| paths.most_chains() <= max_chains)
             .ok_or(Unpredicted::Refused(Refusal::Chains))?;
         let predictor = self.predictor(node, residents, estimator.node_load(id));
-        let predictor = predictor.map_err(Unpredicted::Gap)?;
+        let predictor = predictor.map_err(Unpredicted::Fallback)?;
         let mut by_exit = vec![(0.0, 0.0); residents.len()];
         for (target, path) in paths.0.iter().enumerate() {
             let chains = self.describe(&paths.chains(target), node, predictor);
@@ -123,12 +123,12 @@ impl<'a> Forecaster<'a> {
                 Some((target, rest)) if (target.time + node.overhead).0 > 0.0 => {
                     predictor.predict(*target, rest)
                 }
-                _ => Verdict::Feasible(Seconds(0.0)),
+                _ => Prediction::Feasible(Seconds(0.0)),
             };
             let latency = match latency {
-                Verdict::Feasible(latency) => latency.0,
-                Verdict::Infeasible => return Err(Unpredicted::Refused(Refusal::Classifier)),
-                Verdict::Unknown => return Err(Unpredicted::Gap(Gap::Range)),
+                Prediction::Feasible(latency) => latency.0,
+                Prediction::Infeasible => return Err(Unpredicted::Refused(Refusal::Classifier)),
+                Prediction::Unknown => return Err(Unpredicted::Fallback(Fallback::Range)),
             };
             let exit = path.last().map(|visit| visit.operator);
             if let Some(exit) = residents.iter().position(|&v| Some(v) == exit) {
@@ -136,35 +136,35 @@ impl<'a> Forecaster<'a> {
             }
         }
         let mean = |(sum, count): (f64, f64)| sum / count.max(1.0);
-        Ok(by_exit.into_iter().map(|exit| Stay { passing: 0.0, leaving: mean(exit) }).collect())
+        Ok(by_exit.into_iter().map(|exit| Sojourn { passing: 0.0, leaving: mean(exit) }).collect())
     }
 
     /// The user's predictor where it applies, else a shipped one.
-    fn predictor(&self, node: &Node, residents: &[VertexId], load: f64) -> Result<&Predictor, Gap> {
+    fn predictor(&self, node: &Node, residents: &[VertexId], load: f64) -> Result<&Predictor, Fallback> {
         let (app, own) = (&self.instance.application, self.config.predictor.as_ref());
         let plain = residents.iter().map(|&v| app.operator(v).filter(|o| o.window == 1));
         let arrivals = residents.iter().map(|v| self.inflows[v.index()].arrivals);
         let arrivals = common(arrivals, alike_arrivals);
         if arrivals.is_some() && self.falls_behind(node, residents) {
-            return Err(Gap::Thinned);
+            return Err(Fallback::Thinned);
         }
         if let Some(measured) = own.filter(|predictor| predictor.kind.is_none()) {
             let steady = arrivals.is_some() && plain.clone().all(|operator| operator.is_some());
-            return steady.then_some(measured).ok_or(Gap::Workload);
+            return steady.then_some(measured).ok_or(Fallback::Workload);
         }
         let service = common(plain.map(|operator| Some(operator?.service)), alike_service);
-        let (arrivals, service) = arrivals.zip(service).ok_or(Gap::Workload)?;
-        let find = |kind: Kind| {
+        let (arrivals, service) = arrivals.zip(service).ok_or(Fallback::Workload)?;
+        let find = |kind: NodeKind| {
             let own = own.filter(|own| own.kind.is_some_and(|trained| trained.covers(&kind)));
             own.or_else(|| shipped::find(&kind))
         };
-        let kind = Kind::of(node, arrivals, service);
+        let kind = NodeKind::of(node, arrivals, service);
         // While no operator has to wait for a core, their number makes no difference.
         let apart =
             node.scheduling == Scheduling::Dedicated || residents.len() <= node.cores as usize;
-        let one_core = Kind { scheduling: Scheduling::Dedicated, cores: 1, ..kind };
+        let one_core = NodeKind { scheduling: Scheduling::Dedicated, cores: 1, ..kind };
         let stand_in = || find(one_core).filter(|_| apart && load < ONE_CORE_LOAD);
-        find(kind).or_else(stand_in).ok_or(Gap::Kind(kind))
+        find(kind).or_else(stand_in).ok_or(Fallback::NodeKind(kind))
     }
 
     /// Whether a queue grows during the runs of a thinned periodic stream. While none does, the
@@ -202,7 +202,7 @@ impl<'a> Forecaster<'a> {
 
     /// The estimate as a p90, so that it can be weighed against predictions: waits count as
     /// exponential, and the slowest way to each operator as gamma-distributed.
-    fn estimate(&self, estimator: &Estimator, node: NodeId, residents: &[VertexId]) -> Vec<Stay> {
+    fn estimate(&self, estimator: &Estimator, node: NodeId, residents: &[VertexId]) -> Vec<Sojourn> {
         let (app, node) = (&self.instance.application, self.instance.topology.node(node));
         let mut moments: Vec<(f64, f64)> = Vec::new();
         for &vertex in residents {
@@ -214,8 +214,8 @@ impl<'a> Forecaster<'a> {
             let before = before.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
             moments.push((before.0 + mean, before.1 + deviation * deviation));
         }
-        let stay = |(mean, variance)| Stay { passing: 0.0, leaving: gamma_p90(mean, variance) };
-        moments.into_iter().map(stay).collect()
+        let sojourn = |(mean, variance)| Sojourn { passing: 0.0, leaving: gamma_p90(mean, variance) };
+        moments.into_iter().map(sojourn).collect()
     }
 }
 
@@ -226,11 +226,11 @@ fn gamma_p90(mean: f64, variance: f64) -> f64 {
     mean * root * root * root
 }
 
-impl Gap {
+impl Fallback {
     /// The same words for every instance, so that a study says them once.
     pub fn warning(self) -> String {
         let (what, remedy) = match self {
-            Self::Kind(kind) => {
+            Self::NodeKind(kind) => {
                 (kind.to_string(), format!("; `{}` makes one for `predictor`", kind.command()))
             }
             Self::Workload => {

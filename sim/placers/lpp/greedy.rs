@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use super::Config;
 use super::forecast::Forecaster;
-use super::schedule::{Outlook, Schedule};
+use super::schedule::{Prospect, Schedule};
 use crate::estimate::{Estimator, NodeGroups};
 use crate::model::{Instance, NodeId, Placement, Seconds, VertexId};
-use crate::placers::explain::RUNNERS_UP;
+use crate::placers::draft::RUNNERS_UP;
 use crate::placers::{Explanation, PlaceError, Placer, Problem, Proposal, repair};
 
-/// Times that differ by less than this share are equal.
+/// PathTimes that differ by less than this share are equal.
 const TIE: f64 = 1e-6;
 
 const OVER_LIMITS: &str = "LPP found no node within `max_operators`, `max_chains` and its \
@@ -20,12 +20,12 @@ const REPAIRED: &str =
 
 pub(super) struct Lpp(pub Config);
 
-struct Choice {
+struct BestNode {
     node: NodeId,
-    outlook: Outlook,
+    outlook: Prospect,
     in_use: bool,
     /// Whether the operator runs there now.
-    stays: bool,
+    sojourns: bool,
 }
 
 impl Placer for Lpp {
@@ -51,10 +51,10 @@ pub(super) fn place(config: &Config, problem: &Problem<'_>) -> Result<Proposal, 
         let special = |node| pins.contains(&node) || current == Some(node);
         let mut choices = Vec::new();
         for node in worth_trying(&groups, &schedule.estimator, operator, special) {
-            let (in_use, stays) = (schedule.in_use(node), current == Some(node));
+            let (in_use, sojourns) = (schedule.in_use(node), current == Some(node));
             let outlook = schedule.try_on(operator, node);
-            schedule.gap = schedule.gap.or(outlook.forecast.gap.filter(|_| outlook.feasible));
-            choices.push(Choice { node, outlook, in_use, stays });
+            schedule.fallback = schedule.fallback.or(outlook.forecast.fallback.filter(|_| outlook.feasible));
+            choices.push(BestNode { node, outlook, in_use, sojourns });
         }
         evaluations += choices.len() as u64;
         let Some(best) = take_best(&mut choices) else {
@@ -96,23 +96,23 @@ fn worth_trying(
     nodes
 }
 
-impl Choice {
+impl BestNode {
     /// Ties go to a node in use, then to the one it runs on, then to its own shortest path.
     fn beats(&self, other: &Self) -> bool {
         let class = |c: &Self| (!c.outlook.feasible, c.outlook.forecast.refusal.is_some());
-        let by_time = |time: fn(&Outlook) -> f64| {
+        let by_time = |time: fn(&Prospect) -> f64| {
             let (mine, theirs) = (time(&self.outlook), time(&other.outlook));
             (mine > theirs * (1.0 + TIE)).cmp(&(theirs > mine * (1.0 + TIE)))
         };
         (class(self).cmp(&class(other)))
             .then(by_time(|outlook| outlook.makespan))
-            .then((other.in_use, other.stays).cmp(&(self.in_use, self.stays)))
+            .then((other.in_use, other.sojourns).cmp(&(self.in_use, self.sojourns)))
             .then(by_time(|outlook| outlook.own))
             .is_lt()
     }
 }
 
-fn take_best(choices: &mut Vec<Choice>) -> Option<Choice> {
+fn take_best(choices: &mut Vec<BestNode>) -> Option<BestNode> {
     let better = |best, next: usize| if choices[next].beats(&choices[best]) { next } else { best };
     let best = (0..choices.len()).reduce(better)?;
     Some(choices.remove(best))
@@ -133,12 +133,12 @@ fn repaired(
 fn explain(
     schedule: &mut Schedule<'_>,
     operator: VertexId,
-    best: &Choice,
-    mut others: Vec<Choice>,
+    best: &BestNode,
+    mut others: Vec<BestNode>,
 ) -> Explanation {
     let overruled = best.outlook.forecast.refusal;
     let runners_up = std::iter::from_fn(|| take_best(&mut others)).take(RUNNERS_UP);
-    let turned_down = runners_up.map(|Choice { node, outlook, .. }| {
+    let turned_down = runners_up.map(|BestNode { node, outlook, .. }| {
         let obstacle = schedule.estimator.obstacle(operator, node);
         // A limit that the chosen node breaks too decided nothing.
         let refusal = outlook.forecast.refusal.filter(|_| overruled.is_none());

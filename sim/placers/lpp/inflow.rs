@@ -1,6 +1,6 @@
 //! How messages reach each vertex, as far as that decides which predictor holds.
 
-use super::kind::{alike_arrivals, common};
+use super::node_kind::{alike_arrivals, common};
 use crate::model::{Application, Arrivals, Rate, VertexId};
 
 #[derive(Clone, Copy, Debug, Default)]

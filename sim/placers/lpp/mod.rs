@@ -6,9 +6,9 @@ pub(crate) mod features;
 mod forecast;
 mod greedy;
 mod inflow;
-mod kind;
+mod node_kind;
 mod linearise;
-pub(crate) mod network;
+pub(crate) mod perceptron;
 mod pools;
 mod predictor;
 mod schedule;
@@ -24,7 +24,7 @@ use config::{Config, OPTIONS, Regressor};
 pub(crate) use config::{MAX_CHAINS, MAX_OPERATORS};
 pub(crate) use forecast::NORMAL_P90;
 use greedy::Lpp;
-pub(crate) use kind::Kind;
+pub(crate) use node_kind::NodeKind;
 pub(crate) use predictor::{Model, Predictor, Ranges};
 
 pub(super) const ENTRIES: &[Entry] = &[

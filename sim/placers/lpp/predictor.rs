@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Kind;
+use super::NodeKind;
 use super::features::{self, COUNTS, Chain, INPUTS, Inputs};
-use super::network::Network;
+use super::perceptron::Perceptron;
 use crate::model::Seconds;
 
 const FORMAT: u64 = 1;
@@ -20,7 +20,7 @@ const MARGIN: f64 = 0.05;
 pub struct Predictor {
     format: u64,
     /// What was simulated. Absent for measurements, whose times leave the node's overhead out.
-    pub kind: Option<Kind>,
+    pub kind: Option<NodeKind>,
     pub seed: u64,
     inputs: Vec<String>,
     /// Of `models`. A file from another tool may leave it out.
@@ -35,9 +35,9 @@ pub struct Model {
     pub chains: usize,
     pub ranges: Ranges,
     /// Positive when the target is feasible.
-    pub classifier: Network,
+    pub classifier: Perceptron,
     /// The logarithm of the target's p90 over its own time.
-    pub regressor: Network,
+    pub regressor: Perceptron,
 }
 
 /// The least and greatest value of each input in training; `None` for one that is not used.
@@ -47,7 +47,7 @@ pub struct Ranges(pub [Option<[f64; 2]>; INPUTS.len()]);
 
 /// What a predictor expects of a target chain.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum Prediction {
     /// Its 90th-percentile latency.
     Feasible(Seconds),
     Infeasible,
@@ -94,20 +94,20 @@ impl Model {
 }
 
 impl Predictor {
-    pub fn new(kind: Option<Kind>, seed: u64, models: Vec<Model>) -> Self {
+    pub fn new(kind: Option<NodeKind>, seed: u64, models: Vec<Model>) -> Self {
         let (inputs, checksum) = (INPUTS.map(String::from).into(), Some(checksum(&models)));
         Self { format: FORMAT, kind, seed, inputs, checksum, models }
     }
 
-    pub(super) fn predict(&self, target: Chain, background: &[Chain]) -> Verdict {
+    pub(super) fn predict(&self, target: Chain, background: &[Chain]) -> Prediction {
         let inputs = features::inputs(target, background);
         let model = self.models.iter().find(|model| model.chains == 1 + background.len());
         match model.filter(|model| model.ranges.hold(&inputs)) {
-            None => Verdict::Unknown,
-            Some(model) if !model.is_feasible(&inputs) => Verdict::Infeasible,
+            None => Prediction::Unknown,
+            Some(model) if !model.is_feasible(&inputs) => Prediction::Infeasible,
             Some(model) => match model.latency(&inputs, target.time) {
-                latency if latency.0.is_finite() => Verdict::Feasible(latency),
-                _ => Verdict::Unknown,
+                latency if latency.0.is_finite() => Prediction::Feasible(latency),
+                _ => Prediction::Unknown,
             },
         }
     }

@@ -1,6 +1,6 @@
 //! A placement, whole or partial, with the predicted time of every path so far.
 
-use super::forecast::{Forecast, Forecaster, Gap, Stay};
+use super::forecast::{Forecast, Forecaster, Fallback, Sojourn};
 use crate::estimate::Estimator;
 use crate::model::{NodeId, Placement, Seconds, VertexId};
 use crate::placers::Proposal;
@@ -10,19 +10,19 @@ pub struct Schedule<'a> {
     forecaster: &'a Forecaster<'a>,
     pub estimator: Estimator<'a>,
     residents: Vec<Vec<VertexId>>,
-    stays: Vec<Stay>,
+    sojourns: Vec<Sojourn>,
     /// The estimate of each stream, in seconds.
     delays: Vec<f64>,
-    /// When the slowest path reaches each vertex, less the stays still to be charged on its node.
+    /// When the slowest path reaches each vertex, less the sojourns still to be charged on its node.
     arrivals: Vec<f64>,
     makespan: f64,
     /// The first time that the estimate stood in for a predictor.
-    pub gap: Option<Gap>,
+    pub fallback: Option<Fallback>,
 }
 
 /// What would follow from putting an operator on a node.
 #[derive(Debug)]
-pub struct Outlook {
+pub struct Prospect {
     pub forecast: Forecast,
     pub makespan: f64,
     /// The slowest path through the operator.
@@ -37,11 +37,11 @@ impl<'a> Schedule<'a> {
             forecaster,
             estimator,
             residents: vec![Vec::new(); topology.nodes().len()],
-            stays: vec![Stay::default(); app.vertices().len()],
+            sojourns: vec![Sojourn::default(); app.vertices().len()],
             delays: vec![0.0; app.streams().len()],
             arrivals: vec![0.0; app.vertices().len()],
             makespan: 0.0,
-            gap: None,
+            fallback: None,
         };
         for &operator in app.operators() {
             if let Some(node) = schedule.estimator.node(operator) {
@@ -66,21 +66,21 @@ impl<'a> Schedule<'a> {
 
     /// Predicts again every path that touches the node. Other streams keep their delays, though
     /// the operator's may lengthen a queue that they share.
-    pub fn try_on(&mut self, operator: VertexId, node: NodeId) -> Outlook {
+    pub fn try_on(&mut self, operator: VertexId, node: NodeId) -> Prospect {
         let app = &self.estimator.instance().application;
         let residents = [&self.residents[node.index()][..], &[operator]].concat();
-        let Self { forecaster, estimator, stays, delays, arrivals, .. } = self;
+        let Self { forecaster, estimator, sojourns, delays, arrivals, .. } = self;
         estimator.trial(|estimator| {
             estimator.place(operator, node);
             let forecast = forecaster.node(estimator, node, &residents);
             let streams = app.inputs(operator).iter().chain(app.outputs(operator));
             streams.for_each(|&stream| delays[stream.index()] = estimator.stream_time(stream).0);
-            let before: Vec<_> = residents.iter().map(|v| stays[v.index()]).collect();
-            let set = |stays: &mut [Stay], new: &[Stay]| {
-                residents.iter().zip(new).for_each(|(v, stay)| stays[v.index()] = *stay);
+            let before: Vec<_> = residents.iter().map(|v| sojourns[v.index()]).collect();
+            let set = |sojourns: &mut [Sojourn], new: &[Sojourn]| {
+                residents.iter().zip(new).for_each(|(v, sojourn)| sojourns[v.index()] = *sojourn);
             };
-            set(stays, &forecast.stays);
-            let times = Times { estimator, stays, delays };
+            set(sojourns, &forecast.sojourns);
+            let times = PathTimes { estimator, sojourns, delays };
             // On a fresh node it slows no path but its own.
             let (own, others) = if residents.len() == 1 {
                 (times.finish(operator, times.arrival(operator, arrivals)), 0.0)
@@ -91,8 +91,8 @@ impl<'a> Schedule<'a> {
             // One more operator shortens no path. A lower prediction is the networks' error, and
             // must not draw operators to the slowest path's node.
             let makespan = own.max(others).max(self.makespan);
-            set(stays, &before);
-            Outlook { forecast, makespan, own, feasible: estimator.is_feasible() }
+            set(sojourns, &before);
+            Prospect { forecast, makespan, own, feasible: estimator.is_feasible() }
         })
     }
 
@@ -100,7 +100,7 @@ impl<'a> Schedule<'a> {
     pub fn propose(&self, placement: Placement) -> Proposal {
         let mut proposal = Proposal::from(placement);
         proposal.predicted_makespan = Some(Seconds(self.makespan));
-        proposal.warnings.extend(self.gap.map(Gap::warning));
+        proposal.warnings.extend(self.fallback.map(Fallback::warning));
         proposal
     }
 
@@ -108,35 +108,35 @@ impl<'a> Schedule<'a> {
         let residents = &self.residents[node.index()];
         if !residents.is_empty() {
             let forecast = self.forecaster.node(&self.estimator, node, residents);
-            residents.iter().zip(forecast.stays).for_each(|(v, stay)| self.stays[v.index()] = stay);
-            self.gap = self.gap.or(forecast.gap);
+            residents.iter().zip(forecast.sojourns).for_each(|(v, sojourn)| self.sojourns[v.index()] = sojourn);
+            self.fallback = self.fallback.or(forecast.fallback);
         }
     }
 
     fn settle(&mut self) {
-        let Self { estimator, stays, delays, .. } = self;
+        let Self { estimator, sojourns, delays, .. } = self;
         let streams = estimator.instance().application.streams();
         *delays = streams.map(|stream| estimator.stream_time(stream).0).collect();
-        (self.arrivals, self.makespan) = Times { estimator, stays, delays }.all();
+        (self.arrivals, self.makespan) = PathTimes { estimator, sojourns, delays }.all();
     }
 }
 
 /// Longest paths over what is placed.
-struct Times<'s, 'a> {
+struct PathTimes<'s, 'a> {
     estimator: &'s Estimator<'a>,
-    stays: &'s [Stay],
+    sojourns: &'s [Sojourn],
     delays: &'s [f64],
 }
 
-impl Times<'_, '_> {
+impl PathTimes<'_, '_> {
     fn arrival(&self, operator: VertexId, arrivals: &[f64]) -> f64 {
         let app = &self.estimator.instance().application;
         let ways = app.inputs(operator).iter().map(|&stream| {
             let from = app.stream(stream).from;
-            let (before, stay) = (arrivals[from.index()], self.stays[from.index()]);
+            let (before, sojourn) = (arrivals[from.index()], self.sojourns[from.index()]);
             match self.estimator.node(from) == self.estimator.node(operator) {
-                true => before + stay.passing,
-                false => before + stay.leaving + self.delays[stream.index()],
+                true => before + sojourn.passing,
+                false => before + sojourn.leaving + self.delays[stream.index()],
             }
         });
         ways.fold(0.0, f64::max)
@@ -147,7 +147,7 @@ impl Times<'_, '_> {
         let app = &self.estimator.instance().application;
         let to_sinks = app.outputs(vertex).iter().filter(|&&s| app.pin(app.stream(s).to).is_some());
         let last_hop = to_sinks.map(|stream| self.delays[stream.index()]).fold(0.0, f64::max);
-        arrival + self.stays[vertex.index()].leaving + last_hop
+        arrival + self.sojourns[vertex.index()].leaving + last_hop
     }
 
     /// Every arrival, and the makespan.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Kind, Predictor};
+use super::{NodeKind, Predictor};
 
 pub const FILES: &[&str] = &[
     include_str!("../../../predictors/dedicated-1-periodic-constant.json"),
@@ -26,6 +26,6 @@ pub fn all() -> &'static [Predictor] {
     &ALL
 }
 
-pub fn find(kind: &Kind) -> Option<&'static Predictor> {
+pub fn find(kind: &NodeKind) -> Option<&'static Predictor> {
     all().iter().find(|predictor| predictor.kind.is_some_and(|trained| trained.covers(kind)))
 }

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::features::Chain;
 use super::forecast::Forecaster;
-use super::predictor::Verdict;
+use super::predictor::Prediction;
 use super::schedule::Schedule;
 use super::*;
 use crate::engine::{Settings, simulate};
@@ -313,10 +313,10 @@ fn shipped_predictors_are_whole_and_never_extrapolate() {
     for (text, predictor) in shipped::FILES.iter().zip(shipped::all()) {
         assert_eq!(Predictor::parse(text).unwrap().to_json(), *text);
         assert_eq!(shipped::find(&predictor.kind.unwrap()), Some(predictor));
-        assert!(matches!(predictor.predict(chain(3, 0.1), &[chain(2, 0.3)]), Verdict::Feasible(_)));
-        assert_eq!(predictor.predict(chain(7, 0.1), &[chain(6, 0.1)]), Verdict::Unknown);
-        assert_eq!(predictor.predict(chain(20, 0.1), &[]), Verdict::Unknown);
-        assert_eq!(predictor.predict(chain(1, 1e-9), &[chain(1, 1.0)]), Verdict::Unknown);
-        assert_eq!(predictor.predict(chain(1, 0.1), &[chain(1, 0.1); 4]), Verdict::Unknown);
+        assert!(matches!(predictor.predict(chain(3, 0.1), &[chain(2, 0.3)]), Prediction::Feasible(_)));
+        assert_eq!(predictor.predict(chain(7, 0.1), &[chain(6, 0.1)]), Prediction::Unknown);
+        assert_eq!(predictor.predict(chain(20, 0.1), &[]), Prediction::Unknown);
+        assert_eq!(predictor.predict(chain(1, 1e-9), &[chain(1, 1.0)]), Prediction::Unknown);
+        assert_eq!(predictor.predict(chain(1, 0.1), &[chain(1, 0.1); 4]), Prediction::Unknown);
     }
 }

@@ -1,11 +1,11 @@
 //! Monte Carlo tree search over placements (Veith et al., ICPP 2019).
 
-mod process;
+mod decision_process;
 mod tree;
 
 use std::sync::Arc;
 
-use process::{Actions, Process};
+use decision_process::{ActionSpace, DecisionProcess};
 use tree::{Backup, Tree};
 
 use super::{Cloud, Entry, OptionKind, OptionSpec, Options, PlaceError, Placer, Problem, Proposal};
@@ -66,7 +66,7 @@ pub(super) struct TreeSearch {
     backup: Backup,
     budget: Option<u64>,
     exploration: f64,
-    actions: Actions,
+    actions: ActionSpace,
 }
 
 impl TreeSearch {
@@ -85,8 +85,8 @@ impl TreeSearch {
             budget: options.whole("budget"),
             exploration: options.number("c").unwrap_or(0.9),
             actions: match options.text("actions") {
-                Some("nearby") => Actions::Nearby,
-                _ => Actions::All,
+                Some("nearby") => ActionSpace::Nearby,
+                _ => ActionSpace::All,
             },
         }
     }
@@ -102,7 +102,7 @@ impl Placer for TreeSearch {
         };
         let score = Score::relative_to(problem, problem.current.map(|_| &start));
         let mut estimator = Estimator::with(problem.instance, &start);
-        let mut process = Process::new(&estimator, start, score, self.actions, problem.random());
+        let mut process = DecisionProcess::new(&estimator, start, score, self.actions, problem.random());
         let budget = self.budget.or(problem.budget).unwrap_or(10_000).min(MAX_BUDGET);
         let mut tree = Tree::new(self.backup, self.exploration);
         let mut progress = vec![(0, 1.0)];

@@ -1,6 +1,6 @@
 //! The search tree: selection, expansion, rollout and the two backup rules.
 
-use super::process::Process;
+use super::decision_process::DecisionProcess;
 use crate::estimate::Estimator;
 use crate::model::{NodeId, VertexId};
 
@@ -13,7 +13,7 @@ pub enum Backup {
 }
 
 #[derive(Debug)]
-struct State {
+struct TreeNode {
     visits: u32,
     value: f64,
     /// The least and the greatest value that any of its children has had.
@@ -29,7 +29,7 @@ struct State {
     exhausted: bool,
 }
 
-impl State {
+impl TreeNode {
     fn new() -> Self {
         Self {
             visits: 0,
@@ -53,7 +53,7 @@ pub struct Tree {
     backup: Backup,
     exploration: f64,
     /// The root comes first.
-    states: Vec<State>,
+    states: Vec<TreeNode>,
     /// The states of this episode that are in the tree, from the root.
     path: Vec<usize>,
     /// The reward of each state of this episode, from the root and into the rollout.
@@ -65,7 +65,7 @@ impl Tree {
         Self {
             backup,
             exploration,
-            states: vec![State::new()],
+            states: vec![TreeNode::new()],
             path: Vec::new(),
             rewards: Vec::new(),
         }
@@ -76,7 +76,7 @@ impl Tree {
     }
 
     /// Plays one episode, which adds one state to the tree.
-    pub fn iterate(&mut self, process: &mut Process<'_>, estimator: &mut Estimator<'_>) {
+    pub fn iterate(&mut self, process: &mut DecisionProcess<'_>, estimator: &mut Estimator<'_>) {
         process.restart();
         (self.path, self.rewards) = (vec![0], vec![0.0]);
         let mut at = 0;
@@ -119,12 +119,12 @@ impl Tree {
     fn expand(
         &mut self,
         at: usize,
-        process: &mut Process<'_>,
+        process: &mut DecisionProcess<'_>,
         estimator: &Estimator<'_>,
         operator: VertexId,
     ) -> (NodeId, usize) {
         let child = self.states.len();
-        self.states.push(State::new());
+        self.states.push(TreeNode::new());
         let parent = &mut self.states[at];
         if parent.children.is_empty() {
             parent.first_action = process.random_number() >> 1;
@@ -188,7 +188,7 @@ mod tests {
     /// The values of a chain of two tree states below the root, after these episodes.
     fn values(backup: Backup, episodes: &[&[f64]]) -> [f64; 2] {
         let mut tree = Tree::new(backup, 0.9);
-        tree.states.extend([State::new(), State::new()]);
+        tree.states.extend([TreeNode::new(), TreeNode::new()]);
         for rewards in episodes {
             (tree.path, tree.rewards) = (vec![0, 1, 2], rewards.to_vec());
             tree.back_up();
@@ -225,8 +225,8 @@ mod tests {
             let mut tree = Tree::new(backup, exploration);
             let children = vec![(NodeId::new(0), 1), (NodeId::new(1), 2)];
             let root =
-                State { visits: 100, bounds: (0.0, 0.1), expanded: true, children, ..State::new() };
-            let child = |visits, value| State { visits, value, ..State::new() };
+                TreeNode { visits: 100, bounds: (0.0, 0.1), expanded: true, children, ..TreeNode::new() };
+            let child = |visits, value| TreeNode { visits, value, ..TreeNode::new() };
             tree.states = vec![root, child(90, 0.1), child(10, 0.0)];
             tree.select(0).unwrap().1
         };

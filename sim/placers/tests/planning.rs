@@ -139,9 +139,9 @@ fn every_planner_copes_with_a_partitioned_network() {
         let others = ["lpp", "best"].map(|name| (name, registry.get(name).unwrap()));
         for (name, planner) in all().into_iter().chain(others) {
             let plan = planner.place(&problem).map(|proposal| proposal.placement);
-            let verdict = plan.as_ref().map(|plan| Estimate::of(&instance, plan));
-            assert!(!format!("{verdict:?}").contains("route"), "{seed} {name}: {verdict:?}");
-            if let (Ok(Ok(_)), Ok(plan)) = (verdict, &plan) {
+            let estimate = plan.as_ref().map(|plan| Estimate::of(&instance, plan));
+            assert!(!format!("{estimate:?}").contains("route"), "{seed} {name}: {estimate:?}");
+            if let (Ok(Ok(_)), Ok(plan)) = (estimate, &plan) {
                 // As a `command` planner may ask for.
                 simulate(&instance, plan, &Settings::new(Seconds(0.0), Seconds(0.05)));
                 planned += 1;

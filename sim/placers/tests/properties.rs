@@ -139,7 +139,7 @@ fn pruning_finds_the_cost_that_trying_every_node_finds() {
         for &operator in instance.application.operators() {
             let every = instance
                 .candidates(operator)
-                .filter_map(|n| greedy.outcome(&mut draft, operator, n));
+                .filter_map(|n| greedy.candidate(&mut draft, operator, n));
             let least = every.map(|outcome| outcome.cost).reduce(f64::min);
             let chosen = greedy.cheapest(&mut draft, operator, |_| true);
             assert_eq!(chosen.is_some(), least.is_some(), "{seed}");

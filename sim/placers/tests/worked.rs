@@ -194,8 +194,8 @@ fn explanations_give_the_constraint_or_the_cost_against_each_runner_up() {
     let instance = sketch.build();
     let problem = Problem { explain: true, ..Problem::new(&instance, "rtr") };
     let explanation = Rtr::PLAIN.place(&problem).unwrap().explanations.remove(0);
-    let verdicts = explanation.turned_down.iter();
-    let verdicts: Vec<_> = verdicts
+    let reasons = explanation.turned_down.iter();
+    let reasons: Vec<_> = reasons
         .map(|(node, why)| format!("{}: {why}", instance.topology.node(*node).name))
         .collect();
     // A detour over edge-3 is two more hops of 1 ms and 80 µs; one to the cloud, two of 50 ms.
@@ -204,7 +204,7 @@ fn explanations_give_the_constraint_or_the_cost_against_each_runner_up() {
         "edge-3: aggregate latency +2.16 ms so far",
         "cloud-1: aggregate latency +99.9 ms so far",
     ];
-    assert_eq!(verdicts, expected);
+    assert_eq!(reasons, expected);
     let afterwards = explain(&instance, &placed(&instance, "edge-3")).remove(0).reason;
     assert_eq!(afterwards, "moving it alone to edge-2 would be better: aggregate latency -2.16 ms");
 }

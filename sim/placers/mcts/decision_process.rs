@@ -17,17 +17,17 @@ const INFEASIBLE: f64 = -1.0;
 const DRAWS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Actions {
+pub enum ActionSpace {
     All,
     /// To the nodes of sources, sinks and the operator's neighbours; in rollouts, the last only.
     Nearby,
 }
 
 /// Plays episodes from the start, and remembers the best state of any.
-pub struct Process<'a> {
+pub struct DecisionProcess<'a> {
     instance: &'a Instance,
     score: Score<'a>,
-    actions: Actions,
+    actions: ActionSpace,
     random: Random,
     /// The nodes open to every operator that `on` lets there, in a random order.
     targets: Vec<NodeId>,
@@ -46,20 +46,20 @@ pub struct Process<'a> {
     scratch: Vec<NodeId>,
 }
 
-impl<'a> Process<'a> {
+impl<'a> DecisionProcess<'a> {
     /// `estimator` holds `start`, which is feasible.
     pub fn new(
         estimator: &Estimator<'a>,
         start: Placement,
         score: Score<'a>,
-        actions: Actions,
+        actions: ActionSpace,
         mut random: Random,
     ) -> Self {
         let instance = estimator.instance();
         let app = &instance.application;
         let mut targets = match actions {
-            Actions::All => instance.topology.hosts().to_vec(),
-            Actions::Nearby => app.vertices().filter_map(|v| app.pin(v)).collect(),
+            ActionSpace::All => instance.topology.hosts().to_vec(),
+            ActionSpace::Nearby => app.vertices().filter_map(|v| app.pin(v)).collect(),
         };
         targets.sort();
         targets.dedup();
@@ -147,7 +147,7 @@ impl<'a> Process<'a> {
     pub fn actions(&mut self, estimator: &Estimator<'_>, operator: VertexId) -> &[NodeId] {
         let mut nodes = std::mem::take(&mut self.scratch);
         nodes.clone_from(&self.targets);
-        if self.actions == Actions::Nearby {
+        if self.actions == ActionSpace::Nearby {
             self.add_neighbours(estimator, operator, &mut nodes);
         }
         nodes.retain(|&node| self.is_open(estimator, operator, node));
@@ -162,8 +162,8 @@ impl<'a> Process<'a> {
         let allowed =
             self.instance.application.operator(operator).and_then(|o| o.allowed.as_deref());
         let nodes = match self.actions {
-            Actions::All => allowed.unwrap_or(self.instance.topology.hosts()),
-            Actions::Nearby => {
+            ActionSpace::All => allowed.unwrap_or(self.instance.topology.hosts()),
+            ActionSpace::Nearby => {
                 self.add_neighbours(estimator, operator, &mut nearby);
                 &nearby
             }

@@ -1,35 +1,11 @@
-//! Response time rate, alone and with region patterns (Veith et al., ICSOC 2018).
+//! One pass over the operators in deployment order, each to its cheapest node.
 
-use std::sync::Arc;
-
-use super::cloud::CloudNodes;
-use super::draft::{Draft, in_order};
-use super::explain::{ONLY_NODE, runners_up};
-use super::greedy::{Greedy, Horizon};
-use super::{Entry, OptionKind, OptionSpec, Options, PlaceError, Placer, Problem, Proposal, Score};
+use crate::placers::cloud::CloudNodes;
+use crate::placers::draft::{Draft, in_order};
+use crate::placers::explain::{ONLY_NODE, runners_up};
+use crate::placers::greedy::{Greedy, Horizon};
+use crate::placers::{Options, PlaceError, Problem, Proposal, Score};
 use crate::model::{Instance, NodeId, Seconds, VertexId};
-
-const OPTIONS: &[OptionSpec] = &[OptionSpec {
-    name: "score",
-    kind: OptionKind::Choice(&["aggregate", "upstream"]),
-    default: Some("aggregate"),
-    help: "Judge a node by the aggregate latency so far, or by the operator and its inputs alone",
-}];
-
-pub(super) const ENTRIES: &[Entry] = &[
-    Entry {
-        name: "rtr",
-        summary: "Each operator in turn on the node of least estimated cost (Veith et al.)",
-        options: OPTIONS,
-        build: |options, _| Ok(Arc::new(Rtr::PLAIN.with(options))),
-    },
-    Entry {
-        name: "rtr+rp",
-        summary: "rtr at the edge for operators that feed an edge sink, the cloud for the rest",
-        options: OPTIONS,
-        build: |options, _| Ok(Arc::new(Rtr::REGION_PATTERNS.with(options))),
-    },
-];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rtr {
@@ -43,14 +19,14 @@ impl Rtr {
     /// `rtr+rp`.
     pub const REGION_PATTERNS: Self = Self { regions: true, ..Self::PLAIN };
 
-    pub(super) fn with(self, options: &Options) -> Self {
+    pub fn with(self, options: &Options) -> Self {
         match options.text("score") {
             Some("upstream") => Self { horizon: Horizon::Upstream, ..self },
             _ => self,
         }
     }
 
-    pub(super) fn place_by<'a>(
+    pub fn place_by<'a>(
         self,
         problem: &Problem<'a>,
         score: Score<'a>,
@@ -88,12 +64,6 @@ impl Rtr {
     }
 }
 
-impl Placer for Rtr {
-    fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
-        self.place_by(problem, Score::new(problem))
-    }
-}
-
 /// Where an operator's node is looked for.
 #[derive(Clone, Copy, PartialEq)]
 enum Pool {
@@ -119,22 +89,22 @@ impl Pool {
         let chosen = match self {
             Self::Cloud => {
                 let node = draft.first_fit(operator, cloud.iter().copied())?;
-                greedy.outcome(draft, operator, node)?
+                greedy.candidate(draft, operator, node)?
             }
             _ => greedy.cheapest(draft, operator, within)?,
         };
         let mut reason = String::new();
         if draft.explain {
             let mut rivals = runners_up(greedy, draft, operator, &chosen, |_| true);
-            for (node, verdict) in &mut rivals {
-                if greedy.outcome(draft, operator, *node).is_some() {
-                    *verdict = match self != Self::Cloud && within(*node) {
-                        true => format!("{verdict} so far"),
+            for (node, objection) in &mut rivals {
+                if greedy.candidate(draft, operator, *node).is_some() {
+                    *objection = match self != Self::Cloud && within(*node) {
+                        true => format!("{objection} so far"),
                         false => "feasible, but not searched".into(),
                     };
                 }
             }
-            rivals.into_iter().for_each(|(node, verdict)| draft.turn_down(node, verdict));
+            rivals.into_iter().for_each(|(node, objection)| draft.turn_down(node, objection));
             reason = match self {
                 _ if instance.candidates(operator).eq([chosen.node]) => ONLY_NODE.into(),
                 Self::All => format!("{why}the feasible node that adds least to the estimate"),

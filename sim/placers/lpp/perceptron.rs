@@ -8,7 +8,7 @@ pub const HIDDEN: usize = 24;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Network {
+pub struct Perceptron {
     pub layers: Vec<Layer>,
 }
 
@@ -49,7 +49,7 @@ impl TryFrom<StoredLayer> for Layer {
     }
 }
 
-impl Network {
+impl Perceptron {
     /// Whether the layers lead from that many inputs to one output.
     pub(super) fn takes(&self, inputs: usize) -> bool {
         let next = |width, layer: &Layer| {
@@ -128,7 +128,7 @@ mod tests {
     fn two_units_give_a_shifted_absolute_value() {
         let hidden = Layer { weights: array![[1.0, -1.0]], bias: array![0.0, 0.0] };
         let output = Layer { weights: array![[1.0], [1.0]], bias: array![-5.0] };
-        let network = Network { layers: vec![hidden, output] };
+        let network = Perceptron { layers: vec![hidden, output] };
         assert!(network.takes(1) && !network.takes(2));
         assert_eq!([network.output(&[-3.0]), network.output(&[2.0])], [-2.0, -3.0]);
     }

@@ -12,7 +12,7 @@ const CLOSE: f64 = 0.05 + 1e-9;
 /// All that decides how chains interfere, once time is counted in units of their own work.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Kind {
+pub struct NodeKind {
     #[serde(with = "StoredScheduling")]
     pub scheduling: Scheduling,
     pub cores: u32,
@@ -69,7 +69,7 @@ pub(super) fn common<T: Copy>(
     values.all(|value| value.is_some_and(|value| alike(first, value))).then_some(first)
 }
 
-impl Kind {
+impl NodeKind {
     pub(super) fn of(node: &Node, arrivals: Arrivals, service: Service) -> Self {
         Self { scheduling: node.scheduling, cores: node.cores, arrivals, service }
     }
@@ -106,7 +106,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for NodeKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let arrivals = match self.arrivals {
             Arrivals::Poisson => "Poisson",
