@@ -1,7 +1,7 @@
 //! Says, in words and numbers, why a placement is infeasible.
 
-use super::{Estimate, Estimator};
 use super::queueing::{Demand, FULL};
+use super::{Estimate, Estimator};
 use crate::model::wording::some_of;
 use crate::model::{Bytes, Hop, Instance, NodeId, Placement, Rate, Seconds, StreamId, VertexId};
 

@@ -1,7 +1,7 @@
 //! Puts into words what spoke against the nodes that an operator did not get.
 
 use super::draft::{Draft, RUNNERS_UP};
-use super::greedy::{Greedy, Horizon, Candidate, TIE};
+use super::greedy::{Candidate, Greedy, Horizon, TIE};
 use super::{Explanation, Problem, Score};
 use crate::estimate::Estimator;
 use crate::model::{Bytes, Instance, NodeId, Placement, Seconds, VertexId, Watts};

@@ -23,12 +23,12 @@ mod score;
 mod tests;
 
 pub(crate) use cloud::Cloud;
+pub(crate) use entry::Entry;
 pub(crate) use explain::explain;
 pub(crate) use lb::Lb;
 pub(crate) use options::{Conversation, Host, OptionError, OptionKind, OptionSpec, Options};
 pub(crate) use placer::Explanation;
 pub use placer::{PlaceError, Placer, Problem, Proposal};
-pub(crate) use entry::Entry;
 pub use registry::Registry;
 pub(crate) use repair::repair;
 pub(crate) use rtr::Rtr;

@@ -12,7 +12,7 @@ use super::index::{Contender, DesignCell, Index, PointPlan};
 use super::journal::Store;
 use super::outcome::RunOutcome;
 use super::replications::Replications;
-use super::{Graph, GraphNode, Results, Status, StudyError, measure, placing};
+use super::{GraphNode, Results, Status, StoredGraph, StudyError, measure, placing};
 use crate::engine::Measurements;
 use crate::model::{Instance, Seed};
 use crate::placers::Proposal;
@@ -170,8 +170,8 @@ impl Collected {
     }
 }
 
-fn outline(instance: &Instance) -> (Graph, Arc<[GraphNode]>) {
-    (Graph::of(&instance.application), GraphNode::all(&instance.topology))
+fn outline(instance: &Instance) -> (StoredGraph, Arc<[GraphNode]>) {
+    (StoredGraph::of(&instance.application), GraphNode::all(&instance.topology))
 }
 
 fn describe((instance, replication): RunNumbers) -> String {

@@ -11,7 +11,7 @@ use super::digest::Digest;
 use super::error::newer;
 use super::folder::hash_file;
 use super::replications::Replications;
-use super::{Graph, GraphNode, Name, Param, Params, Redraws, Shard, VERSION};
+use super::{GraphNode, Name, Param, Params, Redraws, Shard, StoredGraph, VERSION};
 use crate::engine::Scheduler;
 use crate::scenario::{Diagnostic, FigureSettings, Scenario};
 
@@ -40,7 +40,7 @@ pub struct Index {
     pub redrawn: Option<Redrawn>,
     pub points: Vec<PointPlan>,
     /// By the hash of their content, since most points have the same.
-    pub graphs: BTreeMap<Digest, Arc<Graph>>,
+    pub graphs: BTreeMap<Digest, Arc<StoredGraph>>,
     pub nodes: BTreeMap<Digest, Arc<[GraphNode]>>,
 }
 
@@ -183,8 +183,9 @@ impl Index {
                 && point.runs(point.replications.first) > 0
                 && point.replications.first <= point.replications.most
         };
-        let closed =
-            |graph: &Graph| graph.streams.iter().all(|s| s.0 < s.1 && s.1 < graph.vertices.len());
+        let closed = |graph: &StoredGraph| {
+            graph.streams.iter().all(|s| s.0 < s.1 && s.1 < graph.vertices.len())
+        };
         !self.points.is_empty()
             && self.points.iter().all(fits)
             && self.graphs.values().all(|graph| closed(graph))

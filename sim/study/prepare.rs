@@ -10,7 +10,7 @@ use super::host::FileHost;
 use super::index::{Contender, Draw, Index, PointPlan, Redrawn};
 use super::placing::feasible;
 use super::replications::Replications;
-use super::{Graph, GraphNode, Name, Param};
+use super::{GraphNode, Name, Param, StoredGraph};
 use crate::engine::Settings;
 use crate::model::Instance;
 use crate::placers::{Host, OptionError, PlaceError, Placer, Problem};
@@ -37,7 +37,7 @@ pub struct Prepared<'a> {
 
 /// What a point's instances are like.
 struct Survey {
-    graph: Graph,
+    graph: StoredGraph,
     nodes: Arc<[GraphNode]>,
     /// Of one run of each instance.
     visits: f64,
@@ -182,7 +182,7 @@ impl<'a> Prepared<'a> {
         let others = (1..point.run.instances as usize).into_par_iter();
         let others = in_order(others.map(|number| Ok(visits(&draw(number as u64)?))))?;
         Ok(Survey {
-            graph: Graph::of(&first.application),
+            graph: StoredGraph::of(&first.application),
             nodes: GraphNode::all(&first.topology),
             visits: visits(&first) + others.iter().sum::<f64>(),
         })

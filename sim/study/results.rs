@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::description::Description;
 use super::summary::Samples;
-use super::{Graph, GraphNode, Mean, Name, Params, Placed, RunRecord, Status, Summary};
+use super::{GraphNode, Mean, Name, Params, Placed, RunRecord, Status, StoredGraph, Summary};
 use crate::scenario::FigureSettings;
 
 /// The runs of a study, with their statistics.
@@ -60,7 +60,7 @@ pub struct PointRecord {
     pub params: Params,
     pub instances: u64,
     /// Of instance 0.
-    pub graph: Arc<Graph>,
+    pub graph: Arc<StoredGraph>,
     pub nodes: Arc<[GraphNode]>,
 }
 

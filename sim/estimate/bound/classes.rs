@@ -81,7 +81,9 @@ impl<'a> Classes<'a> {
             let (used, unused) = class.split_at(in_use(class, placed));
             spots.extend(used.iter().map(|&node| self.spot(node)));
             spots.extend(
-                unused.first().map(|&n| Representative { several: unused.len() > 1, ..self.spot(n) }),
+                unused
+                    .first()
+                    .map(|&n| Representative { several: unused.len() > 1, ..self.spot(n) }),
             );
         }
         spots

@@ -62,7 +62,9 @@ impl Relaxation<'_> {
     /// What an operator costs on each spot, with its streams to and from placed vertices.
     fn own_costs(&self, operator: VertexId, spots: &[Representative], free: usize) -> Vec<f64> {
         let Instance { application: app, topology, .. } = self.placed.instance();
-        let cost = |spot: &Representative| self.running_cost(operator, spot.node, free).unwrap_or(FORBIDDEN);
+        let cost = |spot: &Representative| {
+            self.running_cost(operator, spot.node, free).unwrap_or(FORBIDDEN)
+        };
         let mut costs: Vec<_> = spots.iter().map(cost).collect();
         // As in the estimate, a stream of a failed source or sink does not count.
         let end = |vertex| self.placed.node(vertex).filter(|&node| topology.node(node).up);

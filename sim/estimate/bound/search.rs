@@ -215,7 +215,8 @@ impl Solver<'_> {
         let worst = blames.max_by(|a, b| a.0.total_cmp(&b.0));
         if let Some((_, variable)) = worst {
             let pinnings = domains[variable].iter().map(|spot| (free[variable], spot.node));
-            solved.branches = pinnings.zip(rest.floors(variable).iter().map(|f| paid + f)).collect();
+            solved.branches =
+                pinnings.zip(rest.floors(variable).iter().map(|f| paid + f)).collect();
         }
         Some(solved)
     }

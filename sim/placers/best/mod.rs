@@ -139,7 +139,10 @@ impl Best {
 
 /// The running placement and those of the other placers, the cheapest last, and what made the
 /// last infeasible one so. They run under their own names, and so give their usual answers.
-fn starts(problem: &Problem<'_>, incumbent: &mut Incumbent<'_>) -> (Vec<Placement>, Option<String>) {
+fn starts(
+    problem: &Problem<'_>,
+    incumbent: &mut Incumbent<'_>,
+) -> (Vec<Placement>, Option<String>) {
     let others: [(_, &dyn Placer); 4] = [
         ("cloud", &Cloud),
         ("lb", &Lb::Weakest),

@@ -149,7 +149,8 @@ fn routes(topology: &Topology) -> Option<Value> {
 fn current(instance: &Instance, placement: &Placement) -> Value {
     let Instance { application: app, topology, .. } = instance;
     let estimator = Estimator::with(instance, placement);
-    let assigned = app.operators().iter().map(|&v| (app.name(v), name(topology, placement.node(v))));
+    let assigned =
+        app.operators().iter().map(|&v| (app.name(v), name(topology, placement.node(v))));
     let nodes = topology.nodes().filter(|&node| estimator.residents(node) > 0).map(|node| {
         let (cores, memory) = (estimator.node_load(node), estimator.memory_used(node));
         (name(topology, node).into(), json!({ "busy_cores": cores, "memory_bytes": memory }))

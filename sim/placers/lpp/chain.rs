@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::forecast::{Forecaster, Fallback};
+use super::forecast::{Fallback, Forecaster};
 use super::pools::Pools;
 use super::schedule::Schedule;
 use super::{Config, greedy};
@@ -160,7 +160,11 @@ impl SegmentTable<'_> {
     }
 
     /// The states that these runs lead to, the quickest first, less those that one before covers.
-    fn worth_following(&self, mut runs: Vec<(f64, Segment)>, states: &[Vec<Prefix>]) -> Vec<Prefix> {
+    fn worth_following(
+        &self,
+        mut runs: Vec<(f64, Segment)>,
+        states: &[Vec<Prefix>],
+    ) -> Vec<Prefix> {
         let most = match self.pools.identical {
             true => usize::MAX,
             false => (HAND_OVERS / self.pools.nodes.len().max(1)).max(LEAST_STATES),

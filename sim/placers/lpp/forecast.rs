@@ -2,8 +2,8 @@
 
 use super::features::Chain;
 use super::inflow::{Inflow, inflows};
-use super::node_kind::{alike_arrivals, alike_service, common};
 use super::linearise::{Paths, Visit};
+use super::node_kind::{alike_arrivals, alike_service, common};
 use super::predictor::Prediction;
 use super::{Config, NodeKind, Predictor, Regressor, shipped};
 use crate::estimate::Estimator;
@@ -140,7 +140,12 @@ impl<'a> Forecaster<'a> {
     }
 
     /// The user's predictor where it applies, else a shipped one.
-    fn predictor(&self, node: &Node, residents: &[VertexId], load: f64) -> Result<&Predictor, Fallback> {
+    fn predictor(
+        &self,
+        node: &Node,
+        residents: &[VertexId],
+        load: f64,
+    ) -> Result<&Predictor, Fallback> {
         let (app, own) = (&self.instance.application, self.config.predictor.as_ref());
         let plain = residents.iter().map(|&v| app.operator(v).filter(|o| o.window == 1));
         let arrivals = residents.iter().map(|v| self.inflows[v.index()].arrivals);
@@ -202,7 +207,12 @@ impl<'a> Forecaster<'a> {
 
     /// The estimate as a p90, so that it can be weighed against predictions: waits count as
     /// exponential, and the slowest way to each operator as gamma-distributed.
-    fn estimate(&self, estimator: &Estimator, node: NodeId, residents: &[VertexId]) -> Vec<Sojourn> {
+    fn estimate(
+        &self,
+        estimator: &Estimator,
+        node: NodeId,
+        residents: &[VertexId],
+    ) -> Vec<Sojourn> {
         let (app, node) = (&self.instance.application, self.instance.topology.node(node));
         let mut moments: Vec<(f64, f64)> = Vec::new();
         for &vertex in residents {
@@ -214,7 +224,8 @@ impl<'a> Forecaster<'a> {
             let before = before.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
             moments.push((before.0 + mean, before.1 + deviation * deviation));
         }
-        let sojourn = |(mean, variance)| Sojourn { passing: 0.0, leaving: gamma_p90(mean, variance) };
+        let sojourn =
+            |(mean, variance)| Sojourn { passing: 0.0, leaving: gamma_p90(mean, variance) };
         moments.into_iter().map(sojourn).collect()
     }
 }

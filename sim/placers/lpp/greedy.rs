@@ -53,7 +53,8 @@ pub(super) fn place(config: &Config, problem: &Problem<'_>) -> Result<Proposal, 
         for node in worth_trying(&groups, &schedule.estimator, operator, special) {
             let (in_use, sojourns) = (schedule.in_use(node), current == Some(node));
             let outlook = schedule.try_on(operator, node);
-            schedule.fallback = schedule.fallback.or(outlook.forecast.fallback.filter(|_| outlook.feasible));
+            schedule.fallback =
+                schedule.fallback.or(outlook.forecast.fallback.filter(|_| outlook.feasible));
             choices.push(BestNode { node, outlook, in_use, sojourns });
         }
         evaluations += choices.len() as u64;

@@ -1,6 +1,6 @@
 //! A placement, whole or partial, with the predicted time of every path so far.
 
-use super::forecast::{Forecast, Forecaster, Fallback, Sojourn};
+use super::forecast::{Fallback, Forecast, Forecaster, Sojourn};
 use crate::estimate::Estimator;
 use crate::model::{NodeId, Placement, Seconds, VertexId};
 use crate::placers::Proposal;
@@ -108,7 +108,10 @@ impl<'a> Schedule<'a> {
         let residents = &self.residents[node.index()];
         if !residents.is_empty() {
             let forecast = self.forecaster.node(&self.estimator, node, residents);
-            residents.iter().zip(forecast.sojourns).for_each(|(v, sojourn)| self.sojourns[v.index()] = sojourn);
+            residents
+                .iter()
+                .zip(forecast.sojourns)
+                .for_each(|(v, sojourn)| self.sojourns[v.index()] = sojourn);
             self.fallback = self.fallback.or(forecast.fallback);
         }
     }

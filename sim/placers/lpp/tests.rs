@@ -313,7 +313,10 @@ fn shipped_predictors_are_whole_and_never_extrapolate() {
     for (text, predictor) in shipped::FILES.iter().zip(shipped::all()) {
         assert_eq!(Predictor::parse(text).unwrap().to_json(), *text);
         assert_eq!(shipped::find(&predictor.kind.unwrap()), Some(predictor));
-        assert!(matches!(predictor.predict(chain(3, 0.1), &[chain(2, 0.3)]), Prediction::Feasible(_)));
+        assert!(matches!(
+            predictor.predict(chain(3, 0.1), &[chain(2, 0.3)]),
+            Prediction::Feasible(_)
+        ));
         assert_eq!(predictor.predict(chain(7, 0.1), &[chain(6, 0.1)]), Prediction::Unknown);
         assert_eq!(predictor.predict(chain(20, 0.1), &[]), Prediction::Unknown);
         assert_eq!(predictor.predict(chain(1, 1e-9), &[chain(1, 1.0)]), Prediction::Unknown);

@@ -102,7 +102,8 @@ impl Placer for TreeSearch {
         };
         let score = Score::relative_to(problem, problem.current.map(|_| &start));
         let mut estimator = Estimator::with(problem.instance, &start);
-        let mut process = DecisionProcess::new(&estimator, start, score, self.actions, problem.random());
+        let mut process =
+            DecisionProcess::new(&estimator, start, score, self.actions, problem.random());
         let budget = self.budget.or(problem.budget).unwrap_or(10_000).min(MAX_BUDGET);
         let mut tree = Tree::new(self.backup, self.exploration);
         let mut progress = vec![(0, 1.0)];

@@ -224,8 +224,13 @@ mod tests {
         let choice = |backup, exploration| {
             let mut tree = Tree::new(backup, exploration);
             let children = vec![(NodeId::new(0), 1), (NodeId::new(1), 2)];
-            let root =
-                TreeNode { visits: 100, bounds: (0.0, 0.1), expanded: true, children, ..TreeNode::new() };
+            let root = TreeNode {
+                visits: 100,
+                bounds: (0.0, 0.1),
+                expanded: true,
+                children,
+                ..TreeNode::new()
+            };
             let child = |visits, value| TreeNode { visits, value, ..TreeNode::new() };
             tree.states = vec![root, child(90, 0.1), child(10, 0.0)];
             tree.select(0).unwrap().1

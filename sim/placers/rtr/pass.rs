@@ -1,11 +1,11 @@
 //! One pass over the operators in deployment order, each to its cheapest node.
 
+use crate::model::{Instance, NodeId, Seconds, VertexId};
 use crate::placers::cloud::CloudNodes;
 use crate::placers::draft::{Draft, in_order};
 use crate::placers::explain::{ONLY_NODE, runners_up};
 use crate::placers::greedy::{Greedy, Horizon};
 use crate::placers::{Options, PlaceError, Problem, Proposal, Score};
-use crate::model::{Instance, NodeId, Seconds, VertexId};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rtr {

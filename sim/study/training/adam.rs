@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::model::{Random, Seed};
-use crate::placers::lpp::network::{HIDDEN, Layer, Network, product};
+use crate::placers::lpp::perceptron::{HIDDEN, Layer, Perceptron, product};
 
 const BATCH: usize = 64;
 const EPOCHS: usize = 150;
@@ -43,10 +43,10 @@ impl Loss {
 }
 
 /// A network of two hidden layers for `samples`, of which there is at least one.
-pub fn fit<const N: usize>(samples: &[([f32; N], f32)], loss: Loss, seed: Seed) -> Network {
+pub fn fit<const N: usize>(samples: &[([f32; N], f32)], loss: Loss, seed: Seed) -> Perceptron {
     let random = &mut seed.random();
     let layers = [(N, HIDDEN), (HIDDEN, HIDDEN), (HIDDEN, 1)].map(|shape| initial(shape, random));
-    let mut network = Network { layers: layers.into() };
+    let mut network = Perceptron { layers: layers.into() };
     let moments = |layer: &Layer| (Moments::like(&layer.weights), Moments::like(&layer.bias));
     let mut moments: Vec<_> = network.layers.iter().map(moments).collect();
     let batches = samples.len().div_ceil(BATCH).max(1);
@@ -87,7 +87,7 @@ fn initial(shape: (usize, usize), random: &mut Random) -> Layer {
 
 /// Of the batch's mean loss, by back-propagation.
 fn gradients<const N: usize>(
-    network: &Network,
+    network: &Perceptron,
     batch: &[&([f32; N], f32)],
     loss: Loss,
 ) -> Vec<Layer> {
@@ -151,7 +151,7 @@ mod tests {
     fn gradients_match_finite_differences() {
         let random = &mut Seed::new(1).random();
         let layers = [(2, HIDDEN), (HIDDEN, 9), (9, 1)].map(|shape| initial(shape, random));
-        let network = Network { layers: layers.into() };
+        let network = Perceptron { layers: layers.into() };
         let batch = [&([0.9, -0.4], 1.0), &([-0.7, 0.8], 0.0), &([0.3, 0.6], 1.0)];
         let squared: fn(f64, f64) -> f64 = |y, target| (y - target).powi(2) / 2.0;
         let entropy: fn(f64, f64) -> f64 = |y, target| y.exp().ln_1p() - target * y;

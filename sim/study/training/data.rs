@@ -8,7 +8,7 @@ use super::fit::{self, Scores};
 use super::{Experiment, ExperimentDesign, experiment, measurements};
 use crate::import::CsvTable;
 use crate::model::{Seconds, Seed};
-use crate::placers::lpp::{Kind, MAX_CHAINS, Model, Predictor};
+use crate::placers::lpp::{MAX_CHAINS, Model, NodeKind, Predictor};
 use crate::scenario::Diagnostic;
 
 /// The paper's numbers of experiments for one, two, and three or more chains.
@@ -23,7 +23,7 @@ const CURVE: [usize; 3] = [27, 9, 3];
 
 /// Experiments, ready to be learned from.
 pub struct TrainingData {
-    kind: Option<Kind>,
+    kind: Option<NodeKind>,
     seed: u64,
     groups: Vec<ChainGroup>,
     pub warnings: Vec<String>,

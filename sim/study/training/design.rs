@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use crate::model::{Arrivals, Scheduling, Service};
-use crate::placers::lpp::{Kind, MAX_CHAINS, MAX_OPERATORS};
+use crate::placers::lpp::{MAX_CHAINS, MAX_OPERATORS, NodeKind};
 use crate::scenario::Diagnostic;
 
 const MAX_EXPERIMENTS: usize = 100_000;
@@ -13,7 +13,7 @@ const MAX_EXPERIMENTS: usize = 100_000;
 /// simulate on them. The defaults are those of `edgeplace train`.
 #[derive(Clone, Debug)]
 pub struct ExperimentDesign {
-    pub(super) kind: Kind,
+    pub(super) kind: NodeKind,
     pub(super) max_chains: usize,
     pub(super) max_operators: usize,
     /// The paper's numbers when left out.
@@ -24,7 +24,7 @@ pub struct ExperimentDesign {
 impl Default for ExperimentDesign {
     fn default() -> Self {
         let (arrivals, service) = (Arrivals::Periodic { jitter: 0.05 }, Service::Constant);
-        let kind = Kind { scheduling: Scheduling::Shared, cores: 1, arrivals, service };
+        let kind = NodeKind { scheduling: Scheduling::Shared, cores: 1, arrivals, service };
         Self { kind, max_chains: 4, max_operators: 12, experiments: None, validation: 400 }
     }
 }

@@ -12,7 +12,7 @@ use crate::model::{
     Vertex, VertexId, Work,
 };
 use crate::placers::lpp::features::Chain;
-use crate::placers::lpp::{Kind, NORMAL_P90};
+use crate::placers::lpp::{NORMAL_P90, NodeKind};
 
 /// The paper's operator times, in seconds. Only their ratios matter.
 const TIMES: std::ops::Range<f64> = 0.001..0.020;
@@ -42,7 +42,7 @@ impl ChainPlan {
 }
 
 /// Draws `chains` chains of at most `max_operators` in all, and simulates them together.
-pub fn run(kind: &Kind, chains: usize, max_operators: usize, seed: Seed) -> Experiment {
+pub fn run(kind: &NodeKind, chains: usize, max_operators: usize, seed: Seed) -> Experiment {
     let plans = draw(kind, chains, max_operators, &mut seed.named("chains").random());
     let load: f64 = plans.iter().map(|plan| plan.rate * plan.time()).sum();
     let stable = load < f64::from(kind.cores);
@@ -73,7 +73,12 @@ fn service_p90(service: Service) -> f64 {
     }
 }
 
-fn draw(kind: &Kind, chains: usize, max_operators: usize, random: &mut Random) -> Vec<ChainPlan> {
+fn draw(
+    kind: &NodeKind,
+    chains: usize,
+    max_operators: usize,
+    random: &mut Random,
+) -> Vec<ChainPlan> {
     let cores = f64::from(kind.cores);
     loop {
         let mut lengths = vec![1; chains];
@@ -103,7 +108,7 @@ fn draw(kind: &Kind, chains: usize, max_operators: usize, random: &mut Random) -
 }
 
 /// Each chain's p90.
-fn measure(kind: &Kind, plans: &[ChainPlan], seed: Seed) -> Option<Vec<Option<Seconds>>> {
+fn measure(kind: &NodeKind, plans: &[ChainPlan], seed: Seed) -> Option<Vec<Option<Seconds>>> {
     let instance = instance(kind, plans, seed)?;
     let services: f64 = plans.iter().map(|plan| plan.rate * plan.times.len() as f64).sum();
     let slowest = plans.iter().map(|plan| plan.rate).fold(f64::INFINITY, f64::min);
@@ -115,8 +120,8 @@ fn measure(kind: &Kind, plans: &[ChainPlan], seed: Seed) -> Option<Vec<Option<Se
     Some(app.sinks().map(|sink| measured.whole.sink_latency(sink).quantile(0.9)).collect())
 }
 
-fn instance(kind: &Kind, plans: &[ChainPlan], seed: Seed) -> Option<Instance> {
-    let Kind { scheduling, cores, arrivals, service } = *kind;
+fn instance(kind: &NodeKind, plans: &[ChainPlan], seed: Seed) -> Option<Instance> {
+    let NodeKind { scheduling, cores, arrivals, service } = *kind;
     let node = NodeId::new(0);
     let (mut vertices, mut streams) = (Vec::new(), Vec::new());
     for ChainPlan { times, rate } in plans {
@@ -152,7 +157,7 @@ mod tests {
     #[test]
     fn a_lone_operator_has_the_p90_of_an_mm1_queue() {
         let (scheduling, arrivals) = (Scheduling::Shared, Arrivals::Poisson);
-        let kind = Kind { scheduling, cores: 1, arrivals, service: Service::Exponential };
+        let kind = NodeKind { scheduling, cores: 1, arrivals, service: Service::Exponential };
         let mut ratios = Vec::new();
         for seed in 0..40 {
             let ChainSample { chain, p90 } = run(&kind, 1, 1, Seed::new(seed)).0[0];
