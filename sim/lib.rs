@@ -91,3 +91,7 @@ pub use study::{
 #[cfg(all(doctest, feature = "report"))]
 #[doc = include_str!("../docs/library.md")]
 mod library_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/simulation.md")]
+mod simulation_manual {}

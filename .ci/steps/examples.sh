@@ -52,3 +52,9 @@ placed "$scratch/manual" mine
 cargo run --quiet --locked --example own_placer -- \
     run traffic-lights --compare cloud,heaviest-first,best --out "$scratch/rust"
 placed "$scratch/rust" heaviest-first
+
+[ "$(wc -l <examples/backlog.rs)" -lt 40 ]
+cargo run --quiet --locked --example backlog -- "$scratch/backlog" >"$scratch/backlog.txt"
+grep -q 'detect has .* waiting, and moves' "$scratch/backlog.txt"
+"$EDGEPLACE" report "$scratch/backlog" >/dev/null
+placed "$scratch/backlog" stay move

@@ -4,9 +4,11 @@ peers      visits per CPU second beside simcore, desim and SimPy (the default, w
 check      whether their mean latencies agree with ours within sampling error
 workloads  the papers' applications and shared nodes, under both schedulers
 scale      how time and memory grow with duration, operators and nodes
+baseline   this build beside another, whose binary the variable BASELINE names
 """
 
 import math
+import os
 import statistics
 import sys
 from functools import partial
@@ -104,8 +106,22 @@ def scale() -> None:
         print(f"ten times the {what}: {runs[big].cpu_seconds / runs[small].cpu_seconds:.1f} times as long")
 
 
+def baseline() -> None:
+    if "BASELINE" not in os.environ:
+        sys.exit("set BASELINE to the absolute path of another edgeplace binary")
+    cases = {
+        "tandem": partial(edgeplace, "tandem"),
+        "AppA": partial(edgeplace, "papers/icsoc-app-a", "--compare=rtr+rp", instances=10, duration="20 s"),
+        "events and planners": partial(edgeplace, "edge-outage"),
+        "5,000 short runs": partial(edgeplace, "tandem", replications=5000, warmup="0 s", duration="1 s"),
+    }
+    for name, job in cases.items():
+        ours, theirs = quickest(job, partial(job, build="BASELINE"), count=15)
+        print(f"{name:20} {ours.speed:6.1f} against {theirs.speed:6.1f}: {ours.speed / theirs.speed:.2f} times as fast")
+
+
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (peers, check, workloads, scale)}
+    PARTS = {part.__name__: part for part in (peers, check, workloads, scale, baseline)}
     if not set(sys.argv[1:]) <= set(PARTS):
         sys.exit(__doc__)
     for wanted in sys.argv[1:] or ["peers", "check"]:

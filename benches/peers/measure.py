@@ -41,12 +41,15 @@ def execute(command: list[str]) -> tuple[str, float, float]:
         return output.stdout, cpu, float(peak.read() or "nan") * 1024 / 1e6
 
 
-def edgeplace(scenario: str, *flags: str, **run: object) -> Outcome:
-    """Runs a scenario on one core. Keyword arguments set keys of its `[run]` table."""
+def edgeplace(scenario: str, *flags: str, build: str = "EDGEPLACE", **run: object) -> Outcome:
+    """Runs a scenario on one core, with the binary that the variable `build` names.
+
+    Other keyword arguments set keys of its `[run]` table.
+    """
     settings = [f"--set=run.{key}={value}" for key, value in run.items()]
     with tempfile.TemporaryDirectory() as folder:
         quiet = ["--jobs=1", "--json", "--quiet", "--no-figures", f"--out={folder}/results"]
-        output, cpu, peak = execute([os.environ["EDGEPLACE"], "run", scenario, *quiet, *settings, *flags])
+        output, cpu, peak = execute([os.environ[build], "run", scenario, *quiet, *settings, *flags])
     runs = [entry for entry in json.loads(output)["runs"] if entry["status"] == "ok"]
     return Outcome(sum(entry["visits"] for entry in runs), runs[0]["latency_s"]["mean"], cpu, peak)
 
@@ -61,7 +64,7 @@ def peer(name: str, network: dict[str, object]) -> Outcome:
     return Outcome(result["visits"], result["latency_sum"] / result["delivered"], cpu, peak)
 
 
-def quickest(*jobs: Callable[[], Outcome]) -> list[Outcome]:
+def quickest(*jobs: Callable[[], Outcome], count: int = ROUNDS) -> list[Outcome]:
     """Runs the jobs in turn, a few rounds over, and keeps the quickest run of each."""
-    rounds = [[job() for job in jobs] for _ in range(ROUNDS)]
+    rounds = [[job() for job in jobs] for _ in range(count)]
     return [min(runs, key=lambda run: run.cpu_seconds) for runs in zip(*rounds, strict=True)]

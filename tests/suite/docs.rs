@@ -100,8 +100,9 @@ fn json_parses() {
 fn code_is_what_the_examples_step_of_ci_runs() {
     let example = std::fs::read_to_string(project("examples/own_placer.rs")).unwrap();
     for Block { page, text, .. } in blocks_in("rust").into_iter().chain(blocks_in("rust,no_run")) {
-        // The library's manual is a doctest of `sim/lib.rs`.
-        assert!(page.ends_with("library.md") || example.contains(&text), "{page:?}: {text}");
+        // The library's pages are doctests of `sim/lib.rs`.
+        let doctest = page.ends_with("library.md") || page.ends_with("simulation.md");
+        assert!(doctest || example.contains(&text), "{page:?}: {text}");
     }
     let pages = Vec::from_iter(blocks_in("python").into_iter().map(|block| block.page));
     assert_eq!(pages, [Path::new(&project("docs/own-placer.md"))]);
