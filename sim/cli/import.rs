@@ -1,13 +1,14 @@
 //! `edgeplace import`.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use clap::builder::PossibleValue;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
-use serde_json::Value as Json;
+use edgeplace::Import;
+use serde_json::{Map, Value as Json};
 
 use super::{Failure, output};
-use crate::import::{GRAPH_OPTIONS, Import, ImportOptions};
 
 const EXAMPLES: &str = "\
 Reads GraphML, GML, node-link JSON, BRITE, YAFS and iFogSim topologies, and Graphviz DOT
@@ -55,6 +56,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
     }
 }
 
+static OPTIONS: LazyLock<Map<String, Json>> =
+    LazyLock::new(|| serde_json::from_str(&Import::option_schemas()).unwrap_or_default());
+
 /// A flag for each of the importer's options, with each value as it was typed.
 #[derive(Debug)]
 struct OptionFlags(Vec<(String, String)>);
@@ -68,7 +72,7 @@ fn flag(key: &'static str, schema: &'static Json) -> Arg {
     match (schema["type"][0].as_str(), choices(schema)) {
         (Some("integer"), _) => flag.value_parser(value_parser!(u64)),
         (Some("number"), _) => flag.value_parser(value_parser!(f64)),
-        _ if ImportOptions::is_list(schema) => flag.action(ArgAction::Append),
+        _ if schema["anyOf"][1]["type"] == "array" => flag.action(ArgAction::Append),
         (_, choices) if choices.is_empty() => flag,
         (_, choices) => flag.value_parser(choices),
     }
@@ -87,7 +91,7 @@ fn choices(schema: &'static Json) -> Vec<PossibleValue> {
 
 impl clap::Args for OptionFlags {
     fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(GRAPH_OPTIONS.iter().map(|(key, schema)| flag(key, schema)))
+        command.args(OPTIONS.iter().map(|(key, schema)| flag(key, schema)))
     }
 
     fn augment_args_for_update(command: clap::Command) -> clap::Command {
@@ -98,7 +102,7 @@ impl clap::Args for OptionFlags {
 impl clap::FromArgMatches for OptionFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut given = Vec::new();
-        for key in GRAPH_OPTIONS.keys() {
+        for key in OPTIONS.keys() {
             let values = matches.get_raw(key).into_iter().flatten();
             given.extend(values.map(|value| (key.clone(), value.to_string_lossy().into_owned())));
         }

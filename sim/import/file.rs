@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::convert::{HEADING, Imported, convert};
 use super::converted::Destination;
-use super::options::ImportOptions;
+use super::options::{GRAPH_OPTIONS, ImportOptions};
 use crate::input::{Diagnostic, text};
 
 /// Converts another tool's topology or application, as `edgeplace import` does.
@@ -45,6 +45,11 @@ impl Import {
     pub fn option(mut self, name: &str, value: impl ToString) -> Result<Self, Diagnostic> {
         ImportOptions::set(&mut self.options, &name.replace('-', "_"), &value.to_string())?;
         Ok(self)
+    }
+
+    /// A JSON object with the name of each option, and the JSON Schema of its value.
+    pub fn option_schemas() -> String {
+        serde_json::to_string(&*GRAPH_OPTIONS).unwrap_or_default()
     }
 
     /// Whether [`Self::save`] may replace a file that no import wrote.

@@ -1,5 +1,9 @@
 //! The library does what the command does, to the byte.
 
+/// The command's own source, in another crate. It compiles only while it needs nothing private.
+#[path = "../../../sim/cli/mod.rs"]
+#[expect(dead_code)]
+mod command_from_outside;
 mod saved;
 
 use std::collections::BTreeMap;
