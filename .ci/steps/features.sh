@@ -1,9 +1,10 @@
 #!/bin/bash
-# The library builds with either feature or none, and with none it needs no drawing crate.
+# The library builds without the command line, and with no feature it needs no drawing crate.
 set -euo pipefail
 
 cargo build --quiet --locked --no-default-features
-for features in "" cli report; do
+# `cli` includes `report`, so it is the default build.
+for features in "" report; do
     cargo clippy --quiet --locked --no-default-features --features "$features" -- -D warnings
 done
 
