@@ -147,8 +147,11 @@ pub struct Measured {
     pub nodes_used: u64,
     pub sinks: ByName<SinkRecord>,
     pub reconfigurations: Vec<ReconfigurationRecord>,
-    /// Every path, also those that delivered nothing.
+    /// Every path, by replica, also those that delivered nothing.
     pub paths: ByName<PathRecord>,
+    /// The paths as written, where replicas make them differ from `paths`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logical_paths: Option<ByName<PathRecord>>,
     /// The parts of the mean latency; only for a run in which nothing changed.
     pub latency_split_s: Option<Split>,
     /// Every operator, and every node and link direction in use, the busiest first.
@@ -182,6 +185,11 @@ impl Measured {
     /// The latencies of all delivered messages. Unpacked on each call: merge it and drop it.
     pub fn histogram(&self) -> Histogram {
         Histogram::from_bytes(&self.packed_histogram).unwrap_or_default()
+    }
+
+    /// The paths of the aggregate latency and the makespan.
+    pub fn written_paths(&self) -> &ByName<PathRecord> {
+        self.logical_paths.as_ref().unwrap_or(&self.paths)
     }
 
     /// The span over which planners are compared.

@@ -57,7 +57,7 @@ struct Execution<'a> {
 struct InstanceTask<'a> {
     point: &'a Point,
     plan: &'a PointPlan,
-    instance: Instance,
+    instance: Arc<Instance>,
     /// `None` when there is no journal.
     scope: Option<u64>,
 }
@@ -176,7 +176,7 @@ impl Execution<'_> {
         let done = self.prepared.scenario.point(position).and_then(|point| {
             problems.par_iter().with_max_len(1).try_for_each(|&(_, number)| {
                 if !self.stopped() {
-                    let instance = point.instance(number, index.attempt(number))?;
+                    let instance = Arc::new(point.instance(number, index.attempt(number))?);
                     let cells = index.cells(position, number).filter(|&cell| self.unfinished(cell));
                     let task = InstanceTask { point: &point, plan, instance, scope };
                     self.task(&task, &cells.collect::<Vec<_>>());

@@ -6,7 +6,8 @@ use super::{
     ReconfigurationRecord, ResourceRecord, SinkRecord, Split, Totals,
 };
 use crate::engine::{
-    Histogram, Interval, Mark, MarkKind, Measurements, Resource, ResourceKind, Span, Trigger,
+    Histogram, Interval, Mark, MarkKind, Measurements, PathLatency, Resource, ResourceKind, Span,
+    Trigger,
 };
 use crate::estimate::{Estimator, LatencySplit};
 use crate::model::{Instance, Placement, Seconds};
@@ -21,7 +22,7 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
         let record = SinkRecord { delivered: here.count(), latency_s: latency(&here), fields };
         (app.name(sink).into(), record)
     });
-    let paths = whole.paths.iter().map(|path| {
+    let path = |path: &PathLatency| {
         let record = PathRecord {
             sink: app.name(path.sink).into(),
             count: path.count,
@@ -30,7 +31,7 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
             p90_latency_s: path.latency.quantile(0.9).map(|tail| tail.0),
         };
         (path.name.as_str().into(), record)
-    });
+    };
     let reconfigurations = found.reconfigurations.iter().map(|plan| ReconfigurationRecord {
         at_s: plan.at.0,
         moved: named(instance, plan.moved.iter().copied()),
@@ -49,7 +50,8 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
         nodes_used: placement.nodes_used(app) as u64,
         sinks: sinks.collect(),
         reconfigurations: reconfigurations.collect(),
-        paths: paths.collect(),
+        paths: whole.paths.iter().map(path).collect(),
+        logical_paths: whole.logical_paths.as_ref().map(|paths| paths.iter().map(path).collect()),
         latency_split_s: all.mean().filter(|_| steady).map(|mean| split(mean.0, parts())),
         resources,
         drift: found.steady_trend.as_deref().and_then(drift),

@@ -1,5 +1,7 @@
 //! Simulates one run of a study.
 
+use std::sync::Arc;
+
 use super::Measured;
 use super::measure::record;
 use super::placing::guarded;
@@ -11,7 +13,7 @@ use crate::scenario::Reconfigure;
 
 /// The run's record, or why it failed. The planner comes by name; `none` has no placer.
 pub fn run(
-    instance: &Instance,
+    instance: &Arc<Instance>,
     placement: &Placement,
     settings: &Settings,
     rules: Option<&Reconfigure>,
@@ -19,7 +21,7 @@ pub fn run(
 ) -> Result<Measured, String> {
     guarded("the run", || {
         // `none` has the triggers too, so that its run is as long and as finely recorded.
-        let mut simulation = Simulation::new(instance.clone(), placement, settings);
+        let mut simulation = Simulation::new(Arc::clone(instance), placement, settings);
         let mut planner =
             placer.zip(rules).map(|(placer, rules)| Planner::new(name, placer, rules));
         while let Some(planner) = &mut planner

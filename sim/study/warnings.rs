@@ -147,14 +147,14 @@ impl WarningTally {
     }
 
     fn samples(&mut self, who: &str, run: &Measured) {
-        let silent = || run.paths.iter().filter(|(_, path)| path.delivered == 0);
+        let silent = || run.written_paths().iter().filter(|(_, path)| path.delivered == 0);
         if let Some((name, _)) = silent().next() {
             self.add(Trouble::Silent, who, 1, || {
                 format!(
                     "{} of {} paths delivered nothing, such as {name}, and aggregate latency and \
                      makespan leave them out; raise run.duration, unless their filters pass nothing",
                     silent().count(),
-                    run.paths.len()
+                    run.written_paths().len()
                 )
             });
         }
@@ -168,7 +168,7 @@ impl WarningTally {
                     TAIL_SAMPLES * 100
                 )
             });
-        } else if let Some((name, path)) = run.paths.iter().find(|(_, path)| {
+        } else if let Some((name, path)) = run.written_paths().iter().find(|(_, path)| {
             thin(path.delivered, 10) && path.p90_latency_s == Metric::Makespan.of_span(&run.totals)
         }) {
             self.add(Trouble::ThinPath, who, 1, || {

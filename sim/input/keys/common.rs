@@ -4,12 +4,12 @@ use super::shape::Shape::{Drawn, Either, Number, Table, Text, Word};
 use super::shape::{Bounds, Key, key, quantity, real, whole};
 use crate::input::limits::FORMAT;
 use crate::input::quantity::Dimension;
-use crate::model::Time;
+use crate::model::{Rate, Time};
 
 pub const TIME: Bounds = quantity(Dimension::Time, 0.0, Time::LIMIT.0);
 pub const SPAN: Bounds = quantity(Dimension::Time, 1e-9, Time::LIMIT.0);
 pub const SIZE: Bounds = quantity(Dimension::Size, 0.0, 1e18);
-pub const RATE: Bounds = quantity(Dimension::Rate, 0.0, 1e12);
+pub const RATE: Bounds = quantity(Dimension::Rate, 0.0, Rate::LIMIT.0);
 pub const SPEED: Bounds = quantity(Dimension::Speed, 1.0, 1e21);
 pub const SHARE: Bounds = real(0.0, 1.0);
 pub const RATIO: Bounds = real(0.0, 1e6);

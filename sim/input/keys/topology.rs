@@ -8,7 +8,7 @@ use super::shape::Shape::{
 use super::shape::{Bounds, Key, key, quantity, real, whole};
 use crate::input::limits::MAX_NODES;
 use crate::input::quantity::Dimension;
-use crate::model::{Link, Node};
+use crate::model::{Bandwidth, Link, Node};
 
 const POWER: Bounds = quantity(Dimension::Power, 0.0, 1e9);
 const ENERGY: Bounds = quantity(Dimension::EnergyPerByte, 0.0, 1e3);
@@ -57,9 +57,12 @@ pub const SITE: &[Key] = &[
     .required(),
 ];
 
-pub const BANDWIDTH: Key =
-    key("bandwidth", Drawn(quantity(Dimension::Bandwidth, 1.0, 1e21)), "In each direction")
-        .required();
+pub const BANDWIDTH: Key = key(
+    "bandwidth",
+    Drawn(quantity(Dimension::Bandwidth, 1.0, Bandwidth::LIMIT.0)),
+    "In each direction",
+)
+.required();
 pub const LATENCY: Key =
     key("latency", Drawn(TIME), "The one-way propagation delay").default("0 s");
 

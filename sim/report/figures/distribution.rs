@@ -37,7 +37,11 @@ fn cumulative(set: &SeriesSet<'_>, summary: &Summary, view: CdfView) -> Vec<(f64
                     .iter()
                     .map(|(_, sink)| (sink.latency_s.map(|l| l.mean), 1.0))
                     .collect(),
-                _ => run.paths.iter().map(|(_, path)| (path.mean_latency_s, path.count)).collect(),
+                _ => run
+                    .written_paths()
+                    .iter()
+                    .map(|(_, path)| (path.mean_latency_s, path.count))
+                    .collect(),
             };
             sums.resize(sums.len().max(means.len()), (0.0, 0.0, 0.0));
             for (sum, (mean, weight)) in sums.iter_mut().zip(means) {

@@ -118,3 +118,27 @@ fn a_planner_is_compared_with_staying_put() {
     assert_eq!(number(&wary["summary"][1]["metrics"]["moves"]["mean"]), 0.0);
     assert_eq!(wary["runs"][12]["planning"]["too_small"], 1);
 }
+
+#[test]
+fn replicas_lower_the_aggregate_latency_and_its_bound_as_they_lower_latency() {
+    let sweep = r#"sweep."application.operators.work.replicas" = [1, 2, 3]"#;
+    let settings = [
+        "--set=application.sources.in.rate=60/s",
+        "--set=application.operators.work.cpu=10000",
+        "--set=run.duration=4000 s",
+    ];
+    let results = sandbox(&format!("{sweep}\n{MM1}")).json(&run("out", &settings));
+    let runs = list(&results, "runs");
+    assert_eq!(runs.len(), 3);
+    for (run, replicas) in runs.iter().zip(1..) {
+        let expected = 1.0 / (100.0 - 60.0 / replicas as f64);
+        let near = |value: &Value, share: f64| (number(value) / expected - 1.0).abs() < share;
+        assert!(near(&run["estimate"]["aggregate_latency_s"], 1e-12), "{}", run["estimate"]);
+        assert!(near(&run["estimate"]["lower_bound_s"], 1e-8), "{}", run["estimate"]);
+        assert!(near(&run["aggregate_latency_s"], 0.03), "{}", run["aggregate_latency_s"]);
+        assert_eq!(run["makespan_s"], run["latency_s"]["p90"]);
+        assert_eq!(run["paths"].as_object().unwrap().len(), replicas);
+        let written = if replicas > 1 { "logical_paths" } else { "paths" };
+        assert_eq!(run[written]["in → work → out"]["delivered"], run["delivered"]);
+    }
+}
