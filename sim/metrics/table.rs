@@ -77,7 +77,7 @@ metrics! {
             mean(run.sinks.iter().filter_map(|(_, sink)| Some(sink.latency_s?.mean)))
         }),
     }
-    /// The sum of the paths' mean latencies
+    /// The sum of the mean latencies of the paths as written, so replicas do not multiply it
     AggregateLatency("aggregate_latency_s", Seconds, "aggregate", "Aggregate latency") {
         span: Recorded(|span, _| Some(span.aggregate_latency().0)),
         needs: Needs::Delivery,
@@ -95,7 +95,7 @@ metrics! {
         run: Derived(|_, estimate| estimate.gap),
         column: Some((Section::Paths, 3, MeanOnly)),
     }
-    /// The largest 90th percentile of latency on any path
+    /// The largest 90th percentile of latency on any path as written
     Makespan("makespan_s", Seconds, "makespan", "Makespan") {
         span: Recorded(|span, _| Some(span.makespan()?.0)),
         column: Some((Section::Paths, 4, WithInterval)),
@@ -111,11 +111,11 @@ metrics! {
             Some((estimate.predicted_makespan_s? - Metric::Makespan.of_span(&run.totals)?).abs())
         }),
     }
-    /// Messages that were dropped or lost
+    /// Messages born in the interval that were dropped or lost
     Missing("missing", Count, "missing", "Messages lost or dropped") {
         series: Recorded(|interval, _| Some(interval.missing as f64)),
     }
-    /// The same, per second
+    /// `missing`, per second
     MissingRate("lost_or_dropped_per_s", PerSecond, "missing", "Lost or dropped") {
         series: Derived(|interval| {
             let length = Some(interval.end_s - interval.start_s).filter(|&length| length > 0.0)?;

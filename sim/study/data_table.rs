@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use super::csv;
 use super::datum::Datum;
 use super::results::Results;
-use super::summary::{Metrics, PhaseSummary, Statistic, Summary};
+use super::summary::{MetricStatistics, PhaseSummary, Statistic, Summary};
 use crate::metrics::{
     IntervalRecord, Level, Measured, Metric, Name, Params, PathRecord, RunRecord, SinkRecord,
 };
@@ -125,7 +125,7 @@ impl<'a, T: Copy + Send + Sync + 'a> DataTableBuilder<'a, T> {
     }
 
     /// For the metrics that some row has: all the means, then the rest of each.
-    fn with_statistics(mut self, of: fn(T) -> &'a Metrics) -> Self {
+    fn with_statistics(mut self, of: fn(T) -> &'a MetricStatistics) -> Self {
         let present = |&metric: &Metric| self.rows.iter().any(|&row| of(row).get(metric).is_some());
         let metrics: Vec<_> = Metric::at(Level::Summary).filter(present).collect();
         let means = metrics.iter().map(|&metric| (metric, MEAN));

@@ -31,7 +31,7 @@ pub struct Summary {
     pub baseline: bool,
     /// The resource that is the busiest in most of its runs.
     pub busiest: Option<Busiest>,
-    pub metrics: Metrics,
+    pub metrics: MetricStatistics,
     /// The phases that at least half of its simulated runs have, in order of time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub phases: Vec<PhaseSummary>,
@@ -53,7 +53,7 @@ pub struct PhaseSummary {
     /// Means over the runs.
     pub start_s: f64,
     pub end_s: f64,
-    pub metrics: Metrics,
+    pub metrics: MetricStatistics,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -70,9 +70,9 @@ pub struct Statistic {
 
 /// The statistic of each metric that has a sample.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Metrics(Box<[(Metric, Statistic)]>);
+pub struct MetricStatistics(Box<[(Metric, Statistic)]>);
 
-impl Metrics {
+impl MetricStatistics {
     pub fn get(&self, metric: Metric) -> Option<&Statistic> {
         self.0.iter().find(|(known, _)| *known == metric).map(|(_, statistic)| statistic)
     }
@@ -89,7 +89,7 @@ impl Metrics {
     }
 }
 
-impl Serialize for Metrics {
+impl Serialize for MetricStatistics {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.iter().map(|(metric, statistic)| (metric.name(), statistic)))
     }
@@ -151,7 +151,7 @@ impl Summary {
             reason: reason(Status::Failed).or_else(|| reason(Status::Infeasible)).cloned(),
             baseline: baseline.is_none(),
             busiest: busiest(runs),
-            metrics: Metrics::new(|metric| {
+            metrics: MetricStatistics::new(|metric| {
                 both.map(|runs| Samples::new(runs, instances, |run| metric.of(run)))
             }),
             phases: phases(both, instances),
@@ -203,7 +203,7 @@ fn phases(both: [&[RunRecord]; 2], instances: u64) -> Vec<PhaseSummary> {
             name: if before == 0 { name.to_string() } else { format!("{name} {}", before + 1) },
             start_s: mean(phases.iter().map(|phase| phase.start_s))?,
             end_s: mean(phases.iter().map(|phase| phase.end_s))?,
-            metrics: Metrics::new(|metric| {
+            metrics: MetricStatistics::new(|metric| {
                 both.map(|runs| Samples::new(runs, instances, |run| value(metric, run)))
             }),
         })

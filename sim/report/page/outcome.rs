@@ -68,7 +68,7 @@ fn subject(contenders: &[&ContenderSeries<'_>]) -> String {
 }
 
 /// Whether the 95% interval of the paired difference between two contenders includes zero.
-fn is_level(
+fn is_tied(
     set: &SeriesSet<'_>,
     span: JudgedSpan,
     one: &ContenderSeries<'_>,
@@ -126,13 +126,13 @@ fn at_one_point(set: &SeriesSet<'_>, span: JudgedSpan) -> Option<String> {
             _ => format!(", which is {size} {side} {}", baseline.label),
         };
     }
-    let level = set.contenders.iter().filter(|other| {
+    let tied = set.contenders.iter().filter(|other| {
         let worse = span.of(other, set.first).is_some_and(|other| other.mean > own.mean);
-        worse && is_level(set, span, winner, other)
+        worse && is_tied(set, span, winner, other)
     });
-    let level: Vec<_> = level.collect();
-    if !level.is_empty() {
-        sentence += &format!("; the lead over {} is within its 95% interval", list(&level));
+    let tied: Vec<_> = tied.collect();
+    if !tied.is_empty() {
+        sentence += &format!("; the lead over {} is within its 95% interval", list(&tied));
     }
     Some(sentence + ".")
 }

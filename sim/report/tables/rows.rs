@@ -5,7 +5,7 @@ use super::sweep::{ShownPoints, describe};
 use super::{CellValue, Column, Table};
 use crate::metrics::{Detail, Section};
 use crate::scenario::NO_PLANNER;
-use crate::study::{Mean, Metric, Metrics, Results, Summary};
+use crate::study::{Mean, Metric, MetricStatistics, Results, Summary};
 
 /// The summaries that get a row.
 pub struct Rows<'a> {
@@ -14,7 +14,7 @@ pub struct Rows<'a> {
     pub summaries: Vec<&'a Summary>,
 }
 
-pub fn cell_value(metrics: &Metrics, metric: Metric) -> Option<CellValue> {
+pub fn cell_value(metrics: &MetricStatistics, metric: Metric) -> Option<CellValue> {
     metrics.get(metric).map(|s| Mean { mean: s.mean, ci95: s.ci95, n: s.n }.into())
 }
 
