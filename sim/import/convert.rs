@@ -1,6 +1,6 @@
 //! Turns the text of another tool's graph into TOML, headed by what was assumed.
 
-use super::converted::{Converted, Destination, Section};
+use super::converted::{Converted, Destination, ScenarioPart};
 use super::graph::{GraphFile, GraphFormat};
 use super::options::ImportOptions;
 use super::{application, formats, topology};
@@ -19,7 +19,7 @@ pub struct Imported {
     pub summary: String,
     /// One line for each assumption or repair, with the options that override it.
     pub notes: Vec<String>,
-    pub(crate) section: Section,
+    pub(crate) section: ScenarioPart,
 }
 
 /// Converts `text`, or gives `None` if it is in no foreign format. `name` is the file's path.

@@ -6,7 +6,7 @@ use super::notes::Notes;
 
 /// The section of a scenario that a file stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Section {
+pub enum ScenarioPart {
     Topology,
     Application,
 }
@@ -22,7 +22,7 @@ pub enum Destination<'a> {
 }
 
 pub struct Converted {
-    pub section: Section,
+    pub section: ScenarioPart,
     pub toml: String,
     pub summary: String,
     pub notes: Notes,

@@ -23,7 +23,7 @@ mod wording;
 
 pub use convert::Imported;
 pub(crate) use convert::convert;
-pub(crate) use converted::{Destination, Section};
+pub(crate) use converted::{Destination, ScenarioPart};
 pub(crate) use csv_table::CsvTable;
 pub use file::Import;
 pub(crate) use options::{GRAPH_OPTIONS, ImportOptions, OptionSchemas};

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::converted::{Converted, Destination, Section};
+use super::converted::{Converted, Destination, ScenarioPart};
 use super::graph::Graph;
 use super::names::Naming;
 use super::notes::{Note, Notes, Override};
@@ -105,7 +105,7 @@ pub fn convert(
         counts.join(", "),
         count(streams.len(), "stream")
     );
-    Ok(Converted { section: Section::Application, toml, summary, notes })
+    Ok(Converted { section: ScenarioPart::Application, toml, summary, notes })
 }
 
 fn streams(graph: &Graph, notes: &mut Notes) -> Result<Vec<ImportedStream>, Diagnostic> {

@@ -9,7 +9,7 @@ mod parts;
 mod speed;
 mod units;
 
-use super::converted::{Converted, Section};
+use super::converted::{Converted, ScenarioPart};
 use super::graph::Graph;
 use super::names::Naming;
 use super::options::{ImportOptions, NameSource};
@@ -67,7 +67,7 @@ pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Converted, Diag
     if links.len() != graph.edges.len() {
         summary += &format!(" ({} after repairs)", links.len());
     }
-    Ok(Converted { section: Section::Topology, toml, summary, notes: conversion.notes })
+    Ok(Converted { section: ScenarioPart::Topology, toml, summary, notes: conversion.notes })
 }
 
 /// `name = "10 ms"`.

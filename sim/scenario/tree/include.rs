@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::scalar::{self, expected};
 use super::write::inline;
 use super::{Data, Document, Edit, Home, Value, flatten, parse, split_path};
-use crate::import::{self, Destination, ImportOptions, OptionSchemas, Section};
+use crate::import::{self, Destination, ImportOptions, OptionSchemas, ScenarioPart};
 use crate::input::Diagnostic;
 use crate::input::keys::FileType;
 use crate::input::limits::MAX_INCLUDES;
@@ -274,7 +274,7 @@ impl Files {
                 let copy = Document { name: name.clone(), text: text.clone(), home: home.clone() };
                 return Ok((parse(copy)?, Vec::new()));
             };
-            if (imported.section == Section::Topology) != (part == "topology") {
+            if (imported.section == ScenarioPart::Topology) != (part == "topology") {
                 return Err(reference
                     .name
                     .error(format!("`{name}` holds no {part}"))
