@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use crate::study::{Param, Params};
+use crate::study::{Params, SweptKey};
 
 /// At most `most` of the items, evenly spaced from the first to the last.
 pub fn evenly<T: Clone>(items: &[T], most: usize) -> Vec<T> {
@@ -12,13 +12,16 @@ pub fn evenly<T: Clone>(items: &[T], most: usize) -> Vec<T> {
 }
 
 /// What a sweep point has for each of `keys`.
-pub fn values<'a>(keys: impl Iterator<Item = &'a Param>, at: &'a Params) -> Vec<Option<&'a Value>> {
+pub fn values<'a>(
+    keys: impl Iterator<Item = &'a SweptKey>,
+    at: &'a Params,
+) -> Vec<Option<&'a Value>> {
     keys.map(|key| at.get(&key.key)).collect()
 }
 
 /// The positions of at most `most` sweep points that still form a grid, so that any two
 /// neighbours differ in one key.
-pub fn subgrid(keys: &[Param], points: &[&Params], most: usize) -> Vec<usize> {
+pub fn subgrid(keys: &[SweptKey], points: &[&Params], most: usize) -> Vec<usize> {
     if points.len() <= most {
         return (0..points.len()).collect();
     }
@@ -48,7 +51,7 @@ mod tests {
 
     #[test]
     fn a_thinned_sweep_is_a_grid_with_the_corners_of_the_whole() {
-        let key = |key: &str, axis| Param { key: key.into(), unit: None, log: false, axis };
+        let key = |key: &str, axis| SweptKey { key: key.into(), unit: None, log: false, axis };
         let keys = [key("a", 0), key("with-a", 0), key("b", 1)];
         let point = |n: usize| {
             let values = [("a", n / 7), ("with-a", 10 * (n / 7)), ("b", n % 7)];

@@ -11,7 +11,7 @@ use super::digest::Digest;
 use super::error::newer;
 use super::folder::hash_file;
 use super::replications::Replications;
-use super::{GraphNode, Name, Param, Params, Redraws, Shard, StoredGraph, VERSION};
+use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, SweptKey, VERSION};
 use crate::engine::Scheduler;
 use crate::scenario::{Diagnostic, FigureSettings, Scenario};
 
@@ -36,7 +36,7 @@ pub struct Index {
     pub notes: Vec<String>,
     /// Into how many the study was last cut.
     pub shards: Option<u64>,
-    pub params: Vec<Param>,
+    pub params: Vec<SweptKey>,
     pub redrawn: Option<Redrawn>,
     pub points: Vec<PointPlan>,
     /// By the hash of their content, since most points have the same.

@@ -10,7 +10,7 @@ use super::host::FileHost;
 use super::index::{Contender, Draw, Index, PointPlan, Redrawn};
 use super::placing::feasible;
 use super::replications::Replications;
-use super::{GraphNode, Name, Param, StoredGraph};
+use super::{GraphNode, Name, StoredGraph, SweptKey};
 use crate::engine::Settings;
 use crate::model::Instance;
 use crate::placers::{Host, OptionError, PlaceError, Placer, Problem};
@@ -52,7 +52,7 @@ fn in_order<T: Send>(
 
 impl<'a> Prepared<'a> {
     pub fn new(scenario: &'a Scenario, allow_commands: bool) -> Result<Self, Diagnostic> {
-        let params = scenario.params.iter().map(|param| Param {
+        let params = scenario.params.iter().map(|param| SweptKey {
             key: param.key.clone(),
             unit: param.unit.map(String::from),
             log: param.log,

@@ -20,7 +20,7 @@ pub struct Results {
     pub(crate) command: String,
     pub(crate) figures: FigureSettings,
     /// The swept keys; empty without a sweep.
-    pub(crate) params: Vec<Param>,
+    pub(crate) params: Vec<SweptKey>,
     /// One without a sweep.
     pub(crate) points: Vec<PointRecord>,
     /// In the order of `compare`.
@@ -43,7 +43,7 @@ pub struct Results {
 
 /// A swept key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Param {
+pub struct SweptKey {
     pub key: String,
     /// The SI unit of its numbers, such as `s`, `B` or `/s`; `None` for bare numbers and text.
     pub unit: Option<String>,
@@ -111,7 +111,7 @@ impl Results {
 #[derive(Clone, Debug, Default)]
 pub struct Placements {
     pub(crate) name: String,
-    pub(crate) params: Vec<Param>,
+    pub(crate) params: Vec<SweptKey>,
     /// By point, instance and placer.
     pub(crate) entries: Vec<PlacementRecord>,
     /// The first one of the first point.

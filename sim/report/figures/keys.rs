@@ -1,10 +1,10 @@
 //! Swept keys in the words that axes, panels and notes share.
 
 use crate::report::tables::{param_label, param_value};
-use crate::study::{Param, Params};
+use crate::study::{Params, SweptKey};
 
 /// `rate of camera`.
-pub fn words(key: &Param, all: &[Param]) -> String {
+pub fn words(key: &SweptKey, all: &[SweptKey]) -> String {
     let short = param_label(&key.key, all);
     match short.rsplit_once('.') {
         Some(("objective", "wan")) => "weight of WAN traffic".into(),
@@ -16,8 +16,8 @@ pub fn words(key: &Param, all: &[Param]) -> String {
 }
 
 /// `rate of camera = 50/s, latency of uplink = 10 ms`.
-pub fn setting(keys: &[Param], all: &[Param], params: &Params) -> String {
-    let setting = |key: &Param| {
+pub fn setting(keys: &[SweptKey], all: &[SweptKey], params: &Params) -> String {
+    let setting = |key: &SweptKey| {
         Some(format!("{} = {}", words(key, all), param_value(key, params.get(&key.key)?)))
     };
     keys.iter().filter_map(setting).collect::<Vec<_>>().join(", ")

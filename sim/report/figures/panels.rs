@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::keys;
 use super::series::SeriesSet;
 use crate::report::thinning::{subgrid, values};
-use crate::study::Param;
+use crate::study::SweptKey;
 
 /// Sweep points that share a panel.
 #[derive(Clone)]
@@ -32,9 +32,9 @@ pub struct Panels {
 
 impl Panels {
     /// At most `most` groups of the points that agree in the `kept` keys.
-    pub fn new(set: &SeriesSet<'_>, kept: impl Fn(&Param) -> bool, most: usize) -> Self {
+    pub fn new(set: &SeriesSet<'_>, kept: impl Fn(&SweptKey) -> bool, most: usize) -> Self {
         let (params, points) = (&set.results.params, &set.results.points);
-        let varies = |key: &&Param| {
+        let varies = |key: &&SweptKey| {
             points.iter().any(|p| p.params.get(&key.key) != points[0].params.get(&key.key))
         };
         let keys: Vec<_> = params.iter().filter(|key| kept(key)).filter(varies).cloned().collect();

@@ -7,7 +7,7 @@ use crate::report::chart::{
     Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Style,
 };
 use crate::report::thinning::evenly;
-use crate::study::{Mean, Metric, Param, RunRecord, Summary};
+use crate::study::{Mean, Metric, RunRecord, Summary, SweptKey};
 
 const MOST_POINTS: usize = 600;
 const MOST_PANELS: usize = 12;
@@ -67,7 +67,7 @@ pub fn against_simulation(
     (total > 0).then_some(figure)
 }
 
-fn is_weight(param: &Param) -> bool {
+fn is_weight(param: &SweptKey) -> bool {
     param.key.split('.').next() == Some("objective")
 }
 
@@ -98,7 +98,7 @@ pub fn pareto(set: &SeriesSet<'_>) -> Option<Figure> {
         (false, false, true) => Metric::Power,
         _ => at_end(Metric::Wan, Metric::FinalWan),
     };
-    let unweighted = |param: &Param| weights.iter().all(|weight| weight.axis != param.axis);
+    let unweighted = |param: &SweptKey| weights.iter().all(|weight| weight.axis != param.axis);
     let (groups, sweep) = (Panels::new(set, unweighted, MOST_PANELS), set.points());
     let panels = groups.shown.iter().map(|group| {
         let mut all = Vec::new();

@@ -7,7 +7,7 @@ use crate::report::chart::{
     Axis, DataPoint, Figure, HeatCell, Panel, Plot, Scale, Series, SeriesShape, Unit,
 };
 use crate::report::thinning::evenly;
-use crate::study::{Metric, Param};
+use crate::study::{Metric, SweptKey};
 
 const MOST_PANELS: usize = 12;
 const MOST_POINTS: usize = 200;
@@ -16,7 +16,7 @@ const MOST_CELLS: usize = 24;
 
 /// A swept key whose values are numbers.
 pub struct SweptNumber<'a> {
-    param: &'a Param,
+    param: &'a SweptKey,
     /// At each sweep point.
     values: Vec<f64>,
     distinct: Vec<f64>,

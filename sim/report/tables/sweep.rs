@@ -7,14 +7,14 @@ use serde_json::Value;
 use super::table::{Column, GUTTER, Table};
 use crate::model::{Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Rate, Seconds, Watts};
 use crate::report::thinning::subgrid;
-use crate::study::{Datum, Param, Params};
+use crate::study::{Datum, Params, SweptKey};
 
 /// Swept keys that need more space than this get a table of their own.
 const MAX_WIDTH: usize = 40;
 
 /// Some of a sweep's points.
 pub struct ShownPoints<'a> {
-    keys: &'a [Param],
+    keys: &'a [SweptKey],
     /// Each with its position in the sweep.
     points: Vec<(usize, &'a Params)>,
     of: usize,
@@ -22,7 +22,7 @@ pub struct ShownPoints<'a> {
 
 impl<'a> ShownPoints<'a> {
     /// At most `most` of the points.
-    pub fn new(keys: &'a [Param], all: &[(usize, &'a Params)], most: usize) -> Self {
+    pub fn new(keys: &'a [SweptKey], all: &[(usize, &'a Params)], most: usize) -> Self {
         let params: Vec<_> = all.iter().map(|&(_, params)| params).collect();
         let points = subgrid(keys, &params, most).into_iter().map(|at| all[at]).collect();
         Self { keys, points, of: all.len() }
@@ -41,10 +41,10 @@ impl<'a> ShownPoints<'a> {
 
     /// A row for each point, and a column for each key.
     fn columns(&self) -> Vec<Column> {
-        let column = |key: &Param| {
+        let column = |key: &SweptKey| {
             let values: Vec<_> =
                 self.points.iter().map(|(_, params)| params.get(&key.key)).collect();
-            let cells = |text: fn(&Param, &Value) -> String| {
+            let cells = |text: fn(&SweptKey, &Value) -> String| {
                 values
                     .iter()
                     .map(|v| v.map(|v| text(key, v)).unwrap_or_default())
@@ -86,7 +86,7 @@ impl<'a> ShownPoints<'a> {
 }
 
 /// The end of a key, with as many parts as tell it from the others, and at least two.
-pub fn param_label(key: &str, all: &[Param]) -> String {
+pub fn param_label(key: &str, all: &[SweptKey]) -> String {
     let ends = key.rmatch_indices('.').skip(1).map(|(dot, _)| &key[dot..]);
     let mut unique =
         ends.filter(|end| all.iter().filter(|other| other.key.ends_with(end)).count() == 1);
@@ -94,8 +94,8 @@ pub fn param_label(key: &str, all: &[Param]) -> String {
 }
 
 /// `camera.rate = 50/s, uplink.latency = 10 ms`.
-pub fn describe(keys: &[Param], params: &Params) -> String {
-    let setting = |key: &Param| {
+pub fn describe(keys: &[SweptKey], params: &Params) -> String {
+    let setting = |key: &SweptKey| {
         Some(format!(
             "{} = {}",
             param_label(&key.key, keys),
@@ -105,7 +105,7 @@ pub fn describe(keys: &[Param], params: &Params) -> String {
     keys.iter().filter_map(setting).collect::<Vec<_>>().join(", ")
 }
 
-fn exact(key: &Param, value: &Value) -> String {
+fn exact(key: &SweptKey, value: &Value) -> String {
     match &key.unit {
         Some(unit) if value.is_number() => format!("{value} {unit}").replace(" /", "/"),
         _ => Datum::swept(value).to_string(),
@@ -113,7 +113,7 @@ fn exact(key: &Param, value: &Value) -> String {
 }
 
 /// A value as readers see it: rounded, with its unit.
-pub fn param_value(key: &Param, value: &Value) -> String {
+pub fn param_value(key: &SweptKey, value: &Value) -> String {
     let Some(number) = value.as_f64() else { return Datum::swept(value).to_string() };
     match key.unit.as_deref() {
         Some("s") => Seconds(number).to_string(),
