@@ -13,7 +13,7 @@ use super::journal::Store;
 use super::outcome::RunOutcome;
 use super::replications::Replications;
 use super::{GraphNode, Results, Status, StoredGraph, StudyError, measure, placing};
-use crate::engine::Measurements;
+use crate::engine::{Measurements, Settings, Simulation, Triggers};
 use crate::model::{Instance, Seed};
 use crate::placers::Proposal;
 use crate::scenario::{Diagnostic, NO_PLANNER, Scenario};
@@ -50,7 +50,10 @@ impl Results {
         simulations: impl IntoIterator<Item = (impl AsRef<str>, Measurements)>,
     ) -> Result<Self, StudyError> {
         let mut collected = Collected::default();
+        let simulations = Vec::from_iter(simulations);
+        let over_time = simulations.iter().any(|(_, found)| !found.series.is_empty());
         for (label, found) in simulations {
+            let found = if over_time { with_series(found) } else { found };
             collected.add(scenario, label.as_ref().trim(), found)?;
         }
         let (instances, replications) = collected.grid()?;
@@ -168,6 +171,14 @@ impl Collected {
         index.points.push(plan);
         index
     }
+}
+
+/// A run in which nothing could change has no time series to draw beside the others'. Under
+/// triggers that never fire, as the planner `none` has them, it is the same run with one.
+fn with_series(found: Measurements) -> Measurements {
+    let Some(origin) = found.origin().filter(|_| found.series.is_empty()) else { return found };
+    let settings = Settings { triggers: Some(Triggers::default()), ..origin.settings.clone() };
+    Simulation::new(Arc::clone(&origin.instance), &origin.placement, &settings).finish()
 }
 
 fn outline(instance: &Instance) -> (StoredGraph, Arc<[GraphNode]>) {

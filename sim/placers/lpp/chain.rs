@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::forecast::{Fallback, Forecaster};
+use super::forecast::{Forecaster, NoPredictor};
 use super::pools::Pools;
 use super::schedule::Schedule;
 use super::{Config, greedy};
@@ -119,7 +119,7 @@ struct SegmentTable<'a> {
     estimator: Estimator<'a>,
     pools: &'a Pools,
     max_operators: usize,
-    fallback: Option<Fallback>,
+    fallback: Option<NoPredictor>,
 }
 
 impl SegmentTable<'_> {

@@ -27,7 +27,7 @@ pub struct Sojourn {
 
 /// Why the estimate stood in for a predictor.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fallback {
+pub enum NoPredictor {
     NodeKind(NodeKind),
     Workload,
     /// What chance leaves of a periodic stream comes in runs that the node cannot keep up with.
@@ -52,12 +52,12 @@ pub enum Refusal {
 pub struct Forecast {
     /// One for each resident.
     pub sojourns: Vec<Sojourn>,
-    pub fallback: Option<Fallback>,
+    pub fallback: Option<NoPredictor>,
     pub refusal: Option<Refusal>,
 }
 
 enum Unpredicted {
-    Fallback(Fallback),
+    NoPredictor(NoPredictor),
     Refused(Refusal),
 }
 
@@ -76,10 +76,10 @@ impl<'a> Forecaster<'a> {
     pub fn node(&self, estimator: &Estimator, node: NodeId, residents: &[VertexId]) -> Forecast {
         let (predicted, fallback, refusal) = match self.predict(estimator, node, residents) {
             Ok(sojourns) => (Some(sojourns), None, None),
-            Err(Unpredicted::Fallback(fallback)) => (None, Some(fallback), None),
+            Err(Unpredicted::NoPredictor(fallback)) => (None, Some(fallback), None),
             // An operator may always have a node to itself, at the time that the estimate gives.
             Err(Unpredicted::Refused(Refusal::Chains)) if residents.len() == 1 => {
-                (None, Some(Fallback::Join), None)
+                (None, Some(NoPredictor::Join), None)
             }
             Err(_) if residents.len() == 1 => (None, None, None),
             Err(Unpredicted::Refused(refusal)) => (None, None, Some(refusal)),
@@ -115,7 +115,7 @@ impl<'a> Forecaster<'a> {
             .filter(|paths| paths.most_chains() <= max_chains)
             .ok_or(Unpredicted::Refused(Refusal::Chains))?;
         let predictor = self.predictor(node, residents, estimator.node_load(id));
-        let predictor = predictor.map_err(Unpredicted::Fallback)?;
+        let predictor = predictor.map_err(Unpredicted::NoPredictor)?;
         let mut by_exit = vec![(0.0, 0.0); residents.len()];
         for (target, path) in paths.0.iter().enumerate() {
             let chains = self.describe(&paths.chains(target), node, predictor);
@@ -128,7 +128,7 @@ impl<'a> Forecaster<'a> {
             let latency = match latency {
                 Prediction::Feasible(latency) => latency.0,
                 Prediction::Infeasible => return Err(Unpredicted::Refused(Refusal::Classifier)),
-                Prediction::Unknown => return Err(Unpredicted::Fallback(Fallback::Range)),
+                Prediction::Unknown => return Err(Unpredicted::NoPredictor(NoPredictor::Range)),
             };
             let exit = path.last().map(|visit| visit.operator);
             if let Some(exit) = residents.iter().position(|&v| Some(v) == exit) {
@@ -145,20 +145,20 @@ impl<'a> Forecaster<'a> {
         node: &Node,
         residents: &[VertexId],
         load: f64,
-    ) -> Result<&Predictor, Fallback> {
+    ) -> Result<&Predictor, NoPredictor> {
         let (app, own) = (&self.instance.application, self.config.predictor.as_ref());
         let plain = residents.iter().map(|&v| app.operator(v).filter(|o| o.window == 1));
         let arrivals = residents.iter().map(|v| self.inflows[v.index()].arrivals);
         let arrivals = common(arrivals, alike_arrivals);
         if arrivals.is_some() && self.falls_behind(node, residents) {
-            return Err(Fallback::Thinned);
+            return Err(NoPredictor::Thinned);
         }
         if let Some(measured) = own.filter(|predictor| predictor.kind.is_none()) {
             let steady = arrivals.is_some() && plain.clone().all(|operator| operator.is_some());
-            return steady.then_some(measured).ok_or(Fallback::Workload);
+            return steady.then_some(measured).ok_or(NoPredictor::Workload);
         }
         let service = common(plain.map(|operator| Some(operator?.service)), alike_service);
-        let (arrivals, service) = arrivals.zip(service).ok_or(Fallback::Workload)?;
+        let (arrivals, service) = arrivals.zip(service).ok_or(NoPredictor::Workload)?;
         let find = |kind: NodeKind| {
             let own = own.filter(|own| own.kind.is_some_and(|trained| trained.covers(&kind)));
             own.or_else(|| shipped::find(&kind))
@@ -169,7 +169,7 @@ impl<'a> Forecaster<'a> {
             node.scheduling == Scheduling::Dedicated || residents.len() <= node.cores as usize;
         let one_core = NodeKind { scheduling: Scheduling::Dedicated, cores: 1, ..kind };
         let stand_in = || find(one_core).filter(|_| apart && load < ONE_CORE_LOAD);
-        find(kind).or_else(stand_in).ok_or(Fallback::NodeKind(kind))
+        find(kind).or_else(stand_in).ok_or(NoPredictor::NodeKind(kind))
     }
 
     /// Whether a queue grows during the runs of a thinned periodic stream. While none does, the
@@ -237,7 +237,7 @@ fn gamma_p90(mean: f64, variance: f64) -> f64 {
     mean * root * root * root
 }
 
-impl Fallback {
+impl NoPredictor {
     /// The same words for every instance, so that a study says them once.
     pub fn warning(self) -> String {
         let (what, remedy) = match self {

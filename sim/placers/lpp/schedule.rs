@@ -1,6 +1,6 @@
 //! A placement, whole or partial, with the predicted time of every path so far.
 
-use super::forecast::{Fallback, Forecast, Forecaster, Sojourn};
+use super::forecast::{Forecast, Forecaster, NoPredictor, Sojourn};
 use crate::estimate::Estimator;
 use crate::model::{NodeId, Placement, Seconds, VertexId};
 use crate::placers::Proposal;
@@ -17,7 +17,7 @@ pub struct Schedule<'a> {
     arrivals: Vec<f64>,
     makespan: f64,
     /// The first time that the estimate stood in for a predictor.
-    pub fallback: Option<Fallback>,
+    pub fallback: Option<NoPredictor>,
 }
 
 /// What would follow from putting an operator on a node.
@@ -100,7 +100,7 @@ impl<'a> Schedule<'a> {
     pub fn propose(&self, placement: Placement) -> Proposal {
         let mut proposal = Proposal::from(placement);
         proposal.predicted_makespan = Some(Seconds(self.makespan));
-        proposal.warnings.extend(self.fallback.map(Fallback::warning));
+        proposal.warnings.extend(self.fallback.map(NoPredictor::warning));
         proposal
     }
 

@@ -123,7 +123,10 @@ impl Rows<'_> {
     }
 
     fn moves_and_losses(&self) -> Vec<Column> {
-        let moves = if self.has_planners() { self.section(Section::Moves) } else { Vec::new() };
+        // A program that steps its simulations moves operators without a planner.
+        let moved = self.values(Metric::Reconfigurations).flatten().any(|plans| plans.value > 0.0);
+        let moves =
+            if moved || self.has_planners() { self.section(Section::Moves) } else { Vec::new() };
         [moves, self.section(Section::Losses)].concat()
     }
 

@@ -1,8 +1,8 @@
 //! Results of a program's own simulations, and the folders that they are saved in.
 
 use edgeplace::{
-    Measurements, Problem, Registry, Results, ResultsFolder, Scenario, Seconds, Shard, Study,
-    simulate,
+    Action, Measurements, Problem, Registry, Results, ResultsFolder, Scenario, Seconds, Shard,
+    Simulation, Study, simulate,
 };
 use serde_json::Value;
 
@@ -138,4 +138,26 @@ fn a_label_stays_text() {
     assert!(!sandbox.read("out/report.html").contains("<script"));
     assert!(!sandbox.read("out/runs.csv").contains(",\"="));
     assert_eq!(sandbox.json(&["report", "out"])["runs"][0]["placer"], label);
+}
+
+#[test]
+fn a_run_that_a_program_changed_is_shown_with_its_moves_beside_one_left_alone() {
+    let scenario = Scenario::load("traffic-lights", &[], &Registry::new()).unwrap();
+    let (instance, cloud) = (scenario.instance(0).unwrap(), Registry::new().get("cloud").unwrap());
+    let placement = cloud.place(&Problem::new(&instance, "cloud")).unwrap().placement;
+    let (operator, fog) = (instance.application.operators()[0], instance.topology.find("uptown"));
+    let mut simulation = Simulation::new(instance, &placement, &scenario.settings());
+    simulation.step_until(Seconds(10.0));
+    simulation.apply(&[Action::Move(operator, fog.unwrap())]).unwrap();
+    let alone = simulated(&scenario, "cloud", 0, 0);
+    let latency = alone.aggregate_latency().0;
+
+    let results = Results::of(&scenario, [("stay", alone), ("move", simulation.finish())]).unwrap();
+    let runs = &serde_json::from_str::<Value>(&json(&results)).unwrap()["runs"];
+    assert_eq!(runs[0]["aggregate_latency_s"], latency);
+    assert_eq!(runs[1]["reconfigurations"][0]["trigger"], "program");
+    // Up to the move they are one run.
+    assert_eq!(runs[0]["series"][0], runs[1]["series"][0]);
+    assert_eq!(runs[0]["series"].as_array().unwrap().len(), 100);
+    assert!(results.render(false).contains("downtime"));
 }
