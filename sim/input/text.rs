@@ -3,7 +3,6 @@
 use std::io::Read;
 use std::path::Path;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::input::Diagnostic;
@@ -57,32 +56,19 @@ fn binary_format(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
     }
 }
 
-/// Decodes text in any usual encoding. It has no byte-order mark, and its lines end in `\n`.
+/// Decodes UTF-8, UTF-16 or else Windows-1252. The text has no byte-order mark, and its lines end
+/// in `\n`.
 pub(crate) fn decode(bytes: &[u8]) -> String {
+    // No detector: chardetng takes a Windows-1252 file that says `µs` twice for Big5.
+    let usual = if std::str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     // A byte-order mark overrules the encoding that is given.
-    let (text, ..) = unmarked_utf16(bytes).unwrap_or_else(|| detected(bytes)).decode(bytes);
+    let (text, ..) = unmarked_utf16(bytes).unwrap_or(usual).decode(bytes);
     // DOS tools end a file with Ctrl-Z.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\u{1a}', '\0']);
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-fn detected(bytes: &[u8]) -> &'static Encoding {
-    // The detector is slow, and takes a Western file with a few `µs` in it for Chinese. So it is
-    // asked only about the start of a file that has a word in another script.
-    let is_word = |run: &[u8]| {
-        run.iter().all(|byte| !byte.is_ascii()) && run[0] != run[1] && run[1] != run[2]
-    };
-    if std::str::from_utf8(bytes).is_ok() {
-        return UTF_8;
-    }
-    let Some(word) = bytes.windows(3).position(is_word) else { return WINDOWS_1252 };
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[..bytes.len().min(word + 100_000)], false);
-    // Without a Western domain as a hint, `Liège` becomes `Ličge`.
-    detector.guess(Some(b"fr"), Utf8Detection::Deny)
-}
-
-/// The detector knows no UTF-16. Mostly Latin text in it has a zero in every other byte.
+/// Mostly Latin text in UTF-16 has a zero in every other byte.
 fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let start = &bytes[..bytes.len().min(512)];
     let mostly_zero = |side: usize| {
@@ -117,19 +103,11 @@ mod tests {
     }
 
     #[test]
-    fn older_encodings_are_told_apart() {
-        use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1251};
-        let western = "Tromsø|Liège|Forlì|5 µs|±5|2×10G|“é”|São João|\u{a0}\u{a0}\u{a0}\u{a0}a";
-        let others = [
-            (GBK, "北京 上海 广州"),
-            (SHIFT_JIS, "東京 おおさか"),
-            (WINDOWS_1251, "Москва Казань"),
-        ];
-        for (encoding, word) in western.split('|').map(|word| (WINDOWS_1252, word)).chain(others) {
-            for times in [1, 3, 200] {
-                let text = format!("label \"{word}\"\n").repeat(times);
-                assert!(decode(&encoding.encode(&text).0) == text, "{word}, {times} times");
-            }
+    fn windows_1252_is_read_whatever_its_letters() {
+        for word in ["Tromsø", "Liège", "5 µs", "±5", "2×10G", "“é”", "São João", "ÅÄÖ"]
+        {
+            let text = format!("label \"{word}\"\n").repeat(3);
+            assert_eq!(decode(&WINDOWS_1252.encode(&text).0), text);
         }
     }
 

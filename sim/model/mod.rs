@@ -27,6 +27,7 @@ pub(crate) mod wording;
 pub use action::{Action, Element};
 pub(crate) use application::MAX_VERTICES;
 pub use application::{Application, Flow};
+pub(crate) use dag::depths;
 pub(crate) use ids::Hop;
 pub use ids::{LinkId, NodeId, StreamId, VertexId};
 pub use instance::Instance;

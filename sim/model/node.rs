@@ -52,7 +52,7 @@ pub struct Node {
     pub(crate) gateway: bool,
     /// False on a node for sources and sinks alone.
     pub(crate) operators: bool,
-    /// Its position in [`Topology::sites`].
+    /// Its position in the topology's sites.
     pub(crate) site: Option<usize>,
     /// Drawn while it hosts an operator and no core works.
     pub(crate) idle_power: Watts,

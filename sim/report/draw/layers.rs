@@ -1,7 +1,6 @@
 //! Lays an acyclic graph out in layers, after Sugiyama, Tagawa and Toda (1981).
 
-use petgraph::graph::DiGraph;
-use petgraph::visit::{Topo, Walker};
+use crate::model;
 
 const SWEEPS: usize = 12;
 
@@ -29,17 +28,13 @@ fn neighbours(count: usize, edges: impl Iterator<Item = (usize, usize)>) -> [Vec
 /// Longest paths from the sources, with vertices then moved on where that shortens their edges.
 fn depths(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
     let [before, after] = neighbours(count, edges.iter().copied());
-    let mut graph = DiGraph::<(), (), usize>::default();
-    (0..count).for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(edges);
-    let order: Vec<_> = Topo::new(&graph).iter(&graph).map(|vertex| vertex.index()).collect();
-    let mut depth = vec![0; count];
-    for &vertex in &order {
-        depth[vertex] = before[vertex].iter().map(|&from| depth[from] + 1).max().unwrap_or(0);
-    }
+    let ends: Vec<_> = edges.iter().map(|&edge| edge.into()).collect();
+    let mut depth = model::depths(count, &ends).unwrap_or_else(|| vec![0; count]);
+    let mut order: Vec<_> = (0..count).collect();
+    order.sort_by_key(|&vertex| depth[vertex]);
     for &vertex in order.iter().rev().filter(|&&v| after[v].len() > before[v].len()) {
         let nearest = after[vertex].iter().map(|&next| depth[next]).min();
-        depth[vertex] = nearest.map_or(depth[vertex], |nearest| nearest - 1);
+        depth[vertex] = nearest.map_or(depth[vertex], |nearest| nearest.saturating_sub(1));
     }
     depth
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use petgraph::algo::{astar, kosaraju_scc, toposort};
+use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
 
 use super::generate;
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_STREAMS;
-use crate::model::{MAX_VERTICES, Seed};
+use crate::model::{MAX_VERTICES, Seed, depths};
 use crate::scenario::tree::Value;
 use crate::scenario::tree::at_most;
 
@@ -131,13 +131,8 @@ impl<'a> WrittenGraph<'a> {
 
     /// The number of streams on the longest path to each vertex.
     pub fn depths(&self) -> Vec<usize> {
-        let (graph, mut depths) = (self.digraph(), vec![0; self.vertices.len()]);
-        for from in toposort(&graph, None).unwrap_or_default() {
-            for to in graph.neighbors(from) {
-                depths[to.index()] = depths[to.index()].max(depths[from.index()] + 1);
-            }
-        }
-        depths
+        let edges: Vec<_> = self.streams.iter().map(|edge| [edge.from, edge.to]).collect();
+        depths(self.vertices.len(), &edges).unwrap_or_default()
     }
 
     /// Names a way round from the first vertex that lies on a cycle.

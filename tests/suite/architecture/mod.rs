@@ -73,14 +73,12 @@ fn the_core_does_no_io_and_only_the_command_line_prints() {
 }
 
 #[test]
-#[ignore = "some cycles remain"]
 fn no_files_import_each_other() {
     let cycles = structure().cycles();
     assert!(cycles.is_empty(), "import cycles:\n\n{}", cycles.join("\n\n"));
 }
 
 #[test]
-#[ignore = "some shared names remain"]
 fn no_two_types_share_a_name() {
     let shared = structure().shared_names();
     assert!(shared.is_empty(), "shared names:\n{}", shared.join("\n"));
