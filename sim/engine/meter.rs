@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::network::{Network, StationKind};
 use super::system::System;
-use super::{Resource, ResourceKind};
-use crate::model::{Billable, Instance, NodeId, Rate, Seconds, Time, Watts};
+use super::{Resource, ResourceKind, Span};
+use crate::model::{Billable, Instance, NodeId, Pricing, Rate, Seconds, Time, Watts};
 
 /// Traffic and energy over some span.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,19 +25,18 @@ impl Consumption {
         self.joules += other.joules;
     }
 
-    pub fn wan_bytes_per_s(&self) -> f64 {
-        self.wan_bytes / self.span.0
-    }
-
-    pub fn power(&self) -> Watts {
-        Watts(self.joules / self.span.0)
-    }
-
-    pub fn billable(&self) -> Billable {
-        Billable {
+    /// Gives the span its traffic, cost and power.
+    pub fn fill(&self, span: Span, pricing: &Pricing) -> Span {
+        let billable = Billable {
             messages_per_s: self.billed.messages_per_s / self.span.0,
             blocks_per_s: self.billed.blocks_per_s / self.span.0,
             connections: self.billed.connections / self.span.0,
+        };
+        Span {
+            wan_bytes_per_s: self.wan_bytes / self.span.0,
+            cost_usd_per_month: pricing.monthly(billable),
+            power: Watts(self.joules / self.span.0),
+            ..span
         }
     }
 }

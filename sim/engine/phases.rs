@@ -2,8 +2,8 @@
 
 use super::meter::Consumption;
 use super::recorder::{Cohort, Recorder};
-use super::{Histogram, Mark, MarkKind, Measurements, PathLatency, Span};
-use crate::model::{PathList, Pricing, Time};
+use super::{Mark, MarkKind, Measurements, Span};
+use crate::model::{Pricing, Time};
 
 /// These bound the memory of a run with very many events. The last phase takes in the rest.
 const MAX_PHASES: usize = 64;
@@ -70,17 +70,8 @@ impl Phases {
 
     /// The spans and the marks; the other measurements are left at their defaults.
     pub fn finish(self, recorder: &Recorder, pricing: &Pricing) -> Measurements {
-        let span = |name: &str, cohorts: &[Cohort], end: Time, used: &Consumption| Span {
-            name: name.into(),
-            start: recorder.clock(cohorts[0].start),
-            end: recorder.clock(end),
-            paths: by_path(&recorder.paths.physical, cohorts),
-            logical_paths: recorder.paths.logical.as_ref().map(|list| by_path(list, cohorts)),
-            dropped: cohorts.iter().map(|cohort| cohort.dropped).sum(),
-            lost: cohorts.iter().map(|cohort| cohort.lost).sum(),
-            wan_bytes_per_s: used.wan_bytes_per_s(),
-            cost_usd_per_month: pricing.monthly(used.billable()),
-            power: used.power(),
+        let span = |name: &str, cohorts: &[Cohort], end: Time, used: &Consumption| {
+            used.fill(Span { name: name.into(), ..recorder.span(cohorts, end) }, pricing)
         };
         let since = |first: usize| {
             let mut total = Consumption::default();
@@ -95,20 +86,4 @@ impl Phases {
         let phases = if self.phases.len() > 1 { phases.collect() } else { Vec::new() };
         Measurements { whole, last, phases, marks: self.marks, ..Measurements::default() }
     }
-}
-
-fn by_path(list: &PathList, cohorts: &[Cohort]) -> Vec<PathLatency> {
-    let silent = list.labels.iter().map(|label| PathLatency {
-        name: label.name.clone(),
-        sink: label.sink,
-        count: label.count,
-        latency: Histogram::default(),
-    });
-    let mut paths: Vec<_> = silent.collect();
-    for cohort in cohorts {
-        for (class, &path) in cohort.classes.iter().zip(&list.of_class) {
-            paths[path].latency.merge(class);
-        }
-    }
-    paths
 }

@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::message::Message;
-use super::{Histogram, MessageCounts, Sample, Settings};
-use crate::model::{Application, PathNumbering, Seconds, Seed, Time};
+use super::{Histogram, Interval, MessageCounts, PathLatency, Sample, Settings, Span};
+use crate::model::{Application, PathList, PathNumbering, Seconds, Seed, Time};
 
 /// The intervals of the time series, unless the run is stretched.
 const BINS: u64 = 100;
@@ -183,6 +183,32 @@ impl Recorder {
         self.measured.end.min(self.measured.start + Time(self.bin_width.0 * position as u64))
     }
 
+    /// What became of the messages of some cohorts, of which there is one at least.
+    pub fn span(&self, cohorts: &[Cohort], end: Time) -> Span {
+        Span {
+            start: self.clock(cohorts[0].start),
+            end: self.clock(end),
+            paths: by_path(&self.paths.physical, cohorts),
+            logical_paths: self.paths.logical.as_ref().map(|list| by_path(list, cohorts)),
+            dropped: cohorts.iter().map(|cohort| cohort.dropped).sum(),
+            lost: cohorts.iter().map(|cohort| cohort.lost).sum(),
+            ..Span::default()
+        }
+    }
+
+    /// What became of the messages of the bin at this position.
+    pub fn interval(&self, position: usize) -> Interval {
+        let bin = self.bins[position];
+        Interval {
+            start: self.clock(self.bin_start(position)),
+            end: self.clock(self.bin_start(position + 1)),
+            delivered: bin.delivered,
+            mean_latency: bin.mean_latency(),
+            missing: bin.missing,
+            ..Interval::default()
+        }
+    }
+
     pub fn sample(&self) -> Vec<Sample> {
         let mut sample: Vec<_> =
             self.sample.iter().map(|&(_, birth, latency, path)| (birth, path, latency)).collect();
@@ -194,4 +220,20 @@ impl Recorder {
         };
         sample.into_iter().map(record).collect()
     }
+}
+
+fn by_path(list: &PathList, cohorts: &[Cohort]) -> Vec<PathLatency> {
+    let silent = list.labels.iter().map(|label| PathLatency {
+        name: label.name.clone(),
+        sink: label.sink,
+        count: label.count,
+        latency: Histogram::default(),
+    });
+    let mut paths: Vec<_> = silent.collect();
+    for cohort in cohorts {
+        for (class, &path) in cohort.classes.iter().zip(&list.of_class) {
+            paths[path].latency.merge(class);
+        }
+    }
+    paths
 }

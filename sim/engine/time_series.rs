@@ -29,18 +29,14 @@ impl TimeSeries {
 
     pub fn finish(self, recorder: &Recorder) -> Vec<Interval> {
         let mut sent = 0.0;
-        let intervals = recorder.bins.iter().zip(self.samples).enumerate();
-        let intervals = intervals.map(|(position, (bin, (wan_bytes, backlog)))| {
+        let intervals = (0..recorder.bins.len()).zip(self.samples);
+        let intervals = intervals.map(|(position, (wan_bytes, backlog))| {
             let [start, end] = [position, position + 1].map(|edge| recorder.bin_start(edge));
             let bytes = wan_bytes - std::mem::replace(&mut sent, wan_bytes);
             Interval {
-                start: recorder.clock(start),
-                end: recorder.clock(end),
-                delivered: bin.delivered,
-                mean_latency: bin.mean_latency(),
-                missing: bin.missing,
                 wan_bytes_per_s: bytes.max(0.0) / (end - start).seconds().0,
                 backlog,
+                ..recorder.interval(position)
             }
         });
         intervals.collect()
