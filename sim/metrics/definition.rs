@@ -71,7 +71,7 @@ pub enum Section {
     Latency,
     Paths,
     Resources,
-    /// Shown only with planners.
+    /// Shown only with planners, or when a program has moved an operator.
     Moves,
     Losses,
 }
