@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use edgeplace::Registry;
+use edgeplace::{Level, Registry};
 
 use super::flags::ResultFlags;
 use super::{Failure, output, results};
@@ -34,7 +34,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
     let overrides: Vec<_> = args.set.iter().map(String::as_str).collect();
     let results = results::print_written(folder.merge(&args.folders, &overrides, registry), flags)?;
     if !flags.quiet {
-        let runs = output::count(results.run_count(), "run");
+        let runs = output::count(results.table(Level::Run).rows().len() as u64, "run");
         output::done(format_args!("{runs}; {}", results::whereabouts(&folder)));
     }
     results::judge(&results)

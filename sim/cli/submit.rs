@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use edgeplace::{Registry, ResultsFolder, SlurmJob, SlurmStudy, Submission};
+use edgeplace::{Registry, ResultsFolder, Shard, SlurmJob, SlurmStudy, Submission};
 
 use super::flags::{self, ResultFlags, ScenarioFlags, StudyFlags};
 use super::output::count;
@@ -21,10 +21,10 @@ pub struct Args {
     #[command(flatten)]
     study: StudyFlags,
     /// The number of tasks in the job array [default: 16, or fewer for fewer runs]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Shard::MAX_COUNT))]
     shards: Option<u64>,
     /// The most tasks that may run at a time
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Shard::MAX_COUNT))]
     at_once: Option<u64>,
     /// The cores to ask for, per task; a task uses all that it gets
     #[arg(long, short, value_name = "N", value_parser = flags::jobs)]

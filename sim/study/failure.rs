@@ -4,11 +4,6 @@ use super::{Placements, Results, Status};
 use crate::model::wording::count;
 
 impl Results {
-    /// How many runs there are, the infeasible and the failed ones included.
-    pub fn run_count(&self) -> u64 {
-        self.runs.len() as u64
-    }
-
     /// Why the command would exit with 1: runs are missing, a run failed, or none was feasible.
     pub fn failure(&self) -> Option<String> {
         if self.missing.runs > 0 {

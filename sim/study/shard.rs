@@ -13,7 +13,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub(super) const MAX_COUNT: u64 = 1_000_000;
+    /// The most parts that a study can have.
+    pub const MAX_COUNT: u64 = 1_000_000;
 
     /// Part `index` of `count`, counted from 1.
     ///

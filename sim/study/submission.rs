@@ -87,7 +87,9 @@ impl Submission {
         {
             if let Some(number) = number.filter(|n| !(1..=Shard::MAX_COUNT).contains(n)) {
                 let help = format!("give a number from 1 to {}", Shard::MAX_COUNT);
-                return Err(Diagnostic::new(format!("`{name}` is {number}")).help(help).into());
+                return Err(Diagnostic::new(format!("`{name}` cannot be {number}"))
+                    .help(help)
+                    .into());
             }
         }
         let scripts = self.scripts(&scenario.stem, &folder, shards)?;

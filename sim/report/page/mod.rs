@@ -115,7 +115,7 @@ fn bottleneck(contender: &ContenderSeries<'_>, run: &RunRecord) -> String {
         let dropped = count(full.dropped as usize, "message");
         text += &format!(" The full queue of {} {} dropped {dropped}.", full.kind, full.name);
     }
-    if contender.plans() {
+    if contender.plans() || moves > 0 {
         text += &format!(" Shown as the run ends, after {}.", count(moves, "move"));
     }
     each("p", [text])

@@ -132,5 +132,5 @@ fn within<T: PartialOrd + Display>(
         return Ok(());
     }
     let help = format!("give a number from {} to {}", range.start(), range.end());
-    Err(Diagnostic::new(format!("`{name}` is {value}")).help(help))
+    Err(Diagnostic::new(format!("`{name}` cannot be {value}")).help(help))
 }

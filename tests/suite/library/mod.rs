@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use edgeplace::{
-    ExperimentDesign, Listing, Progress, Registry, Results, ResultsFolder, Scenario, Shard, Study,
-    StudyError, Training, TrainingOutput,
+    ExperimentDesign, Level, Listing, Progress, Registry, Results, ResultsFolder, Scenario, Shard,
+    Study, StudyError, Training, TrainingOutput,
 };
 
 use crate::cli::sandbox;
@@ -51,7 +51,8 @@ fn shards_that_the_library_runs_and_merges_are_the_commands_folder() {
     let (scenario, shards) = (load(&sandbox), [sandbox.path("1"), sandbox.path("2")]);
     for (number, path) in (1..).zip(&shards) {
         let study = Study::new(&scenario).shard(Shard::new(number, 2).unwrap());
-        assert_eq!(ResultsFolder::new(path).run(&study).unwrap().results.run_count(), 3);
+        let results = ResultsFolder::new(path).run(&study).unwrap().results;
+        assert_eq!(results.table(Level::Run).rows().len(), 3);
     }
     let half = Results::read(&shards[..1], &[], &Registry::new()).unwrap();
     assert!(half.failure().unwrap().contains("lacks 3 runs"));

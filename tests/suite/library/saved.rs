@@ -54,6 +54,25 @@ fn a_programs_own_simulations_give_the_results_of_the_study() {
 }
 
 #[test]
+fn a_move_by_hand_is_in_the_folder() {
+    let sandbox = sandbox(FEW_FIGURES);
+    let scenario = load(&sandbox);
+    let placements = Study::new(&scenario).place(false).unwrap();
+    let (instance, placement) = placements.first("cloud").unwrap();
+    let (detect, gate) = (instance.application.operators()[0], instance.topology.find("gate"));
+    let mut simulation = Simulation::new(instance.clone(), &placement, &scenario.settings());
+    simulation.step_until(Seconds(5.0));
+    simulation.apply(&[Action::Move(detect, gate.unwrap())]).unwrap();
+    let results = Results::of(&scenario, [("by hand", simulation.finish())]).unwrap();
+    ResultsFolder::new(sandbox.path("out")).save(&results).unwrap();
+    let run = &sandbox.json(&["report", "out"])["runs"][0];
+    assert_eq!(run["placement"]["detect"], "server");
+    assert_eq!(run["reconfigurations"][0]["at_s"], 5.0);
+    assert_eq!(run["reconfigurations"][0]["moved"]["detect"], "gate");
+    assert!(sandbox.read("out/report.html").contains("as the run ends, after 1 move."));
+}
+
+#[test]
 fn a_study_in_memory_is_saved_whole() {
     let sandbox = sandbox("[sweep]\napplication.operators.detect.cpu = [2000, 1e9]");
     let scenario = load(&sandbox);
