@@ -1,4 +1,4 @@
-//! Takes one station up to a horizon in a single sweep, without an event list.
+//! Takes one station up to a horizon in a single sweep, without an event queue.
 
 use super::message::Fifo;
 use super::network::{Input, Network, Station, StationKind, onward, propagate};

@@ -10,7 +10,7 @@ pub enum Scheduler {
     /// Works through each queue's arrivals in batches.
     #[default]
     Fast,
-    /// The textbook event list, against which `Fast` is tested.
+    /// The textbook event queue, against which `Fast` is tested.
     Calendar,
 }
 

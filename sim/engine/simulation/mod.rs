@@ -1,16 +1,12 @@
 //! One run, which a program can step, observe and change.
-//!
-//! It goes from barrier to barrier. At a barrier everything before its time has happened,
-//! whichever scheduler got there, and only then is anything changed or read. A pause is one more
-//! barrier, at which nothing is changed.
+
+mod barriers;
+mod changes;
 
 use std::fmt;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
 use super::actions::{self, ActionError};
-use super::conditions::Cause;
 use super::measurements::HiddenOrigin;
 use super::meter::Meter;
 use super::monitor::Monitor;
@@ -22,12 +18,10 @@ use super::recorder::Bin;
 use super::recovery::add_recovery_times;
 use super::system::System;
 use super::time_series::TimeSeries;
-use super::timeline::{Occurrence, TimelinePlayer};
-use super::{Decision, MarkKind, Measurements, MessageCounts, Origin, Settings, Trigger};
-use crate::model::{Action, Instance, NodeId, Placement, Seconds, Time, Topology, VertexId};
+use super::timeline::TimelinePlayer;
+use super::{Decision, Measurements, MessageCounts, Origin, Settings, Trigger};
+use crate::model::{Action, Instance, Placement, Seconds, Time, Topology};
 
-/// The first look for stragglers comes this long after the end; each later one, twice as long.
-const FIRST_WAIT: Seconds = Seconds(0.01);
 /// Without a time series, a trend has one point for this many of the recorder's bins.
 const BINS_PER_TREND_POINT: usize = 10;
 
@@ -218,199 +212,6 @@ impl Simulation {
         };
         add_recovery_times(&mut measurements.marks, &measurements.series);
         measurements
-    }
-}
-
-/// How time passes. Between calls the present instant is settled: its migrations have ended and
-/// its events have happened, but its triggers have not been polled.
-impl Simulation {
-    fn engine_time(&self, time: Seconds) -> Time {
-        self.system.network.recorder.measured.start + time.into()
-    }
-
-    fn warm_up(&mut self) {
-        let start = self.system.network.recorder.measured.start;
-        self.system.apply_load();
-        self.run_to_barrier(Time::ZERO);
-        while self.system.now < start {
-            self.run_to_barrier(start);
-        }
-        self.read_meter();
-        self.observed = Snapshot::of(&self.system, &self.meter);
-        self.settle();
-    }
-
-    fn run_until(&mut self, until: Time) {
-        while self.system.now < until && !self.has_ended() {
-            self.poll_triggers();
-            self.step(until);
-        }
-    }
-
-    /// Goes to the next barrier of the measured span.
-    fn step(&mut self, until: Time) {
-        let recorder = &self.system.network.recorder;
-        let interval_end = self.series.as_ref().map_or(Time::NEVER, |s| s.next_time(recorder));
-        self.run_to_barrier(until.min(interval_end).min(recorder.measured.end));
-        if let Some(series) = self.series.as_mut().filter(|_| self.system.now == interval_end) {
-            series.close_interval(&self.system, &self.meter);
-            self.stretch();
-        }
-        if !self.has_ended() {
-            self.settle();
-        }
-    }
-
-    fn run_to_barrier(&mut self, until: Time) {
-        let next_check = self.monitor.as_ref().map_or(Time::NEVER, Monitor::next_time);
-        self.system.run(until.min(self.timeline.next_time()).min(next_check));
-        if let Some(monitor) = &mut self.monitor {
-            monitor.advance(&self.system.network, self.system.topology(), self.system.now);
-        }
-    }
-
-    /// Makes up for an interval that ends with a trigger still waiting for deliveries.
-    fn stretch(&mut self) {
-        let recorder = &mut self.system.network.recorder;
-        let longer = recorder.measured.end - recorder.measured.start + recorder.bin_width;
-        let factor = longer.0 as f64 / self.duration.0 as f64;
-        if self.monitor.as_ref().is_some_and(|monitor| monitor.wants_stretch(factor)) {
-            recorder.add_bin();
-        }
-    }
-
-    /// Gives the number of measured messages that are still under way afterwards.
-    fn wait_for_stragglers(&mut self) -> u64 {
-        let measured = self.system.network.recorder.measured.clone();
-        let deadline = measured.end + self.origin.settings.max_wait.into();
-        let (deadline, mut wait) = (deadline.min((Time::LIMIT * 2.0).into()), FIRST_WAIT.into());
-        loop {
-            let System { network, wiring, now, .. } = &self.system;
-            let stragglers = network.under_way().filter(|m| measured.contains(&m.birth)).count();
-            if *now >= deadline || (stragglers == 0 && wiring.moving.is_empty()) {
-                return stragglers as u64;
-            }
-            let next_look = deadline.min(measured.end + wait);
-            while self.system.now < next_look {
-                self.settle();
-                self.run_to_barrier(next_look);
-            }
-            wait = wait + wait;
-        }
-    }
-
-    /// A trigger that fires during a migration waits for its end.
-    fn poll_triggers(&mut self) -> Option<Trigger> {
-        let System { wiring, now, .. } = &self.system;
-        let trigger = self.monitor.as_mut().filter(|_| wiring.moving.is_empty())?.fire(*now)?;
-        self.decisions += 1;
-        self.last_trigger = Some((*now, trigger));
-        Some(trigger)
-    }
-
-    fn decision(&self, trigger: Trigger) -> Option<Decision> {
-        let (monitor, placement) = (self.monitor.as_ref()?, self.placement().clone());
-        Some(Decision {
-            at: self.now(),
-            trigger,
-            instance: monitor.measured(&self.system.network, self.system.topology(), &placement),
-            placement,
-            replication: self.origin.settings.replication,
-            number: self.decisions - 1,
-        })
-    }
-}
-
-/// How the system changes, by the scenario's events and a program's actions alike.
-impl Simulation {
-    fn settle(&mut self) {
-        self.resume_arrived();
-        if self.timeline.next_time() <= self.system.now {
-            let due = self.timeline.take_due(self.system.now, &mut self.system.conditions);
-            self.enact(due);
-        }
-    }
-
-    pub(super) fn apply_unchecked(&mut self, actions: &[Action]) {
-        let (name, actions) = (actions::mark_name(self.instance(), actions), actions.to_vec());
-        self.enact(vec![Occurrence { cause: Cause::Caller, name, actions, ends: false }]);
-    }
-
-    fn enact(&mut self, occurrences: Vec<Occurrence>) {
-        if occurrences.iter().any(|occurrence| occurrence.mark().is_some()) {
-            self.read_meter();
-        }
-        let System { conditions, instance, .. } = &mut self.system;
-        for Occurrence { cause, actions, ends, .. } in &occurrences {
-            if *ends { conditions.end(*cause) } else { conditions.begin(*cause, actions) }
-        }
-        if occurrences.iter().flat_map(|o| &o.actions).any(|action| action.changes_topology()) {
-            conditions.update_topology(&instance.topology);
-            self.rewire();
-        }
-        self.system.apply_load();
-        if !self.has_ended() {
-            let begun = occurrences.iter().filter(|o| !o.ends).flat_map(|o| &o.actions);
-            let moves = begun.filter_map(|action| action.as_move()).collect();
-            occurrences.into_iter().for_each(|occurrence| self.mark(occurrence));
-            self.start_migrations(moves);
-        }
-        // A link that has just become quicker may have brought an operator in.
-        self.resume_arrived();
-    }
-
-    fn mark(&mut self, occurrence: Occurrence) {
-        let Some(kind) = occurrence.mark() else { return };
-        self.phases.mark(kind, occurrence.name, &mut self.system.network.recorder, self.system.now);
-        if let Some(monitor) = self.monitor.as_mut().filter(|_| kind != MarkKind::Change) {
-            monitor.notice_failure();
-        }
-    }
-
-    fn start_migrations(&mut self, mut moves: IndexMap<VertexId, NodeId>) {
-        let System { wiring, now, .. } = &self.system;
-        moves.retain(|v, to| wiring.placement.node(*v) != *to && !wiring.moving.contains_key(v));
-        if moves.is_empty() {
-            return;
-        }
-        let (now, at) = (*now, self.now());
-        let trigger = self.last_trigger.filter(|&(time, _)| time == now).map(|(_, why)| why);
-        self.read_meter();
-        self.phases.reconfigure(&mut self.system.network.recorder, now);
-        self.system.wiring.moving.extend(&moves);
-        self.reconfigurations.begin(moves.into_iter().collect(), trigger, now, at);
-        self.rewire();
-    }
-
-    /// Resumes the operators whose code and state have reached their new nodes.
-    fn resume_arrived(&mut self) {
-        let System { network, wiring, now, .. } = &self.system;
-        let mut arrived = wiring.moving.clone();
-        arrived.retain(|&operator, _| wiring.has_arrived(network, operator, *now));
-        if arrived.is_empty() {
-            return;
-        }
-        self.read_meter();
-        for (operator, node) in arrived {
-            self.system.wiring.placement.set(operator, node);
-            self.system.wiring.moving.remove(&operator);
-        }
-        self.rewire();
-        if let Some(monitor) = &mut self.monitor {
-            monitor.start_cooldown(self.system.now);
-        }
-    }
-
-    /// Comes before every change to the wiring or the phase.
-    fn read_meter(&mut self) {
-        if let Some(used) = self.meter.read(&self.system) {
-            self.phases.consume(&used);
-        }
-    }
-
-    fn rewire(&mut self) {
-        self.system.rewire();
-        self.reconfigurations.update(&self.system.wiring, self.system.now);
     }
 }
 

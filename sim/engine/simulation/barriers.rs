@@ -1,0 +1,113 @@
+//! How time passes: from barrier to barrier.
+//!
+//! At a barrier everything before its time has happened, whichever scheduler got there, and only
+//! then is anything changed or read. A pause is one more barrier. It leaves its instant settled:
+//! migrations have ended and events have happened, but triggers have not been polled.
+
+use super::Simulation;
+use crate::engine::monitor::Monitor;
+use crate::engine::observation::Snapshot;
+use crate::engine::system::System;
+use crate::engine::{Decision, Trigger};
+use crate::model::{Seconds, Time};
+
+/// The first look for stragglers comes this long after the end; each later one, twice as long.
+const FIRST_WAIT: Seconds = Seconds(0.01);
+
+impl Simulation {
+    pub(super) fn engine_time(&self, time: Seconds) -> Time {
+        self.system.network.recorder.measured.start + time.into()
+    }
+
+    pub(super) fn warm_up(&mut self) {
+        let start = self.system.network.recorder.measured.start;
+        self.system.apply_load();
+        self.run_to_barrier(Time::ZERO);
+        while self.system.now < start {
+            self.run_to_barrier(start);
+        }
+        self.read_meter();
+        self.observed = Snapshot::of(&self.system, &self.meter);
+        self.settle();
+    }
+
+    pub(super) fn run_until(&mut self, until: Time) {
+        while self.system.now < until && !self.has_ended() {
+            self.poll_triggers();
+            self.step(until);
+        }
+    }
+
+    /// Goes to the next barrier of the measured span.
+    pub(super) fn step(&mut self, until: Time) {
+        let recorder = &self.system.network.recorder;
+        let interval_end = self.series.as_ref().map_or(Time::NEVER, |s| s.next_time(recorder));
+        self.run_to_barrier(until.min(interval_end).min(recorder.measured.end));
+        if let Some(series) = self.series.as_mut().filter(|_| self.system.now == interval_end) {
+            series.close_interval(&self.system, &self.meter);
+            self.stretch();
+        }
+        if !self.has_ended() {
+            self.settle();
+        }
+    }
+
+    fn run_to_barrier(&mut self, until: Time) {
+        let next_check = self.monitor.as_ref().map_or(Time::NEVER, Monitor::next_time);
+        self.system.run(until.min(self.timeline.next_time()).min(next_check));
+        if let Some(monitor) = &mut self.monitor {
+            monitor.advance(&self.system.network, self.system.topology(), self.system.now);
+        }
+    }
+
+    /// Makes up for an interval that ends with a trigger still waiting for deliveries.
+    fn stretch(&mut self) {
+        let recorder = &mut self.system.network.recorder;
+        let longer = recorder.measured.end - recorder.measured.start + recorder.bin_width;
+        let factor = longer.0 as f64 / self.duration.0 as f64;
+        if self.monitor.as_ref().is_some_and(|monitor| monitor.wants_stretch(factor)) {
+            recorder.add_bin();
+        }
+    }
+
+    /// Gives the number of measured messages that are still under way afterwards.
+    pub(super) fn wait_for_stragglers(&mut self) -> u64 {
+        let measured = self.system.network.recorder.measured.clone();
+        let deadline = measured.end + self.origin.settings.max_wait.into();
+        let (deadline, mut wait) = (deadline.min((Time::LIMIT * 2.0).into()), FIRST_WAIT.into());
+        loop {
+            let System { network, wiring, now, .. } = &self.system;
+            let stragglers = network.under_way().filter(|m| measured.contains(&m.birth)).count();
+            if *now >= deadline || (stragglers == 0 && wiring.moving.is_empty()) {
+                return stragglers as u64;
+            }
+            let next_look = deadline.min(measured.end + wait);
+            while self.system.now < next_look {
+                self.settle();
+                self.run_to_barrier(next_look);
+            }
+            wait = wait + wait;
+        }
+    }
+
+    /// A trigger that fires during a migration waits for its end.
+    pub(super) fn poll_triggers(&mut self) -> Option<Trigger> {
+        let System { wiring, now, .. } = &self.system;
+        let trigger = self.monitor.as_mut().filter(|_| wiring.moving.is_empty())?.fire(*now)?;
+        self.decisions += 1;
+        self.last_trigger = Some((*now, trigger));
+        Some(trigger)
+    }
+
+    pub(super) fn decision(&self, trigger: Trigger) -> Option<Decision> {
+        let (monitor, placement) = (self.monitor.as_ref()?, self.placement().clone());
+        Some(Decision {
+            at: self.now(),
+            trigger,
+            instance: monitor.measured(&self.system.network, self.system.topology(), &placement),
+            placement,
+            replication: self.origin.settings.replication,
+            number: self.decisions - 1,
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! How the system changes, by the scenario's events and a program's actions alike.
+
+use indexmap::IndexMap;
+
+use super::Simulation;
+use crate::engine::conditions::Cause;
+use crate::engine::system::System;
+use crate::engine::timeline::Occurrence;
+use crate::engine::{MarkKind, actions};
+use crate::model::{Action, NodeId, VertexId};
+
+impl Simulation {
+    /// Does what is due at this instant, triggers aside.
+    pub(super) fn settle(&mut self) {
+        self.resume_arrived();
+        if self.timeline.next_time() <= self.system.now {
+            let due = self.timeline.take_due(self.system.now, &mut self.system.conditions);
+            self.enact(due);
+        }
+    }
+
+    pub(in crate::engine) fn apply_unchecked(&mut self, actions: &[Action]) {
+        let (name, actions) = (actions::mark_name(self.instance(), actions), actions.to_vec());
+        self.enact(vec![Occurrence { cause: Cause::Caller, name, actions, ends: false }]);
+    }
+
+    fn enact(&mut self, occurrences: Vec<Occurrence>) {
+        if occurrences.iter().any(|occurrence| occurrence.mark().is_some()) {
+            self.read_meter();
+        }
+        let System { conditions, instance, .. } = &mut self.system;
+        for Occurrence { cause, actions, ends, .. } in &occurrences {
+            if *ends { conditions.end(*cause) } else { conditions.begin(*cause, actions) }
+        }
+        if occurrences.iter().flat_map(|o| &o.actions).any(|action| action.changes_topology()) {
+            conditions.update_topology(&instance.topology);
+            self.rewire();
+        }
+        self.system.apply_load();
+        if !self.has_ended() {
+            let begun = occurrences.iter().filter(|o| !o.ends).flat_map(|o| &o.actions);
+            let moves = begun.filter_map(|action| action.as_move()).collect();
+            occurrences.into_iter().for_each(|occurrence| self.mark(occurrence));
+            self.start_migrations(moves);
+        }
+        // A link that has just become quicker may have brought an operator in.
+        self.resume_arrived();
+    }
+
+    fn mark(&mut self, occurrence: Occurrence) {
+        let Some(kind) = occurrence.mark() else { return };
+        self.phases.mark(kind, occurrence.name, &mut self.system.network.recorder, self.system.now);
+        if let Some(monitor) = self.monitor.as_mut().filter(|_| kind != MarkKind::Change) {
+            monitor.notice_failure();
+        }
+    }
+
+    fn start_migrations(&mut self, mut moves: IndexMap<VertexId, NodeId>) {
+        let System { wiring, now, .. } = &self.system;
+        moves.retain(|v, to| wiring.placement.node(*v) != *to && !wiring.moving.contains_key(v));
+        if moves.is_empty() {
+            return;
+        }
+        let (now, at) = (*now, self.now());
+        let trigger = self.last_trigger.filter(|&(time, _)| time == now).map(|(_, why)| why);
+        self.read_meter();
+        self.phases.reconfigure(&mut self.system.network.recorder, now);
+        self.system.wiring.moving.extend(&moves);
+        self.reconfigurations.begin(moves.into_iter().collect(), trigger, now, at);
+        self.rewire();
+    }
+
+    /// Resumes the operators whose code and state have reached their new nodes.
+    fn resume_arrived(&mut self) {
+        let System { network, wiring, now, .. } = &self.system;
+        let mut arrived = wiring.moving.clone();
+        arrived.retain(|&operator, _| wiring.has_arrived(network, operator, *now));
+        if arrived.is_empty() {
+            return;
+        }
+        self.read_meter();
+        for (operator, node) in arrived {
+            self.system.wiring.placement.set(operator, node);
+            self.system.wiring.moving.remove(&operator);
+        }
+        self.rewire();
+        if let Some(monitor) = &mut self.monitor {
+            monitor.start_cooldown(self.system.now);
+        }
+    }
+
+    /// Comes before every change to the wiring or the phase.
+    pub(super) fn read_meter(&mut self) {
+        if let Some(used) = self.meter.read(&self.system) {
+            self.phases.consume(&used);
+        }
+    }
+
+    fn rewire(&mut self) {
+        self.system.rewire();
+        self.reconfigurations.update(&self.system.wiring, self.system.now);
+    }
+}
