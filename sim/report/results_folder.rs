@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::figures::SeriesSet;
 use super::rendered::render;
+use super::training_output::PREDICTOR;
 use super::{page, tables};
 use crate::placers::Registry;
 use crate::scenario::{Diagnostic, FIGURES};
@@ -121,6 +122,11 @@ impl ResultsFolder {
             }
         }
         let folder = Folder::new(&self.root);
+        // Tidying would take a training's files for stale ones.
+        if folder.has_own(PREDICTOR) && !folder.has_own("runs.csv") {
+            let message = format!("{} holds a trained predictor", self.root.display());
+            return Err(Diagnostic::new(message).help("choose another folder with --out"));
+        }
         folder.claim(&files).map(|()| folder)
     }
 

@@ -9,7 +9,7 @@ use crate::placers::lpp::Predictor;
 use crate::scenario::Diagnostic;
 use crate::study::{Folder, StudyError, Trained, cannot};
 
-const PREDICTOR: &str = "predictor.json";
+pub(super) const PREDICTOR: &str = "predictor.json";
 const ACCURACY: &str = "accuracy.csv";
 
 /// Where a predictor goes, as under `edgeplace train --out`: `FILE.json` for it alone, or else a

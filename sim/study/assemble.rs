@@ -6,11 +6,11 @@ use std::ops::Range;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
-use super::dealer::OwnRuns;
 use super::description::Description;
 use super::index::{Contender, DesignCell, Index, PointPlan};
 use super::journal::Store;
 use super::outcome::RunOutcome;
+use super::sharding::OwnRuns;
 use super::{Missing, Name, PointRecord, Results, RunRecord, Summary, warnings};
 
 /// A cell's replications as far as the store decides them; `None` for each that it lacks.

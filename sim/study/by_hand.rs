@@ -6,12 +6,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::assemble::assemble;
-use super::dealer::OwnRuns;
 use super::digest::Digest;
 use super::index::{Contender, DesignCell, Index, PointPlan};
 use super::journal::Store;
 use super::outcome::RunOutcome;
 use super::replications::Replications;
+use super::sharding::OwnRuns;
 use super::{GraphNode, Results, Status, StoredGraph, StudyError, measure, placing};
 use crate::engine::{Measurements, Settings, Simulation, Triggers};
 use crate::model::{Instance, Seed};

@@ -6,13 +6,13 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::dealer::OwnRuns;
 use super::digest::Digest;
 use super::index::{DesignCell, PointPlan};
 use super::journal::{Journal, JournalLine, Store};
 use super::outcome::RunOutcome;
 use super::placing::{self, Bound};
 use super::prepare::Prepared;
+use super::sharding::OwnRuns;
 use super::timings::Timings;
 use super::{Placed, Progress, Status, Study, StudyError, simulate};
 use crate::engine::Settings;

@@ -1,6 +1,6 @@
 //! The one way to write into a results folder.
 //!
-//! A ledger lists the files that edgeplace wrote there, with their hashes. A file is entered
+//! A manifest lists the files that edgeplace wrote there, with their hashes. A file is entered
 //! before it is renamed into place, so a kill at any moment leaves none that looks foreign.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,12 +14,12 @@ use super::StudyError;
 use super::error::{cannot, newer};
 use crate::scenario::Diagnostic;
 
-/// The subfolder of all that is not derived: the journal, the study's index and the ledger.
+/// The subfolder of all that is not derived: the journal, the study's index and the manifest.
 pub const JOURNAL: &str = "journal";
-const LEDGER: &str = "files.txt";
+const MANIFEST: &str = "files.txt";
 /// The first line is this and the format; each other is a hash and a path.
-const LEDGER_HEADER: &str = "edgeplace files ";
-const LEDGER_FORMAT: u64 = 1;
+const MANIFEST_HEADER: &str = "edgeplace files ";
+const MANIFEST_FORMAT: u64 = 1;
 const TEMPORARY: &str = ".edgeplace-partial-";
 
 /// A results folder. Paths in it are relative, with `/` between their parts.
@@ -49,14 +49,16 @@ impl Folder {
 
     /// Refuses now what `write` would refuse after the long work. Writes nothing.
     pub fn claim(&self, files: &[impl AsRef<str>]) -> Result<(), Diagnostic> {
-        let ledger = fs::read_to_string(self.ledger_path()).unwrap_or_default();
-        let format =
-            ledger.lines().next().and_then(|line| line.strip_prefix(LEDGER_HEADER)?.parse().ok());
-        if let Some(format) = format.filter(|&format| format > LEDGER_FORMAT) {
-            return Err(newer(&self.ledger_path(), format, LEDGER_FORMAT));
+        let manifest = fs::read_to_string(self.manifest_path()).unwrap_or_default();
+        let format = manifest
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix(MANIFEST_HEADER)?.parse().ok());
+        if let Some(format) = format.filter(|&format| format > MANIFEST_FORMAT) {
+            return Err(newer(&self.manifest_path(), format, MANIFEST_FORMAT));
         }
         let mut present = files.iter().map(AsRef::as_ref).filter(|file| self.holds(file));
-        // Each file is seen before the ledger is read, since another process enters it first.
+        // Each file is seen before the manifest is read, since another process enters it first.
         match present.find(|&file| !self.hashes().contains_key(file)) {
             Some(file) => Err(self.foreign(file)),
             None => Ok(()),
@@ -67,7 +69,7 @@ impl Folder {
     /// and one that the user has edited is kept under another name.
     pub fn write(&mut self, file: &str, bytes: &[u8]) -> Result<(), StudyError> {
         let (path, hash) = (self.root.join(file), xxh3_64(bytes));
-        let mut ledger = self.ledger()?;
+        let mut manifest = self.manifest()?;
         let found = self.holds(file).then(|| hash_file(&path).ok());
         let ours = self.hashes().remove(file);
         if found.is_some_and(|found| found != Some(hash)) && ours.is_none() {
@@ -77,7 +79,10 @@ impl Folder {
         if !ours.contains(&hash) {
             // The line break in front ends a line that a full disk has torn.
             let line = format!("\n{hash:016x} {file}");
-            ledger.file.write_all(line.as_bytes()).map_err(cannot("write", &self.ledger_path()))?;
+            manifest
+                .file
+                .write_all(line.as_bytes())
+                .map_err(cannot("write", &self.manifest_path()))?;
         }
         self.current.insert(file.into());
         if found == Some(Some(hash)) {
@@ -103,9 +108,9 @@ impl Folder {
     /// Removes the files of earlier reports that were not written again, unless they were
     /// edited. Returns a warning for each edited file that `write` has set aside.
     pub fn tidy(&mut self) -> Result<Vec<String>, StudyError> {
-        let ledger = self.ledger()?;
+        let manifest = self.manifest()?;
         let mut folders = BTreeSet::from([self.root.clone()]);
-        let mut text = format!("{LEDGER_HEADER}{LEDGER_FORMAT}");
+        let mut text = format!("{MANIFEST_HEADER}{MANIFEST_FORMAT}");
         for (file, hashes) in self.hashes() {
             let path = self.root.join(&file);
             folders.extend(path.parent().map(PathBuf::from));
@@ -117,9 +122,9 @@ impl Folder {
                 text += &format!("\n{:016x} {file}", if unedited { found } else { hashes[0] });
             }
         }
-        if ledger.lock.is_some() {
-            drop(ledger.file);
-            let path = self.ledger_path();
+        if manifest.lock.is_some() {
+            drop(manifest.file);
+            let path = self.manifest_path();
             replace(&path, text.as_bytes()).map_err(cannot("write", &path))?;
             folders.iter().rev().for_each(|folder| sweep(folder));
         }
@@ -132,6 +137,11 @@ impl Folder {
         self.hashes().keys().any(|file| self.holds(file))
     }
 
+    /// Whether edgeplace wrote this file, and it is still there.
+    pub fn has_own(&self, file: &str) -> bool {
+        self.holds(file) && self.hashes().contains_key(file)
+    }
+
     fn holds(&self, file: &str) -> bool {
         self.root.join(file).symlink_metadata().is_ok()
     }
@@ -142,12 +152,12 @@ impl Folder {
             .help("move it, or choose another folder with --out")
     }
 
-    pub(super) fn ledger_path(&self) -> PathBuf {
-        self.root.join(JOURNAL).join(LEDGER)
+    pub(super) fn manifest_path(&self) -> PathBuf {
+        self.root.join(JOURNAL).join(MANIFEST)
     }
 
-    fn ledger(&self) -> Result<OpenLedger, StudyError> {
-        let (journal, path) = (self.root.join(JOURNAL), self.ledger_path());
+    fn manifest(&self) -> Result<OpenManifest, StudyError> {
+        let (journal, path) = (self.root.join(JOURNAL), self.manifest_path());
         fs::create_dir_all(&journal).map_err(cannot("create", &journal))?;
         let open = |path: &Path| {
             File::options().create(true).append(true).open(path).map_err(cannot("write", path))
@@ -156,18 +166,18 @@ impl Folder {
         let lock = lock.lock().is_ok().then_some(lock);
         let mut file = open(&path)?;
         if file.metadata().is_ok_and(|about| about.len() == 0) {
-            let header = format!("{LEDGER_HEADER}{LEDGER_FORMAT}");
+            let header = format!("{MANIFEST_HEADER}{MANIFEST_FORMAT}");
             file.write_all(header.as_bytes()).map_err(cannot("write", &path))?;
         }
-        Ok(OpenLedger { file, lock })
+        Ok(OpenManifest { file, lock })
     }
 
     fn hashes(&self) -> Hashes {
-        let bytes = fs::read(self.ledger_path()).unwrap_or_default();
+        let bytes = fs::read(self.manifest_path()).unwrap_or_default();
         let mut hashes = Hashes::new();
         for line in String::from_utf8_lossy(&bytes).lines() {
             let Some((hash, file)) = line.split_once(' ') else { continue };
-            // A ledger from elsewhere must not make `tidy` remove anything outside the folder.
+            // A manifest from elsewhere must not make `tidy` remove anything outside the folder.
             let normal = |part| matches!(part, std::path::Component::Normal(_));
             if let Ok(hash) = u64::from_str_radix(hash, 16)
                 && Path::new(file).components().all(normal)
@@ -188,8 +198,8 @@ impl Folder {
     }
 }
 
-/// The ledger, open for appending.
-struct OpenLedger {
+/// The manifest, open for appending.
+struct OpenManifest {
     file: File,
     /// Keeps other processes out; `None` on a file system without locks.
     lock: Option<File>,

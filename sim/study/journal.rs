@@ -225,7 +225,7 @@ impl Journal {
             read.map_err(cannot("read", &path))?;
             check_format(&start, &path)?;
             let ours = start.iter().zip(HEADER.as_bytes()).all(|(found, ours)| found == ours);
-            if !ours && path.ends_with(&own) && !folder.ledger_path().exists() {
+            if !ours && path.ends_with(&own) && !folder.manifest_path().exists() {
                 return Err(folder.foreign(&own).into());
             }
         }

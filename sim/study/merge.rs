@@ -5,13 +5,13 @@ use std::fs;
 use std::path::Path;
 
 use super::assemble::{assemble, outcomes};
-use super::dealer::{Dealer, OwnRuns};
 use super::description::Description;
 use super::digest::Digest;
 use super::error::cannot;
 use super::folder::JOURNAL;
 use super::index::{Contender, INDEX, Index, PointPlan, RESOLVED};
 use super::journal::{self, Store};
+use super::sharding::{OwnRuns, Sharding};
 use super::timings::TIMINGS;
 use super::{Folder, Results, Shard, StudyError};
 use crate::placers::Registry;
@@ -135,7 +135,7 @@ fn copy_journal(from: &Path, out: &mut Folder) -> Result<(), StudyError> {
 }
 
 fn unfinished_shards(index: &Index, store: &Store) -> BTreeSet<Shard> {
-    let Some(dealer) = index.shards.map(|count| Dealer::new(index, count)) else {
+    let Some(sharding) = index.shards.map(|count| Sharding::new(index, count)) else {
         return BTreeSet::new();
     };
     let cells = index.problems().flat_map(|(point, instance)| index.cells(point, instance));
@@ -143,7 +143,7 @@ fn unfinished_shards(index: &Index, store: &Store) -> BTreeSet<Shard> {
         let found = (0..).zip(outcomes(index, store, cell));
         found.filter(|(_, outcome)| outcome.is_none()).map(move |(number, _)| (cell, number))
     });
-    lacking.map(|(cell, replication)| dealer.shard(cell, replication)).collect()
+    lacking.map(|(cell, replication)| sharding.shard(cell, replication)).collect()
 }
 
 impl Index {

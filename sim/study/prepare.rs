@@ -150,11 +150,11 @@ impl<'a> Prepared<'a> {
             }
             let instance = point.instance(number, self.index.attempt(number))?;
             for &(spec, contender) in &open {
-                let verdict = self.placer(contender).map_or(Ok(()), |own| own.suits(&instance));
-                if verdict.is_ok() || !self.suited.contains_key(&contender.name) {
+                let suits = self.placer(contender).map_or(Ok(()), |own| own.suits(&instance));
+                if suits.is_ok() || !self.suited.contains_key(&contender.name) {
                     let refuse =
                         |message| point.option_error(spec, &OptionError { option: "", message });
-                    self.suited.insert(contender.name.clone(), verdict.map_err(refuse));
+                    self.suited.insert(contender.name.clone(), suits.map_err(refuse));
                 }
             }
         }

@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use super::assemble::assemble;
-use super::dealer::OwnRuns;
 use super::description::Description;
 use super::execute::execute;
 use super::folder::JOURNAL;
 use super::index::{BuildId, INDEX, RESOLVED};
 use super::journal::{self, Journal, Store};
+use super::sharding::OwnRuns;
 use super::timings::TIMINGS;
 use super::{Folder, Progress, Results, Shard, Study, StudyError};
 

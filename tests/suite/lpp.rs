@@ -215,3 +215,12 @@ fn lpp_chain_names_what_makes_a_graph_no_chain() {
         sandbox.refuses(&[command, "fork.toml"], &words);
     }
 }
+
+#[test]
+fn a_study_leaves_a_trainings_folder_alone() {
+    let sandbox = Sandbox::new();
+    let small = ["--max-chains=1", "--experiments=40", "--validation=5", "--no-figures"];
+    sandbox.ok(&[&["train", "--out=trained"], &small[..]].concat());
+    sandbox.refuses(&["run", "tandem", "--out=trained"], &["holds a trained predictor"]);
+    assert!(sandbox.path("trained/predictor.json").exists());
+}

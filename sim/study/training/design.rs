@@ -103,16 +103,16 @@ impl ExperimentDesign {
 
     pub(super) fn check(&self) -> Result<(), Diagnostic> {
         let Self { kind, max_chains, max_operators, experiments, validation } = *self;
-        within("cores", kind.cores as usize, 1..=MAX_OPERATORS)?;
-        within("max_chains", max_chains, 1..=MAX_CHAINS)?;
-        within("max_operators", max_operators, 1..=MAX_OPERATORS)?;
-        within("experiments", experiments.unwrap_or(0), 0..=MAX_EXPERIMENTS)?;
-        within("validation", validation, 1..=MAX_EXPERIMENTS)?;
+        within("--cores", kind.cores as usize, 1..=MAX_OPERATORS)?;
+        within("--max-chains", max_chains, 1..=MAX_CHAINS)?;
+        within("--max-operators", max_operators, 1..=MAX_OPERATORS)?;
+        within("--experiments", experiments.unwrap_or(0), 0..=MAX_EXPERIMENTS)?;
+        within("--validation", validation, 1..=MAX_EXPERIMENTS)?;
         if let Arrivals::Periodic { jitter } = kind.arrivals {
-            within("jitter", jitter, 0.0..=1.0)?;
+            within("--jitter", jitter, 0.0..=1.0)?;
         }
         if let Service::Lognormal { cv } = kind.service {
-            within("cv", cv, 0.01..=10.0)?;
+            within("--cv", cv, 0.01..=10.0)?;
         }
         if max_operators < max_chains {
             let message = format!("{max_chains} chains need at least {max_chains} operators");

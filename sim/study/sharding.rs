@@ -4,7 +4,7 @@ use super::Shard;
 use super::index::{DesignCell, Index, PointPlan};
 
 /// Deals a study's work out to shards in turn.
-pub(super) struct Dealer<'a> {
+pub(super) struct Sharding<'a> {
     index: &'a Index,
     shards: u64,
     /// How many of instance, placer, planner and replication tell pieces of work apart.
@@ -22,7 +22,7 @@ fn extents(plan: &PointPlan) -> [u64; 4] {
     [plan.instances, plan.placers.len() as u64, plan.planners.len() as u64, replications]
 }
 
-impl<'a> Dealer<'a> {
+impl<'a> Sharding<'a> {
     /// Takes the largest pieces of which there are enough, so that shards seldom draw the same
     /// instance or repeat a placement.
     pub fn new(index: &'a Index, shards: u64) -> Self {
@@ -46,14 +46,14 @@ impl<'a> Dealer<'a> {
 }
 
 /// The runs that one process is responsible for.
-pub(super) struct OwnRuns<'a>(Option<(Shard, Dealer<'a>)>);
+pub(super) struct OwnRuns<'a>(Option<(Shard, Sharding<'a>)>);
 
 impl<'a> OwnRuns<'a> {
     pub fn new(index: &'a Index, shard: Option<Shard>) -> Self {
-        Self(shard.map(|shard| (shard, Dealer::new(index, shard.count()))))
+        Self(shard.map(|shard| (shard, Sharding::new(index, shard.count()))))
     }
 
     pub fn has(&self, cell: DesignCell, replication: u64) -> bool {
-        self.0.as_ref().is_none_or(|(own, dealer)| dealer.shard(cell, replication) == *own)
+        self.0.as_ref().is_none_or(|(own, sharding)| sharding.shard(cell, replication) == *own)
     }
 }
