@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Estimator;
-use crate::model::{Instance, NodeId, Topology};
+use crate::model::{Instance, Link, Node, NodeId, Topology};
 
 /// The hosts, in groups whose members differ only in the latency of their one link: they have the
 /// same hardware, the same kind of link to the same neighbour, and permit the same operators.
@@ -25,20 +25,8 @@ impl NodeGroups {
         let mut groups: Vec<Vec<NodeId>> = Vec::new();
         for &id in topology.hosts() {
             let number = topology.uplink(id).map_or(groups.len(), |hop| {
-                let (node, link) = (topology.node(id), topology.link(hop.link()));
-                let kind = (node.tier, node.cores, node.scheduling as u8, link.wan);
-                let figures = [
-                    node.cpu.0,
-                    node.memory.0,
-                    node.overhead.0,
-                    node.idle_power.0,
-                    node.busy_power.0,
-                    link.bandwidth.0,
-                    link.service.second_moment(),
-                    link.energy.0,
-                ];
-                let neighbour = topology.ends(hop)[1];
-                let key = (neighbour, kind, figures.map(f64::to_bits), &within[id.index()]);
+                let hardware = hardware(topology.node(id), topology.link(hop.link()));
+                let key = (topology.ends(hop)[1], hardware, &within[id.index()]);
                 *numbers.entry(key).or_insert(groups.len())
             });
             match groups.get_mut(number) {
@@ -64,6 +52,31 @@ impl NodeGroups {
         let uplink = estimator.instance().topology.uplink(node);
         estimator.residents(node) == 0 && uplink.is_none_or(|up| quiet(up) && quiet(up.reverse()))
     }
+}
+
+/// What tells two hosts apart. Every field is named, so that a new one cannot be overlooked: a
+/// search that took unlike nodes for alike would prove the wrong placement best.
+fn hardware(node: &Node, link: &Link) -> impl Ord + use<> {
+    let Node {
+        tier,
+        cpu,
+        cores,
+        memory,
+        overhead,
+        scheduling,
+        idle_power,
+        busy_power,
+        name: _,
+        site: _,
+        // These are the same on every host.
+        gateway: _,
+        operators: _,
+        up: _,
+    } = node;
+    let Link { bandwidth, service, wan, energy, name: _, ends: _, latency: _, up: _ } = link;
+    let of_node = [cpu.0, memory.0, overhead.0, idle_power.0, busy_power.0].map(f64::to_bits);
+    let of_link = [bandwidth.0, service.second_moment(), energy.0].map(f64::to_bits);
+    (*tier, *cores, *scheduling as u8, *wan, of_node, of_link)
 }
 
 /// In seconds; zero for a node that is no leaf.
