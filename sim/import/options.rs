@@ -193,7 +193,9 @@ impl ImportOptions {
         let value = match schema["type"][0].as_str() {
             Some("integer") => text.parse::<u64>().ok().map(Json::from),
             Some("number") => {
-                text.parse().ok().and_then(serde_json::Number::from_f64).map(Json::from)
+                let number = text.parse().ok().and_then(serde_json::Number::from_f64);
+                let refused = || Diagnostic::new(format!("`{key}` must be a number, not `{text}`"));
+                Some(number.ok_or_else(refused)?.into())
             }
             _ if Self::is_list(schema) => {
                 let earlier = given.get(key).and_then(Json::as_array).into_iter().flatten();

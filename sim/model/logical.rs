@@ -87,7 +87,7 @@ impl LogicalGraph {
         self.positions[replica.index()]
     }
 
-    pub(super) fn streams(&self) -> &[[usize; 2]] {
+    pub fn streams(&self) -> &[[usize; 2]] {
         &self.streams
     }
 

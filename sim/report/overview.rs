@@ -64,11 +64,16 @@ fn flows(overview: &Overview) -> Table {
 
 fn application(instance: &Instance) -> String {
     let app = &instance.application;
+    let (logical, sources, sinks) = (app.logical(), app.sources().count(), app.sinks().count());
+    let mut operators = count(logical.names().count() - sources - sinks, "operator");
+    if logical.has_replicas() {
+        operators += &format!(" with {} in all", count(app.operators().len(), "replica"));
+    }
     let parts = [
-        count(app.sources().count(), "source"),
-        count(app.operators().len(), "operator"),
-        count(app.sinks().count(), "sink"),
-        count(app.streams().len(), "stream"),
+        count(sources, "source"),
+        operators,
+        count(sinks, "sink"),
+        count(logical.streams().len(), "stream"),
         match app.path_count() {
             paths @ ..1e9 => count(paths as usize, "path"),
             paths => format!("{paths:.1e} paths"),

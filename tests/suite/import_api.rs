@@ -40,7 +40,7 @@ fn a_wrong_option_is_refused_with_the_fix() {
     for (key, value, words) in [
         ("clowd", "a", "did you mean `cloud`?"),
         ("edge_sites", "many", "`edge_sites` cannot be this"),
-        ("km_per_ms", "NaN", "`km_per_ms` cannot be this"),
+        ("km_per_ms", "NaN", "`km_per_ms` must be a number, not `NaN`"),
         ("parallel", "add", "`sum`, `fastest`, `keep`"),
     ] {
         let error = Import::new("net.dot").option(key, value).unwrap_err().to_string();

@@ -83,6 +83,14 @@ fn check_shows_rates_loads_and_runs_without_writing() {
 }
 
 #[test]
+fn check_counts_the_application_as_written() {
+    let scenario = crate::support::project("tests/released/0.1.0/replicas.toml");
+    let text = Sandbox::new().ok(&["check", &scenario]).stdout.replace('\n', " ");
+    let counts = "1 source, 2 operators with 5 replicas in all, 2 sinks, 4 streams, 2 paths.";
+    assert!(text.contains(counts), "{text}");
+}
+
+#[test]
 fn init_writes_every_listed_scenario_ready_to_run_and_never_overwrites() {
     let listed = Sandbox::new().ok(&["list", "scenarios"]).stdout;
     let names = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
