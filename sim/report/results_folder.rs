@@ -123,7 +123,7 @@ impl ResultsFolder {
         }
         let folder = Folder::new(&self.root);
         // Tidying would take a training's files for stale ones.
-        if folder.has_own(PREDICTOR) && !folder.has_own("runs.csv") {
+        if folder.has_own(PREDICTOR) && !folder.has_study() {
             let message = format!("{} holds a trained predictor", self.root.display());
             return Err(Diagnostic::new(message).help("choose another folder with --out"));
         }

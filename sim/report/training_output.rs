@@ -80,7 +80,7 @@ impl TrainingOutput {
             }
             true => Ok(()),
             // Tidying would take a study's files for stale ones.
-            false if out.join("runs.csv").exists() => {
+            false if Folder::new(out).has_study() => {
                 Err(in_the_way(out, "a study's results folder"))
             }
             false => Folder::new(out).claim(&[PREDICTOR, ACCURACY]),

@@ -16,6 +16,7 @@ use crate::scenario::Diagnostic;
 
 /// The subfolder of all that is not derived: the journal, the study's index and the manifest.
 pub const JOURNAL: &str = "journal";
+pub const INDEX: &str = "journal/study.json";
 const MANIFEST: &str = "files.txt";
 /// The first line is this and the format; each other is a hash and a path.
 const MANIFEST_HEADER: &str = "edgeplace files ";
@@ -135,6 +136,11 @@ impl Folder {
     /// Whether any file that edgeplace wrote is still there.
     pub(super) fn has_own_files(&self) -> bool {
         self.hashes().keys().any(|file| self.holds(file))
+    }
+
+    /// Whether a study has begun here, finished or not.
+    pub fn has_study(&self) -> bool {
+        self.holds(INDEX)
     }
 
     /// Whether edgeplace wrote this file, and it is still there.

@@ -55,6 +55,10 @@ impl StoredGraph {
         let ends = streams.map(|s| (positions[s.from.index()], positions[s.to.index()]));
         Self { vertices, streams: ends.collect() }
     }
+
+    pub(super) fn has_replicas(&self) -> bool {
+        self.vertices.iter().any(|vertex| vertex.name.contains('#'))
+    }
 }
 
 impl GraphNode {

@@ -9,13 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::description::Description;
 use super::digest::Digest;
 use super::error::newer;
-use super::folder::hash_file;
+use super::folder::{INDEX, hash_file};
 use super::replications::Replications;
 use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, SweptKey, VERSION};
 use crate::engine::Scheduler;
 use crate::scenario::{Diagnostic, FigureSettings, Scenario};
 
-pub const INDEX: &str = "journal/study.json";
 pub const RESOLVED: &str = "scenario.resolved.toml";
 const FORMAT: u32 = 1;
 /// More than any scenario may ask for, and few enough to walk through.
@@ -191,6 +190,15 @@ impl Index {
             && self.graphs.values().all(|graph| closed(graph))
             && self.runs(|r| r.first) <= MAX_RUNS
             && self.shards.is_none_or(|count| (1..=Shard::MAX_COUNT).contains(&count))
+    }
+
+    pub fn has_replicas(&self) -> bool {
+        self.graphs.values().any(|graph| graph.has_replicas())
+    }
+
+    /// Whether its aggregate latency gives each replica paths of its own.
+    pub fn sums_over_replicas(&self) -> bool {
+        self.version == "0.1.0"
     }
 
     /// How many runs there are with so many replications.

@@ -8,8 +8,8 @@ use super::assemble::{assemble, outcomes};
 use super::description::Description;
 use super::digest::Digest;
 use super::error::cannot;
-use super::folder::JOURNAL;
-use super::index::{Contender, INDEX, Index, PointPlan, RESOLVED};
+use super::folder::{INDEX, JOURNAL};
+use super::index::{Contender, Index, PointPlan, RESOLVED};
 use super::journal::{self, Store};
 use super::sharding::{OwnRuns, Sharding};
 use super::timings::TIMINGS;
@@ -53,7 +53,7 @@ pub fn merge(
             index.absorb(&other).map_err(|why| {
                 let (first, folder) = (first.display(), folder.display());
                 Diagnostic::new(format!("{first} and {folder} hold different studies: {why}"))
-                    .help("report on each alone, or run both from one scenario")
+                    .help("report on each alone, or run both from one scenario with one version")
             })?;
             studies.push(other);
         }
@@ -151,6 +151,12 @@ impl Index {
     fn absorb(&mut self, other: &Self) -> Result<(), String> {
         if !self.params.iter().map(|p| &p.key).eq(other.params.iter().map(|p| &p.key)) {
             return Err("they sweep different keys".into());
+        }
+        if self.sums_over_replicas() != other.sums_over_replicas()
+            && (self.has_replicas() || other.has_replicas())
+        {
+            let (own, others) = (&self.version, &other.version);
+            return Err(format!("versions {own} and {others} count replicas' paths differently"));
         }
         let instances = |index: &Self| index.points.iter().map(|p| p.instances).max().unwrap_or(0);
         let (own, others) = (instances(self), instances(other));

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::description::Description;
 use super::digest::Digest;
-use super::index::{BuildId, Contender, DesignCell, INDEX, Index, RESOLVED};
+use super::folder::INDEX;
+use super::index::{BuildId, Contender, DesignCell, Index, RESOLVED};
 use super::journal::{self, Journal, JournalLine};
 use super::outcome::RunOutcome;
 use super::runner::write_description;

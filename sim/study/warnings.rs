@@ -253,6 +253,16 @@ fn missing(Missing { runs, shards }: &Missing) -> Option<String> {
     (*runs > 0).then(|| format!("the results lack {lack}: {remedy}"))
 }
 
+fn superseded(index: &Index) -> Option<String> {
+    (index.sums_over_replicas() && index.has_replicas()).then(|| {
+        format!(
+            "version {} gave each replica paths of its own, so the aggregate latency, bound, gap \
+             and makespan here are wrong; run the study again to correct them",
+            index.version
+        )
+    })
+}
+
 pub fn of_results(results: &Results, index: &Index) -> Vec<String> {
     let mut tally = WarningTally::default();
     for summary in &results.summary {
@@ -265,8 +275,8 @@ pub fn of_results(results: &Results, index: &Index) -> Vec<String> {
         tally.drift(&who, runs);
         tally.precision(&who, summary, runs, index);
     }
-    let general = missing(&results.missing).into_iter().chain(exhausted(&results.redraws));
-    general.chain(tally.sentences(results.runs.len(), "runs")).collect()
+    let general = [superseded(index), missing(&results.missing), exhausted(&results.redraws)];
+    general.into_iter().flatten().chain(tally.sentences(results.runs.len(), "runs")).collect()
 }
 
 pub fn of_placements(entries: &[PlacementRecord]) -> Vec<String> {

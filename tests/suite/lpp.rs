@@ -217,10 +217,12 @@ fn lpp_chain_names_what_makes_a_graph_no_chain() {
 }
 
 #[test]
-fn a_study_leaves_a_trainings_folder_alone() {
+fn a_study_and_a_training_leave_each_others_folders_alone() {
     let sandbox = Sandbox::new();
     let small = ["--max-chains=1", "--experiments=40", "--validation=5", "--no-figures"];
     sandbox.ok(&[&["train", "--out=trained"], &small[..]].concat());
     sandbox.refuses(&["run", "tandem", "--out=trained"], &["holds a trained predictor"]);
     assert!(sandbox.path("trained/predictor.json").exists());
+    sandbox.ok(&["run", "traffic-lights", "--compare=cloud", "--shard=1/2", "--out=begun"]);
+    sandbox.refuses(&[&["train", "--out=begun"], &small[..]].concat(), &["a study's results"]);
 }

@@ -84,3 +84,26 @@ fn no_stored_file_ever_changes() {
         Vec::from_iter(new)
     );
 }
+
+#[test]
+fn results_with_the_first_releases_replica_paths_say_so_and_stay_apart() {
+    let sandbox = Sandbox::new();
+    let scenario = project("tests/released/0.1.0/replicas.toml");
+    let text = std::fs::read_to_string(scenario)
+        .unwrap()
+        .replace("topologies/smart-city.toml", "smart-city");
+    sandbox.write("s.toml", text);
+    for folder in ["old", "new"] {
+        sandbox.ok(&["run", "s.toml", "--no-figures", "--out", folder]);
+    }
+    let mut index: Value = serde_json::from_str(&sandbox.read("old/journal/study.json")).unwrap();
+    index["version"] = "0.1.0".into();
+    sandbox.write("old/journal/study.json", index.to_string());
+
+    let warns = |folder| {
+        let results = sandbox.json(&["report", folder, "--no-figures"]);
+        results["warnings"].to_string().contains("gave each replica paths of its own")
+    };
+    assert_eq!([warns("old"), warns("new")], [true, false]);
+    sandbox.refuses(&["report", "new", "old", "--out", "both"], &["0.1.0", "replicas' paths"]);
+}
