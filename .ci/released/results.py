@@ -73,7 +73,12 @@ def compiled(source: Path, edgeplace: Path) -> Path:
 
 
 def run(program: Path, arguments: list[str], folder: Path) -> dict[str, Any]:
-    """The fields of `--json`; the rows of each table; and `files`, with each CSV's columns."""
+    """The fields of `--json`; the rows of each table; and `files`, with each CSV's columns.
+
+    Of an import, the keys of its TOML.
+    """
+    if arguments[:1] == ["import"]:
+        return tomllib.loads(output([str(program), *arguments], folder))
     out = folder / "out"
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir()
