@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Settings;
 use super::system::System;
 use crate::model::wording::some_of;
 use crate::model::{
@@ -15,25 +16,59 @@ use crate::model::{
 pub struct ActionError(String);
 
 /// Refuses the actions unless all of them can be done, in this order, at this instant.
-pub fn check(system: &System, actions: &[Action]) -> Result<(), ActionError> {
+pub fn check(system: &System, settings: &Settings, actions: &[Action]) -> Result<(), ActionError> {
     if !system.is_measuring() {
         return Err(ActionError("the run has ended; act sooner, or lengthen its duration".into()));
     }
     let instance = &*system.instance;
-    if let Some(position) = actions.iter().position(|&action| !belongs_to(instance, action)) {
+    if let Some(position) = actions.iter().position(|action| !belongs_to(instance, action)) {
         let number = position + 1;
         return Err(ActionError(format!(
             "action {number} names a vertex, node or link of another instance"
         )));
     }
     let outlook = Outlook::after(system, actions);
-    actions.iter().try_for_each(|&action| {
-        let checked = match action {
+    actions.iter().try_for_each(|action| {
+        let checked = match *action {
             Action::Move(operator, node) => check_move(system, &outlook, operator, node),
             _ => check_value(instance, action),
         };
         checked.map_err(|why| ActionError(format!("cannot {}: {why}", describe(instance, action))))
-    })
+    })?;
+    check_load(system, settings, actions)
+        .map_err(|why| ActionError(format!("cannot {}: {why}", mark_name(instance, actions))))
+}
+
+/// Holds the rest of the run to the limits on a scenario's messages, which keep its time and memory
+/// within reach. What lightens the load is always allowed.
+fn check_load(system: &System, settings: &Settings, actions: &[Action]) -> Result<(), String> {
+    if actions.iter().all(|action| action.as_move().is_some()) {
+        return Ok(());
+    }
+    let left = (system.network.recorder.measured.end - system.now).seconds();
+    let messages = |actions: &[Action]| {
+        let load = system.conditions.load_after(actions);
+        let app = system.instance.application.with_load(|vertex| Some(load[vertex.index()]));
+        let latencies = actions.iter().filter_map(|action| match action {
+            Action::SetLatency(_, latency) => Some(latency.0),
+            _ => None,
+        });
+        let longest = latencies.fold(system.topology().longest_latency().0, f64::max);
+        [app.rate_at_vertices().0 * left.0, app.rate_on_streams().0 * longest.min(left.0)]
+    };
+    let limits = [
+        (settings.max_messages, "in the rest of the run"),
+        (settings.max_in_flight(), "in flight"),
+    ];
+    for ((old, new), (limit, what)) in messages(&[]).into_iter().zip(messages(actions)).zip(limits)
+    {
+        if new > limit.max(old) {
+            return Err(format!(
+                "{new:.1e} messages {what} are more than the limit of {limit:.1e}; ask for less"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The nodes as they will be once the actions are done and all migrations have ended.
@@ -45,7 +80,7 @@ struct Outlook {
 
 impl Outlook {
     fn after(system: &System, actions: &[Action]) -> Self {
-        let up = actions.iter().filter_map(|&action| match action {
+        let up = actions.iter().filter_map(|action| match *action {
             Action::Fail(element) => Some((element, false)),
             Action::Restore(element) => Some((element, true)),
             _ => None,
@@ -62,11 +97,11 @@ impl Outlook {
     }
 }
 
-fn belongs_to(instance: &Instance, action: Action) -> bool {
+fn belongs_to(instance: &Instance, action: &Action) -> bool {
     let vertex = |id: VertexId| id.index() < instance.application.vertices().len();
     let node = |id: NodeId| id.index() < instance.topology.nodes().len();
     let link = |id: LinkId| id.index() < instance.topology.links().len();
-    match action {
+    match *action {
         Action::Move(operator, to) => vertex(operator) && node(to),
         Action::SetRate(id, _) | Action::SetSelectivity(id, _) => vertex(id),
         Action::SetLatency(id, _) | Action::SetBandwidth(id, _) => link(id),
@@ -78,13 +113,13 @@ fn belongs_to(instance: &Instance, action: Action) -> bool {
 }
 
 /// The bounds are those of a scenario's events.
-fn check_value(instance: &Instance, action: Action) -> Result<(), String> {
+fn check_value(instance: &Instance, action: &Action) -> Result<(), String> {
     let app = &instance.application;
     let within = |value: f64, range: std::ops::RangeInclusive<f64>, unit: &str| {
         let (least, most) = (range.start(), range.end());
         range.contains(&value).then_some(()).ok_or(format!("give {least} to {most:e}{unit}"))
     };
-    match action {
+    match *action {
         Action::SetRate(vertex, _) if app.source(vertex).is_none() => {
             Err("only a source has a rate".into())
         }
@@ -138,22 +173,22 @@ fn check_move(
 /// The name of the mark that actions leave in the results. Moves leave none.
 pub fn mark_name(instance: &Instance, actions: &[Action]) -> String {
     let changes = actions.iter().filter(|action| action.as_move().is_none());
-    some_of(Vec::from_iter(changes).into_iter().map(|&action| describe(instance, action)), 3)
+    some_of(Vec::from_iter(changes).into_iter().map(|action| describe(instance, action)), 3)
 }
 
 /// `move detect to north-1`.
-fn describe(instance: &Instance, action: Action) -> String {
+fn describe(instance: &Instance, action: &Action) -> String {
     let Instance { application: app, topology, .. } = instance;
     let link = |id| &topology.link(id).name;
     let element = |element| match element {
         Element::Node(id) => topology.node(id).name.clone(),
         Element::Link(id) => format!("link {}", link(id)),
     };
-    match action {
+    match *action {
         Action::Move(v, to) => format!("move {} to {}", app.name(v), topology.node(to).name),
         Action::SetRate(v, rate) => format!("set the rate of {} to {rate}", app.name(v)),
         Action::SetSelectivity(v, new) => {
-            format!("set the selectivity of {} to {new}", app.name(v))
+            format!("set the selectivity of {} to {new:?}", app.name(v))
         }
         Action::SetLatency(id, new) => format!("set the latency of {} to {new}", link(id)),
         Action::SetBandwidth(id, new) => format!("set the bandwidth of {} to {new}", link(id)),

@@ -31,16 +31,16 @@ impl Conditions {
     }
 
     pub fn begin(&mut self, cause: Cause, actions: &[Action]) {
-        for &action in actions {
+        for action in actions {
             match action {
                 Action::Move(..) => {}
-                Action::Restore(_) => self.active.retain(|&(_, earlier)| !action.replaces(earlier)),
+                Action::Restore(_) => self.active.retain(|(_, earlier)| !action.replaces(earlier)),
                 _ => {
                     // Nothing takes a caller's action back, so what it replaces is of no more use.
                     if cause == Cause::Caller {
-                        self.active.retain(|&(_, earlier)| !action.replaces(earlier));
+                        self.active.retain(|(_, earlier)| !action.replaces(earlier));
                     }
-                    self.active.push((cause, action));
+                    self.active.push((cause, action.clone()));
                 }
             }
         }
@@ -58,8 +58,8 @@ impl Conditions {
     /// Makes `topology` what the actions in force make of the `intact` one.
     pub fn update_topology(&mut self, intact: &Topology) {
         self.topology = Arc::new(intact.changed(|nodes, links| {
-            for &(_, action) in &self.active {
-                match action {
+            for (_, action) in &self.active {
+                match *action {
                     Action::SetLatency(link, latency) => links[link.index()].latency = latency,
                     Action::SetBandwidth(link, speed) => links[link.index()].bandwidth = speed,
                     Action::Fail(Element::Node(node)) => nodes[node.index()].up = false,
@@ -75,10 +75,15 @@ impl Conditions {
 
     /// Each source's rate and each operator's selectivity, by vertex.
     pub fn load(&self) -> Vec<f64> {
+        self.load_after(&[])
+    }
+
+    /// As [`Self::load`], were these actions done.
+    pub fn load_after(&self, actions: &[Action]) -> Vec<f64> {
         let mut load = self.usual.clone();
-        for &(_, action) in &self.active {
+        for action in self.active.iter().map(|(_, action)| action).chain(actions) {
             if let Action::SetRate(vertex, Rate(value)) | Action::SetSelectivity(vertex, value) =
-                action
+                *action
             {
                 load[vertex.index()] = value;
             }

@@ -47,6 +47,7 @@ pub use observation::{
     LinkObservation, NodeObservation, Observation, OperatorObservation, SinkObservation,
     SourceObservation,
 };
+pub(crate) use settings::MAX_MESSAGES;
 pub use settings::{Scheduler, Settings};
 pub use simulation::{Simulation, simulate};
 pub use triggers::Trigger;

@@ -156,10 +156,14 @@ impl Monitor {
                 application.strand(operator, placement.node(operator));
             }
         }
-        let Instance { objective, ref pricing, seed, .. } = *self.instance;
-        let (topology, pricing) = (Arc::clone(topology), pricing.clone());
-        let timeline = Timeline::default();
-        let mut seen = Instance { application, topology, objective, pricing, timeline, seed };
+        let mut seen = Instance {
+            application,
+            topology: Arc::clone(topology),
+            pricing: self.instance.pricing.clone(),
+            timeline: Timeline::default(),
+            drawn_from: None,
+            ..*self.instance
+        };
         seen.confine_to_partitions(placement);
         seen
     }

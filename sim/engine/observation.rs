@@ -19,7 +19,7 @@ pub struct Observation {
     pub end: Seconds,
     /// Every source, by rising index.
     pub sources: Vec<SourceObservation>,
-    /// Every operator and replica, in deployment order.
+    /// Every running operator and replica, in deployment order.
     pub operators: Vec<OperatorObservation>,
     /// Every sink, by rising index.
     pub sinks: Vec<SinkObservation>,
@@ -81,7 +81,8 @@ pub struct SinkObservation {
 pub struct NodeObservation {
     /// Which node.
     pub node: NodeId,
-    /// The busy share of all its cores.
+    /// Its operators' work, as a share of all its cores' time. On a `dedicated` node, where each
+    /// operator runs at full speed, it can pass 1.
     pub utilisation: f64,
 }
 

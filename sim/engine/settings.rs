@@ -3,6 +3,11 @@
 use super::Triggers;
 use crate::model::Seconds;
 
+/// Messages that one run is expected to handle, summed over vertices, unless the user raises it.
+pub const MAX_MESSAGES: f64 = 1e10;
+/// The share of that limit which may be on links at once, where each message takes memory.
+const SHARE_IN_FLIGHT: f64 = 0.002;
+
 /// What drives the queues. Both give identical results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,6 +35,8 @@ pub struct Settings {
     pub(crate) max_wait: Seconds,
     /// The most messages that one queue holds; it drops what arrives beyond that.
     pub(crate) max_backlog: usize,
+    /// The most messages that the scenario or a program's actions may ask for.
+    pub(crate) max_messages: f64,
     /// How many delivered messages to record one by one.
     pub(crate) sample: usize,
     /// When a decision is due.
@@ -46,6 +53,7 @@ impl Settings {
             scheduler: Scheduler::Fast,
             max_wait: Seconds(duration.0.max(10.0)),
             max_backlog: 100_000,
+            max_messages: MAX_MESSAGES,
             sample: 0,
             triggers: None,
         }
@@ -57,5 +65,10 @@ impl Settings {
     pub fn decide_every(mut self, interval: Seconds) -> Self {
         self.triggers.get_or_insert_default().every = Some(Seconds(interval.0.max(1e-6)));
         self
+    }
+
+    /// Unlike a queue, a link has no `max_backlog` to bound the messages on it.
+    pub(crate) fn max_in_flight(&self) -> f64 {
+        (self.max_messages.max(MAX_MESSAGES) * SHARE_IN_FLIGHT).round()
     }
 }

@@ -1,11 +1,7 @@
-//! The limits that `docs/limits.md` states.
+//! The limits that `docs/limits.md` states. Those on messages are among a run's `Settings`.
 
 /// The newest `format` that this version reads.
 pub const FORMAT: u32 = 1;
-/// Messages that one run is expected to handle, summed over vertices, unless the user raises it.
-pub const MAX_MESSAGES: f64 = 1e10;
-/// The share of that limit which may be on links at once, where each message takes memory.
-pub const SHARE_IN_FLIGHT: f64 = 0.002;
 /// Commas, dots, equals signs and opening brackets in a TOML file: each costs the parser memory.
 pub const MAX_SEPARATORS: usize = 2_000_000;
 pub const MAX_NESTING: usize = 32;

@@ -50,7 +50,8 @@ type FromMeasurements = fn(&Measurements, &Instance) -> Option<f64>;
 type FromSpan = fn(&Span, &Instance) -> Option<f64>;
 type FromSink = fn(&Span, VertexId, &Instance) -> Option<f64>;
 type FromInterval = fn(&Interval, &Instance) -> Option<f64>;
-type FromRun = fn(&Measured, &Estimated) -> Option<f64>;
+/// An infeasible placement that a program has simulated has no estimate.
+type FromRun = fn(&Measured, Option<&Estimated>) -> Option<f64>;
 type FromRecord<T> = fn(&T) -> Option<f64>;
 
 /// What a metric needs to mean anything. Without it, tables and summaries have no value.

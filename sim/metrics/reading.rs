@@ -32,10 +32,10 @@ impl Metric {
 
     /// Its value in a run; `None` when the run was not simulated or has no such number.
     pub fn of(self, run: &RunRecord) -> Option<f64> {
-        self.of_measured(run.measured.as_deref()?, run.placed.estimate.as_ref()?)
+        self.of_measured(run.measured.as_deref()?, run.placed.estimate.as_ref())
     }
 
-    fn of_measured(self, run: &Measured, estimate: &Estimated) -> Option<f64> {
+    fn of_measured(self, run: &Measured, estimate: Option<&Estimated>) -> Option<f64> {
         let row = self.definition();
         if row.needs == Needs::Change && run.series.is_empty() || self.lacks_delivery(&run.totals) {
             return None;

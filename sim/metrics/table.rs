@@ -87,12 +87,12 @@ metrics! {
     EstimatedLatency(
         "estimated_aggregate_latency_s", Seconds, "estimate", "Estimated aggregate latency"
     ) {
-        run: Derived(|_, estimate| Some(estimate.aggregate_latency_s)),
+        run: Derived(|_, estimate| Some(estimate?.aggregate_latency_s)),
         column: Some((Section::Paths, 2, MeanOnly)),
     }
     /// How far that estimate lies above the lower bound, as a share of the bound
     Gap("gap", Share, "gap", "Gap to the lower bound") {
-        run: Derived(|_, estimate| estimate.gap),
+        run: Derived(|_, estimate| estimate?.gap),
         column: Some((Section::Paths, 3, MeanOnly)),
     }
     /// The largest 90th percentile of latency on any path as written
@@ -102,13 +102,13 @@ metrics! {
     }
     /// The makespan that the placer expects, if it [predicts one](lpp.md)
     PredictedMakespan("predicted_makespan_s", Seconds, "predicted", "Predicted makespan") {
-        run: Derived(|_, estimate| estimate.predicted_makespan_s),
+        run: Derived(|_, estimate| estimate?.predicted_makespan_s),
         column: Some((Section::Paths, 5, MeanOnly)),
     }
     /// The distance between the predicted and the simulated makespan
     PredictionError("prediction_error_s", Seconds, "error", "Error of the predicted makespan") {
         run: Derived(|run, estimate| {
-            Some((estimate.predicted_makespan_s? - Metric::Makespan.of_span(&run.totals)?).abs())
+            Some((estimate?.predicted_makespan_s? - Metric::Makespan.of_span(&run.totals)?).abs())
         }),
     }
     /// Messages born in the interval that were dropped or lost
@@ -238,7 +238,7 @@ metrics! {
     }
     /// A [proven floor](optimality.md) under the estimated aggregate latency
     LowerBound("lower_bound_s", Seconds, "bound", "Lower bound") {
-        run: Derived(|_, estimate| estimate.lower_bound_s),
+        run: Derived(|_, estimate| estimate?.lower_bound_s),
         summarised: false,
     }
     /// Measured messages that were still under way after `run.max_wait`

@@ -3,10 +3,12 @@
 use super::{Bandwidth, LinkId, NodeId, Rate, Seconds, VertexId};
 
 /// One change to a running system. It holds until a later one replaces it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+// Not `Copy`, so that a later variant may hold a list.
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Action {
-    /// Migrates an operator, or one replica, to a node. It pauses while its state travels.
+    /// Migrates an operator, or one replica, to a node. It pauses while its state travels. With
+    /// no route between the two nodes, it starts afresh on the new one at once.
     Move(VertexId, NodeId),
     /// Sets a source's rate, in place of its trace if it has one.
     SetRate(VertexId, Rate),
@@ -33,20 +35,20 @@ pub enum Element {
 }
 
 impl Action {
-    pub(crate) fn as_move(self) -> Option<(VertexId, NodeId)> {
-        match self {
+    pub(crate) fn as_move(&self) -> Option<(VertexId, NodeId)> {
+        match *self {
             Self::Move(operator, node) => Some((operator, node)),
             _ => None,
         }
     }
 
     /// Whether routes may be different afterwards.
-    pub(crate) fn changes_topology(self) -> bool {
+    pub(crate) fn changes_topology(&self) -> bool {
         !matches!(self, Self::Move(..) | Self::SetRate(..) | Self::SetSelectivity(..))
     }
 
     /// Whether nothing is left of `earlier` once this has been done.
-    pub(crate) fn replaces(self, earlier: Self) -> bool {
+    pub(crate) fn replaces(&self, earlier: &Self) -> bool {
         match (self, earlier) {
             (Self::Move(a, _), Self::Move(b, _))
             | (Self::SetRate(a, _), Self::SetRate(b, _))

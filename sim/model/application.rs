@@ -193,6 +193,16 @@ impl Application {
         self.stream_flows[stream.index()]
     }
 
+    /// The messages that leave the sources or reach the other vertices.
+    pub(crate) fn rate_at_vertices(&self) -> Rate {
+        Rate(self.vertex_flows.iter().map(|flow| flow.rate.0).sum())
+    }
+
+    /// The messages on all streams.
+    pub(crate) fn rate_on_streams(&self) -> Rate {
+        Rate(self.stream_flows.iter().map(|flow| flow.rate.0).sum())
+    }
+
     /// How many paths of the graph as written run from a source to a sink.
     pub(crate) fn path_count(&self) -> f64 {
         self.path_count

@@ -18,6 +18,8 @@ pub struct Instance {
     pub(crate) timeline: Timeline,
     /// The scenario's seed and the instance's number: the root of placers' and runs' streams.
     pub(crate) seed: Seed,
+    /// The fingerprint of its scenario; `None` for one that was measured or generated.
+    pub(crate) drawn_from: Option<u128>,
 }
 
 impl Instance {

@@ -113,6 +113,7 @@ impl Sketch {
             pricing: Pricing::azure(),
             timeline: Timeline::default(),
             seed: Seed::new(1),
+            drawn_from: None,
         }
     }
 }

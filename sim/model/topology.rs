@@ -73,6 +73,10 @@ impl Topology {
         self.links().find(|&l| self.link(l).name == name)
     }
 
+    pub(crate) fn longest_latency(&self) -> Seconds {
+        Seconds(self.links.iter().map(|link| link.latency.0).fold(0.0, f64::max))
+    }
+
     pub(crate) fn draws_power(&self) -> bool {
         self.nodes.iter().any(|node| node.idle_power.0.max(node.busy_power.0) > 0.0)
             || self.links.iter().any(|link| link.energy.0 > 0.0)

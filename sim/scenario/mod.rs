@@ -14,9 +14,9 @@ mod tests;
 mod tree;
 mod verify;
 
+pub(crate) use crate::engine::MAX_MESSAGES;
 pub(crate) use crate::input::Diagnostic;
 pub(crate) use crate::input::keys::FIGURES;
-pub(crate) use crate::input::limits::MAX_MESSAGES;
 pub(crate) use figures::{
     AxisRange, AxisScale, CdfView, FigureFormat, FigureSettings, FigureSize, FigureStyle,
 };

@@ -12,7 +12,6 @@ use super::read::{application, pricing};
 use super::tree::Value;
 use crate::engine::Settings;
 use crate::input::Diagnostic;
-use crate::input::limits::{MAX_MESSAGES, SHARE_IN_FLIGHT};
 use crate::model::{Instance, Objective, Pricing, Seed};
 use crate::placers::{OptionError, Registry};
 use crate::scenario::tree::at_most;
@@ -34,7 +33,6 @@ pub struct Point {
     pub(super) root: Value,
     pub(super) objective: Objective,
     pricing: Pricing,
-    max_messages: f64,
     /// A topology without draws is built once, so that instances share its routes.
     shared_network: Option<OnceLock<Arc<IndexedTopology>>>,
 }
@@ -49,6 +47,7 @@ impl Point {
         let topology = parts(&root)?.1;
         let placers = Placers { root: &root, registry };
         let mut run = placers.run()?;
+        run.settings.max_messages = max_messages;
         Ok(Self {
             params: Map::new(),
             compare: placers.compare()?,
@@ -59,7 +58,6 @@ impl Point {
             pricing: pricing::read(root.get("pricing").or(topology.get("pricing")))?,
             shared_network: (!topology.has_draws()).then(OnceLock::new),
             run,
-            max_messages,
             root,
         })
     }
@@ -92,16 +90,17 @@ impl Point {
 
         let messages = events::expected_messages(&application, &timeline, &longest).ceil();
         let place = self.root.get("run").and_then(|run| run.get("duration")).unwrap_or(graph);
-        at_most(messages, self.max_messages, "messages in one run", place).map_err(|error| {
+        at_most(messages, longest.max_messages, "messages in one run", place).map_err(|error| {
             error.help(
                 "shorten `run.duration`, lower the rates, or raise the limit with --max-messages",
             )
         })?;
         let (topology, pricing) = (Arc::clone(&network.topology), self.pricing.clone());
+        let (objective, drawn_from) = (self.objective, Some(self.fingerprint));
         let instance =
-            Instance { application, topology, objective: self.objective, pricing, timeline, seed };
+            Instance { application, topology, objective, pricing, timeline, seed, drawn_from };
         let (in_flight, latency) = events::messages_in_flight(&instance, &longest);
-        let limit = (self.max_messages.max(MAX_MESSAGES) * SHARE_IN_FLIGHT).round();
+        let limit = longest.max_in_flight();
         at_most(in_flight.round(), limit, "messages in flight", graph).map_err(|error| {
             error
                 .note(format!("that is the peak rate of all streams × {latency}, the longest link"))

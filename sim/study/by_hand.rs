@@ -88,15 +88,20 @@ impl Collected {
         let (instance, settings) = (&Arc::clone(&origin.instance), origin.settings.clone());
         let number = self.number(scenario, instance)?.ok_or_else(|| {
             Diagnostic::new(format!("`{label}` simulated no instance of `{}`", scenario.name()))
-                .help("pass the scenario that the instance was drawn from")
+                .help("pass the scenario that the instance was drawn from, with the same overrides")
         })?;
         let spans = [settings.warmup.0, settings.duration.0];
-        if *self.spans.get_or_insert(spans) != spans {
+        if self.spans.get_or_insert(spans).map(f64::to_bits) != spans.map(f64::to_bits) {
             let message = format!("`{label}` has another warm-up or duration than the first run");
             return Err(Diagnostic::new(message).help("simulate all with the same `Settings`"));
         }
         let proposal = Proposal::from(origin.placement.clone());
-        let placed = placing::record(instance, &proposal, &placing::bound(instance)).into();
+        let mut placed = placing::record(instance, &proposal, &placing::bound(instance));
+        if let Some(bottleneck) = &placed.reason {
+            let warning = format!("its first placement is infeasible: {bottleneck}");
+            placed.warnings.push(warning.as_str().into());
+        }
+        let placed = placed.into();
         let measured = Some(measure::record(instance, &proposal.placement, found).into());
         let outcome = RunOutcome { status: Status::Ok, reason: None, placed, measured };
         let (runs, run) =
@@ -110,6 +115,9 @@ impl Collected {
 
     /// Which of the scenario's instances this is, if any.
     fn number(&mut self, scenario: &Scenario, given: &Instance) -> Result<Option<u64>, Diagnostic> {
+        if given.drawn_from != Some(scenario.base.fingerprint) {
+            return Ok(None);
+        }
         let root = Seed::new(scenario.base.run.seed);
         let seeded = |&number: &u64| root.numbered("instance", number) == given.seed;
         let Some(number) = (0..MAX_INSTANCES).find(seeded) else { return Ok(None) };
@@ -117,6 +125,7 @@ impl Collected {
             Some(own) => own,
             None => scenario.instance(number)?,
         };
+        // A program may have replaced the instance's public parts.
         let same = outline(&own) == outline(given);
         self.instances.insert(number, own);
         Ok(same.then_some(number))

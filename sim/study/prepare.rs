@@ -192,7 +192,7 @@ impl<'a> Prepared<'a> {
 fn expected_visits(instance: &Instance, settings: &Settings) -> f64 {
     let app = &instance.application;
     let served: f64 = app.operators().iter().map(|&operator| app.flow(operator).rate.0).sum();
-    let sent: f64 = app.streams().map(|stream| app.stream_flow(stream).rate.0).sum();
+    let sent = app.rate_on_streams().0;
     (served + sent * HOPS_PER_STREAM) * (settings.warmup + settings.duration).0
 }
 

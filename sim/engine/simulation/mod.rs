@@ -169,12 +169,13 @@ impl Simulation {
     /// make one reconfiguration. A move to where the operator is, or is going, is no move.
     ///
     /// # Errors
-    /// When any of them cannot be done, none is: the run has ended, a value is out of range, or a
-    /// move is of an operator under way, against its `on`, to a failed node or past a node's
-    /// memory. A move that overloads a node or link is carried out.
+    /// When any of them cannot be done, none is: the run has ended, a value is out of range, the
+    /// load would pass the limits on a run's messages, or a move is of an operator under way,
+    /// against its `on`, to a failed node or past a node's memory. A move that overloads a node or
+    /// link is carried out.
     pub fn apply(&mut self, actions: &[Action]) -> Result<(), ActionError> {
         if !actions.is_empty() {
-            actions::check(&self.system, actions)?;
+            actions::check(&self.system, &self.origin.settings, actions)?;
             self.apply_unchecked(actions);
         }
         Ok(())

@@ -88,10 +88,16 @@ fn actions_that_cannot_be_done_say_why_and_change_nothing() {
         (vec![Action::SetRate(source, Rate(f64::NAN))], "give 0 to 1e12 a second"),
         (vec![Action::SetSelectivity(source, 1.0)], "only an operator has a selectivity"),
         (vec![Action::SetSelectivity(second, 2e5)], "give 0 to 1e5"),
+        (vec![Action::SetRate(source, Rate(1e12))], "4.0e13 messages in the rest of the run"),
+        (
+            vec![Action::SetRate(source, Rate(1e7)), Action::SetLatency(link, Seconds(5.0))],
+            "1.5e8 messages in flight are more than the limit of 2.0e7",
+        ),
         (vec![Action::SetLatency(link, Seconds(-1.0))], "give 0 to 4.32e6 s"),
         (vec![Action::SetBandwidth(link, Bandwidth(0.0))], "give 1 to 1e21 bps"),
     ] {
-        let error = simulation.apply(&[&[slower], &actions[..]].concat()).unwrap_err().to_string();
+        let error =
+            simulation.apply(&[vec![slower.clone()], actions].concat()).unwrap_err().to_string();
         assert!(error.contains(reason), "{error}");
     }
     simulation.apply(&[Action::Move(first, a)]).unwrap();

@@ -211,12 +211,11 @@ pub fn expected_messages(app: &Application, timeline: &Timeline, settings: &Sett
         }
     }
     let surge = |v: VertexId| surges[v.index()].0.min(surges[v.index()].1);
-    let loaded = app.with_load(|v| Some(load[v.index()] + surge(v)));
-    loaded.vertices().map(|v| loaded.flow(v).rate.0).sum::<f64>() * horizon
+    app.with_load(|v| Some(load[v.index()] + surge(v))).rate_at_vertices().0 * horizon
 }
 
 /// How many messages would travel at once if every stream crossed the longest link at its peak
-/// rate, and that link's latency. Unlike a queue, a link has no `max_backlog` to bound them.
+/// rate, and that link's latency.
 pub fn messages_in_flight(instance: &Instance, settings: &Settings) -> (f64, Seconds) {
     let (app, topology) = (&instance.application, &instance.topology);
     let peak = |vertex| match app.source(vertex) {
@@ -227,7 +226,7 @@ pub fn messages_in_flight(instance: &Instance, settings: &Settings) -> (f64, Sec
         None => app.operator(vertex).map_or(0.0, |operator| operator.selectivity),
     };
     let mut load: Vec<_> = app.vertices().map(peak).collect();
-    let mut longest = topology.links().map(|l| topology.link(l).latency.0).fold(0.0, f64::max);
+    let mut longest = topology.longest_latency().0;
     let events = instance.timeline.events.iter().filter(|e| e.at.0 <= settings.duration.0);
     for action in events.flat_map(|event| &event.actions) {
         match *action {
@@ -238,8 +237,7 @@ pub fn messages_in_flight(instance: &Instance, settings: &Settings) -> (f64, Sec
             _ => {}
         }
     }
-    let loaded = app.with_load(|vertex| Some(load[vertex.index()]));
-    let rate: f64 = loaded.streams().map(|stream| loaded.stream_flow(stream).rate.0).sum();
+    let Rate(rate) = app.with_load(|vertex| Some(load[vertex.index()])).rate_on_streams();
     let whole_run = settings.warmup.0 + settings.duration.0 + settings.max_wait.0;
     (rate * longest.min(whole_run), Seconds(longest))
 }

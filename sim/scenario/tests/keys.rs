@@ -26,7 +26,9 @@ links.up = { between = ["a", "b"], bandwidth = "1 Mbps" }
 fn a_key_left_out_has_the_default_of_its_row() {
     let meaning = |overrides: &[&str]| {
         let scenario = load(BARE, overrides);
-        format!("{:?}", (scenario.instance(0), &scenario.base.run, &scenario.base.reconfigure))
+        // The fingerprint tells a key that is written out from one that is not.
+        let instance = scenario.instance(0).map(|drawn| Instance { drawn_from: None, ..drawn });
+        format!("{:?}", (instance, &scenario.base.run, &scenario.base.reconfigure))
     };
     let (bare, mut tried) = (meaning(&[]), 0);
     for (table, keys) in [

@@ -146,6 +146,7 @@ fn instance(kind: &NodeKind, plans: &[ChainPlan], seed: Seed) -> Option<Instance
         pricing: Pricing::azure(),
         timeline: Timeline::default(),
         seed,
+        drawn_from: None,
     })
 }
 

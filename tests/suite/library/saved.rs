@@ -122,9 +122,12 @@ fn other_results_are_never_overwritten() {
 
 #[test]
 fn simulations_that_do_not_pair_up_are_refused() {
-    let scenario = load(&sandbox(""));
+    let sandbox = sandbox("");
+    let scenario = load(&sandbox);
     let run = |instance, replication| simulated(&scenario, "cloud", instance, replication);
     let other = Scenario::load("traffic-lights", &["run.duration=1 s"], &Registry::new()).unwrap();
+    let slower = ["application.sources.camera.rate=5/s"];
+    let slower = Scenario::load(sandbox.path("s.toml"), &slower, &Registry::new()).unwrap();
     let instance = scenario.instance(0).unwrap();
     let placer = Registry::new().get("cloud").unwrap();
     let placement = placer.place(&Problem::new(&instance, "cloud")).unwrap().placement;
@@ -135,6 +138,7 @@ fn simulations_that_do_not_pair_up_are_refused() {
         (vec![(" ", run(0, 0))], "cannot label"),
         (vec![("a", Measurements::default())], "of no simulation"),
         (vec![("a", simulated(&other, "cloud", 0, 0))], "no instance of `s`"),
+        (vec![("a", simulated(&slower, "cloud", 0, 0))], "no instance of `s`"),
         (vec![("a", run(0, 0)), ("a", run(0, 0))], "replication 0 of instance 0 twice"),
         (vec![("a", run(0, 0)), ("b", run(1, 0))], "`a` lacks replication 0 of instance 1"),
         (vec![("a", run(0, 0)), ("b", simulate(&instance, &placement, &shorter))], "duration"),
@@ -144,6 +148,22 @@ fn simulations_that_do_not_pair_up_are_refused() {
     }
     let renumbered = Results::of(&scenario, [("a", run(7, 0))]).unwrap();
     assert!(renumbered.warnings()[0].contains("instances [7]"));
+}
+
+#[test]
+fn an_overloaded_placement_keeps_its_measurements_and_says_why_it_has_no_estimate() {
+    let scenario = load(&sandbox(""));
+    let instance = scenario.instance(0).unwrap();
+    let tiny = instance.topology.find("tiny").unwrap();
+    let placement = edgeplace::Placement::new(&instance.application, |_| tiny);
+    let measured = simulate(&instance, &placement, &scenario.settings());
+    let latency = measured.aggregate_latency().0;
+
+    let results = Results::of(&scenario, [("heavy", measured)]).unwrap();
+    let summary = &serde_json::from_str::<Value>(&json(&results)).unwrap()["summary"][0];
+    assert_eq!(summary["metrics"]["aggregate_latency_s"]["mean"], latency);
+    let warnings = results.warnings().join("\n");
+    assert!(warnings.contains("heavy: its first placement is infeasible"), "{warnings}");
 }
 
 #[test]
