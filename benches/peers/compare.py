@@ -75,8 +75,8 @@ def workloads() -> None:
         (f"papers/icsoc-app-{app}", placer, 20) for app in "ab" for placer in ("cloud", "lb", "rtr+rp")
     ] + [("papers/lpp", placer, 10_000) for placer in ("lpp", "lpp-const")]
     for scenario, placer, duration in cases:
-        run = {"instances": 10, "replications": 1, "warmup": "1 s", "duration": f"{duration} s"}
-        job = partial(edgeplace, scenario, f"--compare={placer}", **run)
+        ten_instances = partial(edgeplace, instances=10, replications=1, warmup="1 s")
+        job = partial(ten_instances, scenario, f"--compare={placer}", duration=f"{duration} s")
         fast, calendar, tandem, simcore = quickest(job, partial(job, "--engine=calendar"), *yardsticks)
         print(
             f"  {scenario:19} {placer:10} {fast.speed:6.1f}: {fast.speed / calendar.speed:4.1f} × calendar,"
