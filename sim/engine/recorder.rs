@@ -102,43 +102,48 @@ impl Recorder {
         self.bins.push(Bin::default());
     }
 
-    /// Where a message counts, if it is measured.
+    /// The positions of the cohort and the bin in which a message counts, if it is measured.
     #[inline]
-    fn places(&mut self, message: &Message) -> Option<(&mut Cohort, &mut Bin)> {
+    fn places(&self, message: &Message) -> Option<(usize, usize)> {
         if !self.measured.contains(&message.birth) {
             return None;
         }
-        let cohort = self.cohorts.iter_mut().rfind(|cohort| cohort.start <= message.birth)?;
-        let bin = (message.birth - self.measured.start).0 / self.bin_width.0;
-        Some((cohort, &mut self.bins[bin as usize]))
+        let cohort = self.cohorts.iter().rposition(|cohort| cohort.start <= message.birth)?;
+        Some((cohort, ((message.birth - self.measured.start).0 / self.bin_width.0) as usize))
     }
 
     #[inline]
     pub fn deliver(&mut self, sink: usize, batch: &[Message]) {
+        let classes = self.paths.classes_at(sink);
         let mut total_latency = 0;
         for message in batch {
-            let (class, latency) =
-                (self.paths.class(sink, message.path), message.time - message.birth);
+            let latency = message.time - message.birth;
             total_latency += u128::from(latency.0);
             let Some((cohort, bin)) = self.places(message) else { continue };
-            cohort.classes[class].record(latency);
+            let bin = &mut self.bins[bin];
             bin.delivered += 1;
             bin.latency += u128::from(latency.0);
-            if self.sample_size > 0 {
-                self.offer(message.birth, latency, self.paths.physical.of_class[class]);
-            }
+            self.cohorts[cohort].classes[classes[message.path as usize]].record(latency);
         }
         self.counts.delivered += batch.len() as u64;
         self.arrived[sink].delivered += batch.len() as u64;
         self.arrived[sink].latency += total_latency;
+        if self.sample_size > 0 {
+            self.offer(sink, batch);
+        }
     }
 
+    /// Offers deliveries to the sample, in a loop of its own so that runs without one pay nothing.
     #[cold]
-    fn offer(&mut self, birth: Time, latency: Time, path: usize) {
-        let hash = Seed::new(birth.0).numbered("path", path as u64).value();
-        self.sample.push((hash, birth, latency, path));
-        if self.sample.len() > self.sample_size {
-            self.sample.pop();
+    fn offer(&mut self, sink: usize, batch: &[Message]) {
+        for message in batch.iter().filter(|message| self.measured.contains(&message.birth)) {
+            let class = self.paths.classes_at(sink)[message.path as usize];
+            let path = self.paths.physical.of_class[class];
+            let hash = Seed::new(message.birth.0).numbered("path", path as u64).value();
+            self.sample.push((hash, message.birth, message.time - message.birth, path));
+            if self.sample.len() > self.sample_size {
+                self.sample.pop();
+            }
         }
     }
 
@@ -155,8 +160,8 @@ impl Recorder {
     fn miss(&mut self, batch: &[Message], count: impl Fn(&mut Cohort)) {
         for message in batch {
             if let Some((cohort, bin)) = self.places(message) {
-                count(cohort);
-                bin.missing += 1;
+                count(&mut self.cohorts[cohort]);
+                self.bins[bin].missing += 1;
             }
         }
     }

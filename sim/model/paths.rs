@@ -134,10 +134,10 @@ impl PathNumbering {
         self.offsets[stream.index()]
     }
 
-    /// The class of what reaches the sink at this index with this number.
+    /// The class of each number that reaches the sink at this index.
     #[inline]
-    pub fn class(&self, sink: usize, number: u32) -> usize {
-        self.classes[sink][number as usize]
+    pub fn classes_at(&self, sink: usize) -> &[usize] {
+        &self.classes[sink]
     }
 
     pub fn class_count(&self) -> usize {
