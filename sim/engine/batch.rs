@@ -1,105 +1,57 @@
-//! Takes one station up to a horizon in a single sweep, without an event queue.
+//! Messages in a row, as columns, so that each step reads only what it needs.
 
-use super::message::Fifo;
-use super::network::{Input, Network, Station, StationKind, onward, propagate};
+use std::ops::Range;
+
+use super::column::Values;
+use super::message::{Message, Tag};
 use crate::model::Time;
 
-/// With more inputs than this, sorting beats merging them one by one.
-const FEW_INPUTS: usize = 8;
+/// Times and births are bare picoseconds, which is what vector code takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch<'a> {
+    pub times: &'a [u64],
+    pub births: &'a [u64],
+    pub tags: Values<'a, Tag>,
+}
 
-/// Moves the arrivals before `horizon` to the end of `line`: by time, then by input.
-#[inline]
-fn collect(inputs: &[Input], channels: &mut [Fifo], horizon: Time, line: &mut Fifo) {
-    let before = line.len();
-    for input in inputs {
-        let channel = &mut channels[input.channel];
-        match channel.take(channel.count_before(horizon)) {
-            [] => {}
-            arrivals if inputs.len() <= FEW_INPUTS => line.merge(arrivals),
-            arrivals => line.extend(arrivals, std::convert::identity),
-        }
+impl<'a> Batch<'a> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.times.len()
     }
-    if inputs.len() > FEW_INPUTS {
-        line.all_mut()[before..].sort_by_key(|message| message.time);
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Message {
+        let (time, birth) = (Time(self.times[index]), Time(self.births[index]));
+        Message { time, birth, tag: self.tags.get(index) }
+    }
+
+    #[inline(always)]
+    pub fn part(self, range: Range<usize>) -> Self {
+        let (times, births) = (&self.times[range.clone()], &self.births[range.clone()]);
+        Self { times, births, tags: self.tags.part(range) }
+    }
+
+    #[inline(always)]
+    pub fn messages(self) -> impl Iterator<Item = Message> + 'a {
+        (0..self.len()).map(move |index| self.get(index))
     }
 }
 
-impl Network {
-    /// Does all that happens before `horizon` at a station that shares no processor. Every
-    /// arrival before then must be in its channel already.
-    pub fn advance(&mut self, index: usize, horizon: Time) {
-        let Self { channels, scratch, legs, batch, recorder, .. } = self;
-        let Station { kind, inputs, outputs, due, .. } = &mut self.stations[index];
-        match kind {
-            StationKind::Source { source, outlet } => {
-                source.emit_until(due, horizon, batch);
-                return outlet.send(
-                    batch.take(batch.len()),
-                    channels,
-                    scratch,
-                    &mut recorder.counts,
-                );
-            }
-            StationKind::Sink => {
-                for input in inputs {
-                    let channel = &mut channels[input.channel];
-                    recorder.deliver(index, channel.take(channel.count_before(horizon)));
-                }
-                return;
-            }
-            StationKind::Operator { queue, .. } | StationKind::Link { queue, .. } => {
-                let waiting = queue.line.len();
-                collect(inputs, channels, horizon, &mut queue.line);
-                if queue.line.len() > self.capacity {
-                    let arrivals = queue.line.truncate(waiting).to_vec();
-                    for message in arrivals {
-                        self.depart_before(index, message.time + Time::TICK);
-                        self.arrive(index, message);
-                    }
-                    return self.depart_before(index, horizon);
-                }
-                if queue.line.is_empty() {
-                    return;
-                }
-            }
-        }
-        match kind {
-            StationKind::Operator { queue, mean, outlet } => {
-                let mean = *mean;
-                outlet.send(
-                    queue.serve(due, horizon, move |_| mean),
-                    channels,
-                    scratch,
-                    &mut recorder.counts,
-                );
-            }
-            StationKind::Link { queue, latency, only_leg: Some(leg), .. } => {
-                let (leg, latency) = (&mut legs[*leg as usize], *latency);
-                let mean = leg.mean;
-                let served = queue.serve(due, horizon, move |_| mean);
-                leg.sent += served.len() as u64;
-                channels[leg.channel].extend(served, |message| onward(message, latency));
-            }
-            StationKind::Link { queue, latency, .. } => {
-                let served = queue.serve(due, horizon, |message| legs[message.leg as usize].mean);
-                if let ([shared], latency) = (&outputs[..], *latency) {
-                    channels[*shared].extend(served, |message| {
-                        legs[message.leg as usize].sent += 1;
-                        onward(message, latency)
-                    });
-                } else {
-                    propagate(served, *latency, legs, channels);
-                }
-            }
-            _ => {}
-        }
+/// Lists the positions of the `items` that `keep` says yes to, without a branch for each.
+#[inline(always)]
+pub fn pick<T>(
+    positions: &mut Vec<u32>,
+    items: impl ExactSizeIterator<Item = T>,
+    mut keep: impl FnMut(T) -> bool,
+) -> &[u32] {
+    if positions.len() < items.len() {
+        positions.resize(items.len(), 0);
     }
-
-    /// One at a time, for a queue that may be full: a drop depends on who is there at the time.
-    #[cold]
-    fn depart_before(&mut self, index: usize, horizon: Time) {
-        while self.stations[index].due < horizon {
-            self.depart(index);
-        }
+    let (positions, mut kept) = (&mut positions[..], 0);
+    for (position, item) in items.enumerate() {
+        positions[kept] = position as u32;
+        kept += usize::from(keep(item));
     }
+    &positions[..kept]
 }

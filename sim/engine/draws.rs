@@ -5,13 +5,13 @@
 
 use std::f64::consts::TAU;
 
-use multiversion::multiversion;
 use rand::Rng;
 
+use super::lindley::{BLOCK, LONGEST_SERVICE};
+use super::vectors::vectorised;
 use crate::model::{Random, Seconds, Seed, Service, Time};
 
 const LANES: usize = 8;
-pub const BLOCK: usize = 256;
 /// No span is longer, so that adding one to the clock cannot overflow.
 const LONGEST: u64 = 1 << 62;
 
@@ -23,6 +23,8 @@ impl Variate {
     const ONE: Self = Self(1 << 44);
     /// Cutting variates off here keeps every product below [`LONGEST`].
     const LARGEST: f64 = 131_072.0;
+    /// The longest mean that [`Self::scale`] takes, about a second.
+    pub const LONGEST_IN_BULK: Time = Time(LONGEST_SERVICE / Self::LARGEST as u64);
 
     /// Adding 2²⁰ lines the mantissa up with the fixed point, without a conversion instruction.
     #[inline(always)]
@@ -41,6 +43,29 @@ impl Variate {
                 false => self.times_long(rest),
             },
         )
+    }
+
+    /// [`Self::times`] for each, by the multiplications of 32 bits that every vector unit has.
+    pub fn scale<'a>(variates: &[Self], mean: Time, spans: &'a mut Vec<u64>) -> &'a [u64] {
+        let halves = |number: u64| (number >> 32, number & u64::from(u32::MAX));
+        spans.resize(BLOCK, 0);
+        let pairs = spans.iter_mut().zip(variates);
+        vectorised(
+            #[inline(always)]
+            || {
+                let (high, low) = halves(mean.0.saturating_sub(1));
+                // The last twelve bits of a variate are zero.
+                let part = |variate: &Self| {
+                    let (whole, fraction) = halves(variate.0 >> 12);
+                    1 + whole * low + ((fraction * low) >> 32)
+                };
+                match high {
+                    0 => pairs.for_each(|(span, variate)| *span = part(variate)),
+                    _ => pairs.for_each(|(span, v)| *span = part(v) + (v.0 >> 12) * high),
+                }
+            },
+        );
+        &spans[..variates.len()]
     }
 
     #[cold]
@@ -105,7 +130,7 @@ fn exponential(word: u32) -> f32 {
     31_i32.wrapping_sub(offset >> 23) as f32 * std::f32::consts::LN_2 - log
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[inline(always)]
 fn fill_exponential(lanes: &mut Lanes, block: &mut [Variate; BLOCK]) {
     let mut words = [0; BLOCK];
     lanes.fill(&mut words);
@@ -122,7 +147,7 @@ fn fill_exponential(lanes: &mut Lanes, block: &mut [Variate; BLOCK]) {
 #[derive(Clone, Debug)]
 pub struct Draws {
     shape: Distribution,
-    lanes: Lanes,
+    lanes: Box<Lanes>,
     block: Box<[Variate; BLOCK]>,
     used: usize,
 }
@@ -130,7 +155,7 @@ pub struct Draws {
 impl Draws {
     pub fn new(shape: Distribution, seed: Seed) -> Self {
         let mut random = seed.random();
-        let lanes = Lanes([(); 4].map(|()| [(); LANES].map(|()| random.next_u32())));
+        let lanes = Box::new(Lanes([(); 4].map(|()| [(); LANES].map(|()| random.next_u32()))));
         Self { shape, lanes, block: Box::new([Variate::ONE; BLOCK]), used: BLOCK }
     }
 
@@ -160,9 +185,10 @@ impl Draws {
         self.used = 0;
         match self.shape {
             Distribution::Service(Service::Constant) => {}
-            Distribution::Service(Service::Exponential) => {
-                fill_exponential(&mut self.lanes, &mut self.block)
-            }
+            Distribution::Service(Service::Exponential) => vectorised(
+                #[inline(always)]
+                || fill_exponential(&mut self.lanes, &mut self.block),
+            ),
             Distribution::Service(Service::Lognormal { cv }) => {
                 let variance = libm::log1p(cv * cv);
                 self.fill_pairs(|u, v| {
@@ -215,6 +241,7 @@ impl Chance {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::vectors::on_every_path;
 
     #[test]
     fn the_logarithm_matches_libm() {
@@ -227,13 +254,22 @@ mod tests {
 
     #[test]
     fn vector_and_scalar_code_give_the_same_bits() {
-        let mut draws = Draws::new(Distribution::Service(Service::Exponential), Seed::new(1));
-        let mut words = [0; BLOCK];
-        draws.lanes.clone().fill(&mut words);
-        for word in words {
-            let alone = Variate::new(f64::from(exponential(std::hint::black_box(word))));
-            assert_eq!(draws.next().0, alone.0);
-        }
+        on_every_path(|path| {
+            let mut draws = Draws::new(Distribution::Service(Service::Exponential), Seed::new(1));
+            let mut words = [0; BLOCK];
+            draws.lanes.clone().fill(&mut words);
+            for word in words {
+                let alone = Variate::new(f64::from(exponential(std::hint::black_box(word))));
+                assert_eq!(draws.next().0, alone.0, "{path:?}");
+            }
+            let mut variates = draws.peek().to_vec();
+            variates[..2].copy_from_slice(&[0.0, Variate::LARGEST].map(Variate::new));
+            let longest = Variate::LONGEST_IN_BULK.0;
+            for mean in [0, 1, 2, 800_000_001, 1 << 32, (1 << 32) + 1, longest - 7, longest] {
+                let alone = Vec::from_iter(variates.iter().map(|v| v.times(Time(mean)).0));
+                assert_eq!(Variate::scale(&variates, Time(mean), &mut Vec::new()), alone);
+            }
+        });
     }
 
     #[test]

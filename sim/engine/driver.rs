@@ -22,24 +22,22 @@ enum Method {
 pub struct Driver {
     method: Method,
     stride: Time,
+    /// The links that migrating operators are crossing.
+    transfers: Vec<usize>,
 }
 
 impl Driver {
     /// A driver for the present wiring and load.
     pub fn new(scheduler: Scheduler, network: &Network, wiring: &Wiring, now: Time) -> Self {
-        let (rates, arrival_channels) = (wiring.rates(network), wiring.arrival_channels());
-        // When a migration ends is known only once it has, so until then all goes in event order.
-        let method = if scheduler == Scheduler::Fast && arrival_channels.is_empty() {
+        let rates = wiring.rates(network);
+        let method = if scheduler == Scheduler::Fast {
             Method::Fast(Fast::new(network, &rates, now))
         } else {
             let (stations, mut watched) =
                 (Vec::from_iter(0..network.stations.len()), Watched::default());
-            Method::Calendar(
-                Calendar::new(0, network, &stations, &arrival_channels, &mut watched),
-                watched,
-            )
+            Method::Calendar(Calendar::new(0, network, &stations, &mut watched), watched)
         };
-        Self { method, stride: stride(&rates) }
+        Self { method, stride: stride(&rates), transfers: wiring.transfer_stations() }
     }
 
     /// Whether the load has changed so much that a new driver would do better.
@@ -58,18 +56,16 @@ impl Driver {
         until: Time,
     ) -> Time {
         while now < until {
-            let target = until.min(now + self.stride);
-            now = match &mut self.method {
-                Method::Calendar(calendar, watched) => calendar.run(0, network, watched, target),
-                Method::Fast(fast) => {
-                    fast.run(network, target);
-                    target
-                }
-            };
-            wiring.sweep(network);
-            if now < target {
+            let target = wiring.lookahead(network, &self.transfers, until.min(now + self.stride));
+            if target <= now {
                 break;
             }
+            match &mut self.method {
+                Method::Calendar(calendar, watched) => calendar.run(0, network, watched, target),
+                Method::Fast(fast) => fast.run(network, target),
+            }
+            now = target;
+            wiring.sweep(network);
         }
         now
     }

@@ -3,7 +3,8 @@
 use rand::RngExt;
 
 use super::draws::{Distribution, Draws, bounded};
-use super::message::{Fifo, Message};
+use super::fifo::Fifo;
+use super::message::{Message, Tag};
 use crate::model::{Arrivals, Rate, Seconds, Seed, Service, Time};
 
 #[derive(Debug)]
@@ -15,8 +16,8 @@ pub struct Emitter {
     /// While it is silent: how many periods of the current gap are left.
     left: f64,
     gaps: Draws,
-    /// The number that its messages' paths start from.
-    path: u32,
+    /// Has the number that its messages' paths start from.
+    tag: Tag,
 }
 
 impl Emitter {
@@ -33,7 +34,7 @@ impl Emitter {
                 seed.named("phase").random().random(),
             ),
         };
-        Self { born: 0, rate: Rate(0.0), period: None, left, gaps, path }
+        Self { born: 0, rate: Rate(0.0), period: None, left, gaps, tag: Tag::start(path) }
     }
 
     /// Changes the rate, and stretches what is left of the current gap to match.
@@ -55,7 +56,7 @@ impl Emitter {
     /// The message that is `due`. Moves `due` on to the next.
     #[inline]
     pub fn emit(&mut self, due: &mut Time) -> Message {
-        let message = Message { time: *due, birth: *due, path: self.path, leg: 0 };
+        let message = Message { time: *due, birth: *due, tag: self.tag };
         *due = self.period.map_or(Time::NEVER, |period| *due + self.gaps.next().times(period));
         self.born += 1;
         message
@@ -66,16 +67,19 @@ impl Emitter {
         let Some(period) = self.period else { return };
         let mut next = *due;
         while next < horizon {
-            let (gaps, mut count) = (self.gaps.peek(), 0);
-            for (slot, gap) in into.spare(gaps.len()).iter_mut().zip(gaps) {
-                if next >= horizon {
-                    break;
+            let gaps = self.gaps.peek();
+            let count = into.fill(gaps.len(), self.tag, |times, births| {
+                let mut count = 0;
+                for ((time, birth), gap) in times.iter_mut().zip(births).zip(gaps) {
+                    if next >= horizon {
+                        break;
+                    }
+                    (*time, *birth) = (next.0, next.0);
+                    next.0 += gap.times(period).0;
+                    count += 1;
                 }
-                *slot = Message { time: next, birth: next, path: self.path, leg: 0 };
-                next.0 += gap.times(period).0;
-                count += 1;
-            }
-            into.commit(count);
+                count
+            });
             self.gaps.consume(count);
             self.born += count as u64;
         }

@@ -4,7 +4,8 @@
 //! the stations that feed it have got that far, less the latency between. Without cycles, one
 //! pass in the order of the flow takes every station to the target. Shared links can close
 //! cycles, and then the passes repeat, each gaining the latency around the cycle. Where that is
-//! too little to make a batch, or a processor is shared, those stations alone get a calendar.
+//! too little to make a batch, those stations alone go in the order of their arrivals, or by a
+//! calendar if they share a processor.
 
 use std::collections::BTreeMap;
 
@@ -12,12 +13,15 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
+use super::arrival_order::ArrivalOrder;
 use super::calendar::{Calendar, Watched};
 use super::network::{Input, Network};
 use crate::model::Time;
 
-/// With fewer messages than this per station and pass, a calendar is quicker.
-const SMALLEST_BATCH: f64 = 0.7;
+/// With fewer messages than this per station and pass, the order of arrivals is quicker.
+const SMALLEST_BATCH: f64 = 3.0;
+/// Likewise for a calendar, which is slower.
+const SMALLEST_SHARED_BATCH: f64 = 0.7;
 /// Cycles whose latencies are this many times shorter go round by themselves, inside a pass.
 const NESTING: u64 = 8;
 
@@ -35,6 +39,8 @@ enum PassStep {
 #[derive(Debug)]
 enum Circuit {
     Passes(Vec<PassStep>),
+    /// With the messages per second at all its stations.
+    Arrivals(f64),
     Events(Calendar),
 }
 
@@ -48,7 +54,13 @@ struct Dependency {
 #[derive(Debug)]
 pub struct Fast {
     steps: Vec<PassStep>,
+    state: PassState,
+}
+
+#[derive(Debug, Default)]
+struct PassState {
     watched: Watched,
+    arrivals: ArrivalOrder,
     /// For each station, the time before which it has done everything.
     reached: Vec<Time>,
 }
@@ -71,47 +83,49 @@ impl Fast {
         }
         let stations: Vec<_> = (0..network.stations.len()).collect();
         let rank = flow_ranks(&graph(&stations, &edges));
-        let mut builder = StepBuilder { network, rates, rank, watched: Watched::default() };
+        let state = PassState { reached: vec![now; stations.len()], ..PassState::default() };
+        let mut builder = StepBuilder { network, rates, rank, state };
         let steps =
             components(&stations, &edges).into_iter().map(|part| builder.step(part)).collect();
-        Self { steps, watched: builder.watched, reached: vec![now; stations.len()] }
+        Self { steps, state: builder.state }
     }
 
     /// Lets everything before `target` happen.
     pub fn run(&mut self, network: &mut Network, target: Time) {
-        pass(&mut self.steps, network, &mut self.reached, &self.watched, target);
+        pass(&mut self.steps, network, &mut self.state, target);
     }
 }
 
-fn pass(
-    steps: &mut [PassStep],
-    network: &mut Network,
-    reached: &mut [Time],
-    watched: &Watched,
-    target: Time,
-) {
+fn pass(steps: &mut [PassStep], network: &mut Network, state: &mut PassState, target: Time) {
     let horizon = |inputs: &[Input], reached: &[Time]| {
         inputs.iter().fold(target, |horizon, input| horizon.min(reached[input.from] + input.delay))
     };
     for step in steps {
         match step {
             PassStep::Station(station) => {
-                let horizon = horizon(&network.stations[*station].inputs, reached);
-                if horizon > reached[*station] {
+                let horizon = horizon(&network.stations[*station].inputs, &state.reached);
+                if horizon > state.reached[*station] {
                     network.advance(*station, horizon);
-                    reached[*station] = horizon;
+                    state.reached[*station] = horizon;
                 }
             }
             PassStep::Cycle { stations, inputs, how } => {
-                let horizon = horizon(inputs, reached);
-                while stations.iter().any(|&station| reached[station] < horizon) {
+                let horizon = horizon(inputs, &state.reached);
+                while stations.iter().any(|&station| state.reached[station] < horizon) {
                     match how {
-                        Circuit::Passes(steps) => pass(steps, network, reached, watched, horizon),
+                        Circuit::Passes(steps) => {
+                            pass(steps, network, state, horizon);
+                            continue;
+                        }
+                        Circuit::Arrivals(rate) => {
+                            let now = state.reached[stations[0]];
+                            state.arrivals.run(network, (stations, *rate), now, horizon);
+                        }
                         Circuit::Events(calendar) => {
-                            calendar.run(stations[0], network, watched, horizon);
-                            stations.iter().for_each(|&station| reached[station] = horizon);
+                            calendar.run(stations[0], network, &state.watched, horizon);
                         }
                     }
+                    stations.iter().for_each(|&station| state.reached[station] = horizon);
                 }
             }
         }
@@ -168,7 +182,7 @@ struct StepBuilder<'a> {
     network: &'a Network,
     rates: &'a [f64],
     rank: Vec<usize>,
-    watched: Watched,
+    state: PassState,
 }
 
 impl StepBuilder<'_> {
@@ -176,24 +190,27 @@ impl StepBuilder<'_> {
         if let [station] = stations[..] {
             return PassStep::Station(station);
         }
-        let how = match self.parts(&stations, &edges) {
-            Some(parts) => Circuit::Passes(parts.into_iter().map(|part| self.step(part)).collect()),
-            None => Circuit::Events(Calendar::new(
-                stations[0],
-                self.network,
-                &stations,
-                &[],
-                &mut self.watched,
-            )),
+        let shares = stations.iter().any(|&s| self.network.stations[s].clock != s);
+        let rate: f64 = stations.iter().map(|&station| self.rates[station]).sum();
+        let smallest = if shares { SMALLEST_SHARED_BATCH } else { SMALLEST_BATCH };
+        let pays = |&(_, gain): &(_, f64)| gain * rate >= smallest * stations.len() as f64;
+        let how = if let Some((parts, _)) = self.parts(&stations, &edges).filter(pays) {
+            Circuit::Passes(parts.into_iter().map(|part| self.step(part)).collect())
+        } else if shares {
+            let watched = &mut self.state.watched;
+            Circuit::Events(Calendar::new(stations[0], self.network, &stations, watched))
+        } else {
+            self.state.arrivals.add_cycle(self.network, &stations);
+            Circuit::Arrivals(rate)
         };
         let inputs = stations.iter().flat_map(|&station| &self.network.stations[station].inputs);
         let inputs = inputs.filter(|input| stations.binary_search(&input.from).is_err());
         PassStep::Cycle { inputs: inputs.copied().collect(), stations, how }
     }
 
-    /// What a cycle falls into when its longest edges are cut, in the order of a pass; `None`
-    /// when passes would not pay.
-    fn parts(&self, stations: &[usize], edges: &[Dependency]) -> Option<Vec<Component>> {
+    /// What a cycle falls into when its longest edges are cut, in the order of a pass, and the
+    /// seconds that each pass gains.
+    fn parts(&self, stations: &[usize], edges: &[Dependency]) -> Option<(Vec<Component>, f64)> {
         const TRIAL_PASSES: u32 = 8;
         let longest = edges.iter().map(|edge| edge.delay).max().filter(|&d| d > Time::ZERO)?;
         let short: Vec<_> =
@@ -209,8 +226,6 @@ impl StepBuilder<'_> {
         for part in (0..TRIAL_PASSES).flat_map(|_| 0..parts.len()) {
             reached[part] = feeds[part].iter().map(|&(from, delay)| reached[from] + delay).min()?;
         }
-        let gain = reached.iter().min()?.seconds().0 / f64::from(TRIAL_PASSES);
-        let rate: f64 = stations.iter().map(|&station| self.rates[station]).sum();
-        (gain * rate >= SMALLEST_BATCH * stations.len() as f64).then_some(parts)
+        Some((parts, reached.iter().min()?.seconds().0 / f64::from(TRIAL_PASSES)))
     }
 }

@@ -46,6 +46,18 @@ impl Histogram {
         self.sum += u128::from(latency.0);
     }
 
+    /// [`Self::record`] for each, in picoseconds. They lie in this range, and have this sum.
+    #[inline]
+    pub(crate) fn record_all(&mut self, latencies: &[u64], [min, max]: [Time; 2], sum: u128) {
+        if min < self.min || max > self.max || self.count == 0 {
+            self.widen(min, max);
+        }
+        let (counts, first) = (&mut self.counts[..], self.first);
+        latencies.iter().for_each(|&latency| counts[bucket(Time(latency)) - first] += 1);
+        self.count += latencies.len() as u64;
+        self.sum += sum;
+    }
+
     #[cold]
     fn widen(&mut self, min: Time, max: Time) {
         if self.count == 0 {

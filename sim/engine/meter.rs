@@ -65,7 +65,7 @@ pub struct Meter {
     /// The measured part of each node's.
     nodes: BTreeMap<NodeId, Occupancy>,
     /// The messages that each leg had carried at the last reading.
-    legs: Vec<f64>,
+    legs: Vec<u64>,
     /// Over the measured span up to the last reading.
     total: Consumption,
 }
@@ -78,9 +78,9 @@ impl Meter {
         let used = (span.start <= self.read_at && *now <= span.end).then(|| self.unread(system));
         self.total.add(&used.unwrap_or_default());
         self.read_at = *now;
-        self.legs.resize(network.legs.len(), 0.0);
-        wiring.for_each_leg(network, system.topology(), *now, |traffic| {
-            self.legs[traffic.leg] = self.legs[traffic.leg].max(traffic.messages);
+        self.legs.resize(network.legs.len(), 0);
+        wiring.for_each_leg(network, system.topology(), |traffic| {
+            self.legs[traffic.leg] = traffic.messages;
         });
         self.stations.resize(network.stations.len(), Default::default());
         let mut vertices = system.instance.application.vertices();
@@ -127,10 +127,10 @@ impl Meter {
     fn unread_traffic(&self, system: &System) -> Consumption {
         let (topology, span) = (system.topology(), (system.now - self.read_at).seconds());
         let mut used = Consumption { span, ..Consumption::default() };
-        system.wiring.for_each_leg(&system.network, topology, system.now, |traffic| {
-            let read = self.legs.get(traffic.leg).unwrap_or(&0.0);
+        system.wiring.for_each_leg(&system.network, topology, |traffic| {
+            let read = self.legs.get(traffic.leg).unwrap_or(&0);
             let (link, messages) =
-                (topology.link(traffic.hop.link()), (traffic.messages - read).max(0.0));
+                (topology.link(traffic.hop.link()), (traffic.messages - read) as f64);
             let bytes = messages * traffic.size.0;
             used.wan_bytes += if link.wan { bytes } else { 0.0 };
             used.joules += bytes * link.energy.0;

@@ -1,8 +1,11 @@
 //! Simulates a placement, message by message. Knows no placer and no file format.
 
 mod actions;
+mod advance;
+mod arrival_order;
 mod batch;
 mod calendar;
+mod column;
 mod conditions;
 mod decision;
 mod draws;
@@ -10,14 +13,18 @@ mod driver;
 mod emitter;
 mod event_queue;
 mod fast;
+mod fifo;
 mod histogram;
+mod lindley;
 mod measurements;
+mod merge;
 mod message;
 mod meter;
 mod monitor;
 mod network;
 mod observation;
 mod outlet;
+mod overflow;
 mod phases;
 mod preemption;
 mod processor;
@@ -31,8 +38,10 @@ mod system;
 #[cfg(test)]
 mod tests;
 mod time_series;
+mod time_wheel;
 mod timeline;
 mod triggers;
+mod vectors;
 mod wiring;
 
 pub use actions::ActionError;

@@ -5,8 +5,10 @@
 
 use super::Settings;
 use super::emitter::Emitter;
-use super::message::{Fifo, Message};
-use super::outlet::{Outlet, Scratch};
+use super::fifo::Fifo;
+use super::merge::Merger;
+use super::message::Message;
+use super::outlet::Outlet;
 use super::processor::Processor;
 use super::queue::Queue;
 use super::recorder::Recorder;
@@ -129,29 +131,17 @@ pub struct Network {
     /// What a queue holds: `max_backlog`, plus the most that migrations have ever held at once.
     pub capacity: usize,
     pub scratch: Scratch,
-    /// Holds a batch between its making and its use.
-    pub batch: Fifo,
 }
 
-/// Where a departure's messages went.
-pub enum Filled {
-    Channel(usize),
-    OutputsOf(usize),
-}
-
-/// Puts messages that a link has served on the wire.
-#[inline(always)]
-pub fn propagate(served: &[Message], latency: Time, legs: &mut [Leg], channels: &mut [Fifo]) {
-    for &message in served {
-        let leg = &mut legs[message.leg as usize];
-        leg.sent += 1;
-        channels[leg.channel].push(onward(message, latency));
-    }
-}
-
-#[inline(always)]
-pub fn onward(message: Message, latency: Time) -> Message {
-    Message { time: Time(message.time.0 + latency.0), leg: message.leg + 1, ..message }
+/// Buffers between the steps of a batch, shared by all stations so that they stay in the cache.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    pub born: Fifo,
+    pub arrivals: Fifo,
+    pub merger: Merger,
+    pub services: Vec<u64>,
+    pub positions: Vec<u32>,
+    pub selected: Fifo,
 }
 
 impl Network {
@@ -183,7 +173,6 @@ impl Network {
             max_backlog: settings.max_backlog,
             capacity: settings.max_backlog,
             scratch: Scratch::default(),
-            batch: Fifo::default(),
         }
     }
 
@@ -191,11 +180,11 @@ impl Network {
     #[inline(always)]
     pub fn arrive(&mut self, station: usize, message: Message) {
         let Some(queue) = self.stations[station].queue_mut() else {
-            return self.recorder.deliver(station, &[message]);
+            return self.recorder.deliver_one(station, message);
         };
-        if queue.line.len() >= self.capacity && !message.is_operator_state() {
+        if queue.line.len() >= self.capacity + queue.chunks && !message.is_chunk() {
             queue.totals.dropped += 1;
-            return self.recorder.drop(&[message]);
+            return self.recorder.drop([message]);
         }
         queue.line.push(message);
         if queue.line.len() == 1 {
@@ -207,9 +196,11 @@ impl Network {
     #[inline(always)]
     pub fn begin(&mut self, station: usize, now: Time) {
         let work = match &mut self.stations[station].kind {
-            StationKind::Operator { queue, mean, .. } => queue.begin(|_| *mean),
+            StationKind::Operator { queue, mean, .. } => {
+                (!queue.line.is_empty()).then(|| queue.begin(*mean))
+            }
             StationKind::Link { queue, .. } => {
-                queue.begin(|message| self.legs[message.leg as usize].mean)
+                queue.line.first_tag().map(|tag| queue.begin(self.legs[tag.leg()].mean))
             }
             _ => None,
         };
@@ -231,9 +222,10 @@ impl Network {
         };
     }
 
-    /// The birth or departure that is due on a clock happens.
+    /// The birth or departure that is due on a clock happens. `filled` hears of each channel that
+    /// was empty and now is not, and of the time of its message.
     #[inline(always)]
-    pub fn depart(&mut self, clock: usize) -> Filled {
+    pub fn depart(&mut self, clock: usize, mut filled: impl FnMut(usize, Time)) {
         let Station { due, processor, .. } = &mut self.stations[clock];
         let now = std::mem::replace(due, Time::NEVER);
         let mut station = clock;
@@ -241,26 +233,32 @@ impl Network {
             station = processor.finish(now).unwrap_or(clock);
             *due = processor.due();
         }
-        let Self { channels, scratch, legs, .. } = self;
+        let Self { channels, legs, recorder, .. } = self;
+        let mut put = |channel: usize, message: Message| {
+            if channels[channel].is_empty() {
+                filled(channel, message.time);
+            }
+            channels[channel].push(message);
+        };
         let Station { kind, due, .. } = &mut self.stations[station];
-        let (counts, mut filled) = (&mut self.recorder.counts, Filled::OutputsOf(station));
         match kind {
             StationKind::Source { source, outlet } => {
                 *due = now;
-                outlet.send(&[source.emit(due)], channels, scratch, counts);
+                outlet.send_one(source.emit(due), &mut recorder.counts, put);
             }
             StationKind::Operator { queue, outlet, .. } => {
-                outlet.send(&[queue.finish(now)], channels, scratch, counts)
+                let message = queue.line.pop();
+                outlet.send_one(queue.finish(message, now), &mut recorder.counts, put);
             }
             StationKind::Link { queue, latency, .. } => {
-                let message = queue.finish(now);
-                filled = Filled::Channel(legs[message.leg as usize].channel);
-                propagate(&[message], *latency, legs, channels);
+                let message = queue.line.pop();
+                let leg = &mut legs[message.tag.leg()];
+                leg.sent += 1;
+                put(leg.channel, queue.finish(message, now).onward(*latency));
             }
             StationKind::Sink => {}
         }
         self.begin(station, now);
-        filled
     }
 
     /// The work that a station's present service still needs.
@@ -284,11 +282,11 @@ impl Network {
     }
 
     /// Every message of the application that is in a channel, a queue or a window.
-    pub fn under_way(&self) -> impl Iterator<Item = &Message> {
+    pub fn under_way(&self) -> impl Iterator<Item = Message> {
         let lines = self.queues().map(|queue| &queue.line);
         let windows =
             self.stations.iter().filter_map(Station::outlet).map(|outlet| &outlet.gathered);
         let buffers = self.channels.iter().chain(lines).chain(windows);
-        buffers.flat_map(Fifo::all).filter(|message| !message.is_operator_state())
+        buffers.flat_map(|buffer| buffer.all().messages()).filter(|message| !message.is_chunk())
     }
 }

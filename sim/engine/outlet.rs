@@ -1,15 +1,21 @@
 //! What becomes of a vertex's messages after service: window, selectivity, then streams.
+//!
+//! Each stage has a coin of its own and treats the messages in turn, so sending them one by one
+//! and in batches comes to the same.
 
 use std::collections::BTreeMap;
 use std::convert::identity;
+use std::iter::repeat_n;
 
 use super::MessageCounts;
+use super::batch::pick;
 use super::draws::Chance;
-use super::message::{Fifo, Message};
-use crate::model::{Application, PathNumbering, Random, Seed, StreamId, VertexId};
+use super::fifo::Fifo;
+use super::message::{Message, Tag};
+use crate::model::{Application, PathNumbering, Random, Seed, StreamId, Time, VertexId};
 
 /// The start of a stream.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Port {
     /// The stream's index, which is also that of its first channel.
     stream: usize,
@@ -21,9 +27,9 @@ struct Port {
 }
 
 impl Port {
-    #[inline]
-    fn stamp(&self, message: Message) -> Message {
-        Message { path: message.path + self.offset, leg: self.leg, ..message }
+    #[inline(always)]
+    fn stamp(self) -> impl Fn(Tag) -> Tag {
+        move |tag| tag.offset(self.offset).on_leg(self.leg as usize)
     }
 }
 
@@ -35,32 +41,63 @@ struct Choice {
 }
 
 impl Choice {
-    /// Gives the number of messages that took a stream.
+    /// The stream that a message takes, if any, and the message as it does.
     #[inline(always)]
-    fn send(&mut self, batch: &[Message], channels: &mut [Fifo]) -> usize {
-        let mut toss = || Chance::toss(&mut self.coin);
-        match &self.ports[..] {
-            [port] if port.below == Chance::CERTAIN => {
-                channels[port.stream].extend(batch, |message| port.stamp(message));
-                batch.len()
+    fn route(&mut self, message: Message) -> Option<(usize, Message)> {
+        let port = match &self.ports[..] {
+            [port] if port.below == Chance::CERTAIN => port,
+            ports => {
+                let toss = Chance::toss(&mut self.coin);
+                ports.get(ports.partition_point(|port| port.below <= toss))?
+            }
+        };
+        Some((port.stream, Message { tag: port.stamp()(message.tag), ..message }))
+    }
+
+    /// Sends the first `count` messages of `from`, which loses them if this is the `last` choice.
+    /// Gives the number that took a stream.
+    fn send(
+        &mut self,
+        (from, count): (&mut Fifo, usize),
+        last: bool,
+        channels: &mut [Fifo],
+        positions: &mut Vec<u32>,
+    ) -> usize {
+        let certain = |port: &Port| port.below == Chance::CERTAIN;
+        let batch = match self.ports[..] {
+            [port] if last && certain(&port) => {
+                channels[port.stream].take_from(from, count, Time::ZERO, port.stamp());
+                return count;
+            }
+            _ if last => from.take(count),
+            _ => from.all().part(0..count),
+        };
+        match self.ports[..] {
+            [port] if certain(&port) => {
+                channels[port.stream].append(batch, Time::ZERO, port.stamp());
+                count
             }
             [port] => {
-                channels[port.stream].extend_some(batch, |m| port.stamp(m), || toss() < port.below)
+                let kept = toss(&mut self.coin, port.below, count, positions);
+                channels[port.stream].append_some(batch, kept, Time::ZERO, port.stamp());
+                kept.len()
             }
-            ports => {
-                let mut sent = 0;
-                for &message in batch {
-                    let toss = toss();
-                    if let Some(port) = ports.get(ports.partition_point(|port| port.below <= toss))
-                    {
-                        channels[port.stream].push(port.stamp(message));
-                        sent += 1;
-                    }
-                }
-                sent
+            _ => {
+                let routed = batch.messages().filter_map(|message| self.route(message));
+                routed.map(|(stream, message)| channels[stream].push(message)).count()
             }
         }
     }
+}
+
+/// Which of `count` tosses come up.
+#[inline(never)]
+fn toss<'a>(coin: &mut Random, chance: Chance, count: usize, into: &'a mut Vec<u32>) -> &'a [u32] {
+    // A copy stays in registers.
+    let mut copy = coin.clone();
+    let positions = pick(into, 0..count, |_| Chance::toss(&mut copy) < chance);
+    *coin = copy;
+    positions
 }
 
 #[derive(Debug)]
@@ -76,13 +113,6 @@ pub struct Outlet {
     extra: Chance,
     coin: Random,
     choices: Vec<Choice>,
-}
-
-/// Buffers between an outlet's stages, shared by all so that they stay in the cache.
-#[derive(Debug, Default)]
-pub struct Scratch {
-    released: Fifo,
-    selected: Fifo,
 }
 
 impl Outlet {
@@ -127,64 +157,104 @@ impl Outlet {
         ports.filter(|port| port.stream == stream).for_each(|port| port.leg = leg);
     }
 
-    /// Every stage treats each message in turn, so the size of the batches changes nothing.
+    /// Whether each input makes exactly one output, without a toss.
     #[inline(always)]
-    pub fn send(
-        &mut self,
-        served: &[Message],
-        channels: &mut [Fifo],
-        scratch: &mut Scratch,
-        counts: &mut MessageCounts,
-    ) {
-        let released =
-            if self.window > 1 { self.gather(served, &mut scratch.released) } else { served };
-        if self.copies == 1 && self.extra == Chance::NONE {
-            self.fan_out(released.len(), released, channels, counts);
-        } else {
-            let outputs = self.select(released, &mut scratch.selected);
-            counts.copied += outputs.len().saturating_sub(released.len()) as u64;
-            counts.filtered += released.len().saturating_sub(outputs.len()) as u64;
-            self.fan_out(released.len(), outputs, channels, counts);
-        }
+    fn keeps_all(&self) -> bool {
+        self.copies == 1 && self.extra == Chance::NONE
     }
 
     #[inline(always)]
-    fn fan_out(
-        &mut self,
-        inputs: usize,
-        outputs: &[Message],
-        channels: &mut [Fifo],
-        counts: &mut MessageCounts,
-    ) {
+    fn draw_outputs(&mut self) -> usize {
+        self.copies + usize::from(Chance::toss(&mut self.coin) < self.extra)
+    }
+
+    #[inline(always)]
+    fn count(&mut self, inputs: usize, outputs: usize, counts: &mut MessageCounts) {
         self.selected[0] += inputs as u64;
-        self.selected[1] += outputs.len() as u64;
-        counts.copied += (outputs.len() * self.choices.len().saturating_sub(1)) as u64;
-        for choice in &mut self.choices {
-            counts.filtered += (outputs.len() - choice.send(outputs, channels)) as u64;
-        }
+        self.selected[1] += outputs as u64;
+        let forked = outputs * self.choices.len().saturating_sub(1);
+        counts.copied += (outputs.saturating_sub(inputs) + forked) as u64;
+        counts.filtered += inputs.saturating_sub(outputs) as u64;
     }
 
-    fn gather<'a>(&mut self, served: &[Message], released: &'a mut Fifo) -> &'a [Message] {
-        self.gathered.extend(served, identity);
-        while self.gathered.len() >= self.window {
-            let full = self.gathered.take(self.window);
-            let time = full[self.window - 1].time;
-            released.extend(full, |message| Message { time, ..message });
-        }
-        released.take(released.len())
-    }
-
-    #[inline]
-    fn select<'a>(&mut self, batch: &[Message], outputs: &'a mut Fifo) -> &'a [Message] {
-        let mut one_more = || Chance::toss(&mut self.coin) < self.extra;
-        if self.copies == 0 {
-            outputs.extend_some(batch, identity, one_more);
-        } else {
-            for &message in batch {
-                outputs.spare(self.copies + 1).fill(message);
-                outputs.commit(self.copies + usize::from(one_more()));
+    /// Gives `put` each message that comes of a served one, with its channel.
+    #[inline(always)]
+    pub fn send_one(
+        &mut self,
+        served: Message,
+        counts: &mut MessageCounts,
+        mut put: impl FnMut(usize, Message),
+    ) {
+        if self.window > 1 {
+            self.gathered.push(served);
+            if self.gathered.len() < self.window {
+                return;
             }
         }
-        outputs.take(outputs.len())
+        for _ in 0..self.window {
+            let input = if self.window > 1 { self.gathered.pop() } else { served };
+            let outputs = if self.keeps_all() { 1 } else { self.draw_outputs() };
+            self.count(1, outputs, counts);
+            for output in repeat_n(Message { time: served.time, ..input }, outputs) {
+                for choice in &mut self.choices {
+                    match choice.route(output) {
+                        Some((channel, message)) => put(channel, message),
+                        None => counts.filtered += 1,
+                    }
+                }
+            }
+        }
+    }
+
+    /// Sends on the first `count` messages of `served`, which loses them.
+    pub fn send(
+        &mut self,
+        (served, count): (&mut Fifo, usize),
+        channels: &mut [Fifo],
+        (selected, positions): (&mut Fifo, &mut Vec<u32>),
+        counts: &mut MessageCounts,
+    ) {
+        if self.window == 1 {
+            return self.release((served, count), channels, (selected, positions), counts);
+        }
+        let mut gathered = std::mem::take(&mut self.gathered);
+        gathered.take_from(served, count, Time::ZERO, identity);
+        for window in gathered.times_mut().0.chunks_exact_mut(self.window) {
+            window.fill(window[self.window - 1]);
+        }
+        let count = gathered.len() - gathered.len() % self.window;
+        self.release((&mut gathered, count), channels, (selected, positions), counts);
+        self.gathered = gathered;
+    }
+
+    fn release(
+        &mut self,
+        (from, inputs): (&mut Fifo, usize),
+        channels: &mut [Fifo],
+        (selected, positions): (&mut Fifo, &mut Vec<u32>),
+        counts: &mut MessageCounts,
+    ) {
+        let (from, outputs) = if self.keeps_all() {
+            (from, inputs)
+        } else {
+            let kept = if self.copies == 0 {
+                toss(&mut self.coin, self.extra, inputs, positions)
+            } else {
+                positions.clear();
+                (0..inputs as u32)
+                    .for_each(|at| positions.extend(repeat_n(at, self.draw_outputs())));
+                &positions[..]
+            };
+            selected.append_some(from.take(inputs), kept, Time::ZERO, identity);
+            (selected, kept.len())
+        };
+        self.count(inputs, outputs, counts);
+        if self.choices.is_empty() {
+            from.take(outputs);
+        }
+        for (to_come, choice) in (0..self.choices.len()).rev().zip(&mut self.choices) {
+            let sent = choice.send((from, outputs), to_come == 0, channels, positions);
+            counts.filtered += (outputs - sent) as u64;
+        }
     }
 }

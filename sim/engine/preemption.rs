@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::draws::bounded;
-use super::message::Message;
+use super::message::{Message, Tag};
 use super::network::{Network, Station, StationKind};
 use super::processor::Processor;
 use crate::model::{Application, NodeId, Placement, Scheduling, Time, Topology};
@@ -66,13 +66,12 @@ impl Network {
         into: &mut Vec<Message>,
     ) {
         let unserved = self.remaining(station, now);
-        let wanted =
-            |m: &Message| connection.is_none_or(|c| self.legs[m.leg as usize].connection == c);
+        let wanted = |tag: Tag| connection.is_none_or(|c| self.legs[tag.leg()].connection == c);
         let Some(queue) = self.stations[station].queue_mut() else { return };
-        let (revoked, before) =
-            (queue.line.all().first().is_some_and(wanted), queue.open_sojourn(now));
+        let (revoked, before) = (queue.line.first_tag().is_some_and(wanted), into.len());
         queue.line.extract(wanted, into);
-        queue.totals.sojourn += before - queue.open_sojourn(now);
+        let sojourns = into[before..].iter().map(|message| u128::from((now - message.time).0));
+        queue.totals.sojourn += sojourns.sum::<u128>();
         if revoked {
             queue.totals.work -= unserved.0;
             self.stations[station].due = Time::NEVER;
@@ -84,8 +83,8 @@ impl Network {
 impl Station {
     /// Whether the message in service is on this leg.
     pub fn is_serving(&self, leg: usize) -> bool {
-        let first = self.queue().and_then(|queue| queue.line.all().first());
-        first.is_some_and(|message| message.leg as usize == leg)
+        let first = self.queue().and_then(|queue| queue.line.first_tag());
+        first.is_some_and(|tag| tag.leg() == leg)
     }
 
     /// Makes the rest of a link's present service take `factor` times as long.

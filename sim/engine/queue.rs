@@ -1,10 +1,14 @@
 //! A first-come-first-served queue: an operator's, or that of one direction of a link.
 
-use std::hint::select_unpredictable;
-
+use super::column::Values;
 use super::draws::{Distribution, Draws, Variate};
-use super::message::{Fifo, Message};
+use super::fifo::Fifo;
+use super::lindley::Server;
+use super::message::{Message, Tag};
 use crate::model::{Seed, Service, Time};
+
+/// Below this many messages, one by one is quicker than a block.
+const FEW: usize = 12;
 
 /// Running totals since the start of the run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,96 +26,120 @@ pub struct Queue {
     /// In order of arrival. The first is in service.
     pub line: Fifo,
     pub totals: QueueTotals,
+    /// How many chunks of state are to pass through. They have room beyond the bound.
+    pub chunks: usize,
     draws: Draws,
 }
 
 impl Queue {
     pub fn new(service: Service, seed: Seed) -> Self {
         let draws = Draws::new(Distribution::Service(service), seed);
-        Self { line: Fifo::default(), totals: QueueTotals::default(), draws }
+        Self { line: Fifo::default(), totals: QueueTotals::default(), chunks: 0, draws }
     }
 
-    /// Begins to serve the first message, if there is one, and gives the work that it needs.
-    #[inline]
-    pub fn begin(&mut self, mean: impl Fn(&Message) -> Time) -> Option<Time> {
-        let mean = mean(self.line.all().first()?);
+    /// Begins a service, and gives the work that it needs.
+    #[inline(always)]
+    pub fn begin(&mut self, mean: Time) -> Time {
         let work = self.draws.next().times(mean);
         self.totals.work += work.0;
-        Some(work)
+        work
     }
 
-    /// Ends the service of the first message.
-    #[inline]
-    pub fn finish(&mut self, now: Time) -> Message {
-        let message = self.line.take(1)[0];
+    /// Ends the service of a message that is not, or no longer, in the line.
+    #[inline(always)]
+    pub fn finish(&mut self, message: Message, now: Time) -> Message {
         self.totals.served += 1;
         self.totals.sojourn += u128::from(now.0 - message.time.0);
         Message { time: now, ..message }
     }
 
-    /// [`Self::begin`] and [`Self::finish`] in a loop, by Lindley's recursion: each departure is
-    /// max(arrival, previous departure) + service. Gives the messages that leave before `horizon`.
+    /// [`Self::begin`] and [`Self::finish`] for all that leave before `horizon`. Gives their number:
+    /// they are still first in the line, with the times of their departures.
+    ///
     /// `due` is the departure of the message in service, before and after, or `NEVER` for none.
+    /// No service begins before `free`. `same` is the mean service of all messages, where there is one.
     #[inline(always)]
     pub fn serve(
         &mut self,
-        due: &mut Time,
+        (free, due): (Time, &mut Time),
         horizon: Time,
-        mean: impl Fn(&Message) -> Time + Copy,
-    ) -> &[Message] {
-        let (line, mut count, mut free) = (self.line.all_mut(), 0, Time::ZERO);
+        (same, mean): (Option<Time>, impl Fn(Tag) -> Time),
+        services: &mut Vec<u64>,
+    ) -> usize {
+        let ((times, tags), mut count) = (self.line.times_mut(), 0);
+        let mut server =
+            Server { free: free.0, work: self.totals.work, sojourn: self.totals.sojourn };
         if *due < horizon {
-            (free, count) = (std::mem::replace(due, Time::NEVER), 1);
-            self.totals.sojourn += u128::from((free - line[0].time).0);
-            line[0].time = free;
+            (server.free, count) = (std::mem::replace(due, Time::NEVER).0, 1);
+            server.sojourn += u128::from(server.free - times[0]);
+            times[0] = server.free;
         }
-        while *due == Time::NEVER && count < line.len() {
-            let (variates, totals) = (self.draws.peek(), &mut self.totals);
-            let left = lindley(&mut line[count..], variates, &mut free, horizon, totals, mean);
-            if free >= horizon {
-                *due = free;
+        while *due == Time::NEVER && count < times.len() {
+            let variates = self.draws.peek();
+            let block = count..times.len().min(count + variates.len());
+            let (variates, times) = (&variates[..block.len()], &mut times[block.clone()]);
+            let served = match (same, tags.part(block)) {
+                (None, Values::Each(tags)) => {
+                    serve_mixed(&mut server, times, (variates, tags), &mean, horizon)
+                }
+                (same, tags) => match same.unwrap_or_else(|| mean(tags.get(0))) {
+                    mean if times.len() >= FEW && mean <= Variate::LONGEST_IN_BULK => server
+                        .serve_block(times, Variate::scale(variates, mean, services), horizon.0),
+                    mean => server.serve_each(
+                        times,
+                        variates.iter().map(|v| v.times(mean).0),
+                        horizon.0,
+                    ),
+                },
+            };
+            if server.free >= horizon.0 {
+                *due = Time(server.free);
             }
-            self.draws.consume(left + usize::from(free >= horizon));
-            count += left;
+            self.draws.consume(served + usize::from(server.free >= horizon.0));
+            count += served;
         }
+        (self.totals.work, self.totals.sojourn) = (server.work, server.sojourn);
         self.totals.served += count as u64;
-        self.line.take(count)
+        count
     }
 
-    /// How many messages wait behind the one in service.
+    /// When each message in the line will leave, if nothing changes. What arrives later cannot
+    /// change it.
+    pub fn departures(
+        &self,
+        due: Time,
+        mean: impl Fn(Tag) -> Time,
+    ) -> impl Iterator<Item = Message> {
+        let (mut draws, mut free) = (self.draws.clone(), None);
+        self.line.all().messages().map(move |message| {
+            let time = free.map_or(due, |free| free + draws.next().times(mean(message.tag)));
+            free = Some(time);
+            Message { time, ..message }
+        })
+    }
+
+    /// How many messages of the application wait behind what is in service.
     pub fn waiting(&self) -> usize {
-        self.line.len().saturating_sub(1)
+        match self.chunks {
+            0 => self.line.len().saturating_sub(1),
+            _ => self.line.all().messages().skip(1).filter(|m| !m.is_chunk()).count(),
+        }
     }
 
     /// The time that the messages now here have spent here, in picoseconds.
     pub fn open_sojourn(&self, now: Time) -> u128 {
-        self.line.all().iter().map(|message| u128::from((now - message.time).0)).sum()
+        self.line.all().times.iter().map(|&time| u128::from((now - Time(time)).0)).sum()
     }
 }
 
-/// Stamps messages with their departures while variates last, and counts them. Stops at the
-/// first that would leave at or after `horizon`, whose departure `free` then is.
 #[inline(never)] // Alone, the loop keeps all that it needs in registers.
-fn lindley(
-    line: &mut [Message],
-    variates: &[Variate],
-    free: &mut Time,
+fn serve_mixed(
+    server: &mut Server,
+    times: &mut [u64],
+    (variates, tags): (&[Variate], &[Tag]),
+    mean: impl Fn(Tag) -> Time,
     horizon: Time,
-    totals: &mut QueueTotals,
-    mean: impl Fn(&Message) -> Time,
 ) -> usize {
-    let (mut leaves, mut work, mut sojourn, mut count) = (free.0, totals.work, totals.sojourn, 0);
-    for (message, variate) in line.iter_mut().zip(variates) {
-        let (arrival, service) = (message.time.0, variate.times(mean(message)).0);
-        leaves = select_unpredictable(arrival > leaves, arrival, leaves) + service;
-        work += service;
-        if leaves >= horizon.0 {
-            break;
-        }
-        sojourn += u128::from(leaves - arrival);
-        message.time = Time(leaves);
-        count += 1;
-    }
-    (free.0, totals.work, totals.sojourn) = (leaves, work, sojourn);
-    count
+    let services = variates.iter().zip(tags).map(|(variate, &tag)| variate.times(mean(tag)).0);
+    server.serve_each(times, services, horizon.0)
 }

@@ -5,12 +5,27 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use super::batch::Batch;
+use super::column::Values;
 use super::message::Message;
+use super::vectors::vectorised;
 use super::{Histogram, Interval, MessageCounts, PathLatency, Sample, Settings, Span};
 use crate::model::{Application, PathList, PathNumbering, Seconds, Seed, Time};
 
 /// The intervals of the time series, unless the run is stretched.
 const BINS: u64 = 100;
+/// Deliveries are looked at in groups of this many, which mostly count in one place.
+const GROUP: usize = 128;
+/// Below this many, one by one is quicker.
+const FEW: usize = 8;
+
+/// The births that count in one cohort and one bin.
+#[derive(Clone, Debug, Default)]
+struct Tally {
+    births: Range<Time>,
+    cohort: usize,
+    bin: usize,
+}
 
 /// The messages born in one phase.
 #[derive(Debug)]
@@ -32,6 +47,12 @@ pub struct Bin {
 }
 
 impl Bin {
+    #[inline(always)]
+    fn add(&mut self, delivered: usize, latency: u128) {
+        self.delivered += delivered as u64;
+        self.latency += latency;
+    }
+
     pub fn sum<'a>(bins: impl IntoIterator<Item = &'a Self>) -> Self {
         bins.into_iter().fold(Self::default(), |sum, bin| Self {
             delivered: sum.delivered + bin.delivered,
@@ -68,6 +89,8 @@ pub struct Recorder {
     /// latency and path.
     sample: BinaryHeap<(u64, Time, Time, usize)>,
     sample_size: usize,
+    /// Where the last message counted, and the next most likely will.
+    tally: Tally,
 }
 
 impl Recorder {
@@ -86,6 +109,7 @@ impl Recorder {
             arrived: vec![Bin::default(); app.vertices().len()],
             sample: BinaryHeap::new(),
             sample_size: settings.sample,
+            tally: Tally::default(),
         };
         recorder.open_cohort(recorder.measured.start);
         recorder
@@ -94,6 +118,7 @@ impl Recorder {
     pub fn open_cohort(&mut self, start: Time) {
         let classes = vec![Histogram::default(); self.paths.class_count()];
         self.cohorts.push(Cohort { start, classes, dropped: 0, lost: 0 });
+        self.tally = Tally::default();
     }
 
     /// Lengthens the measured span by an interval. No message may yet be born beyond its end.
@@ -102,68 +127,124 @@ impl Recorder {
         self.bins.push(Bin::default());
     }
 
-    /// The positions of the cohort and the bin in which a message counts, if it is measured.
-    #[inline]
-    fn places(&self, message: &Message) -> Option<(usize, usize)> {
-        if !self.measured.contains(&message.birth) {
+    /// The positions of the cohort and the bin in which a birth counts, if it is measured.
+    #[inline(always)]
+    fn places(&mut self, birth: Time) -> Option<(usize, usize)> {
+        if !self.tally.births.contains(&birth) {
+            self.tally = self.find_tally(birth)?;
+        }
+        Some((self.tally.cohort, self.tally.bin))
+    }
+
+    fn find_tally(&self, birth: Time) -> Option<Tally> {
+        if !self.measured.contains(&birth) {
             return None;
         }
-        let cohort = self.cohorts.iter().rposition(|cohort| cohort.start <= message.birth)?;
-        Some((cohort, ((message.birth - self.measured.start).0 / self.bin_width.0) as usize))
+        let cohort = self.cohorts.iter().rposition(|cohort| cohort.start <= birth)?;
+        let next = self.cohorts.get(cohort + 1).map_or(Time::NEVER, |next| next.start);
+        let bin = ((birth - self.measured.start).0 / self.bin_width.0) as usize;
+        let start = self.bin_start(bin).max(self.cohorts[cohort].start);
+        Some(Tally { births: start..self.bin_start(bin + 1).min(next), cohort, bin })
     }
 
-    #[inline]
-    pub fn deliver(&mut self, sink: usize, batch: &[Message]) {
-        let classes = self.paths.classes_at(sink);
-        let mut total_latency = 0;
-        for message in batch {
-            let latency = message.time - message.birth;
-            total_latency += u128::from(latency.0);
-            let Some((cohort, bin)) = self.places(message) else { continue };
-            let bin = &mut self.bins[bin];
-            bin.delivered += 1;
-            bin.latency += u128::from(latency.0);
-            self.cohorts[cohort].classes[classes[message.path as usize]].record(latency);
-        }
-        self.counts.delivered += batch.len() as u64;
-        self.arrived[sink].delivered += batch.len() as u64;
-        self.arrived[sink].latency += total_latency;
-        if self.sample_size > 0 {
-            self.offer(sink, batch);
-        }
-    }
-
-    /// Offers deliveries to the sample, in a loop of its own so that runs without one pay nothing.
-    #[cold]
-    fn offer(&mut self, sink: usize, batch: &[Message]) {
-        for message in batch.iter().filter(|message| self.measured.contains(&message.birth)) {
-            let class = self.paths.classes_at(sink)[message.path as usize];
-            let path = self.paths.physical.of_class[class];
-            let hash = Seed::new(message.birth.0).numbered("path", path as u64).value();
-            self.sample.push((hash, message.birth, message.time - message.birth, path));
-            if self.sample.len() > self.sample_size {
-                self.sample.pop();
+    #[inline(always)]
+    pub fn deliver_one(&mut self, sink: usize, message: Message) {
+        let latency = message.time - message.birth;
+        self.counts.delivered += 1;
+        self.arrived[sink].add(1, latency.0.into());
+        if let Some((cohort, bin)) = self.places(message.birth) {
+            let class = self.paths.classes_at(sink)[message.tag.path()];
+            self.bins[bin].add(1, latency.0.into());
+            self.cohorts[cohort].classes[class].record(latency);
+            if self.sample_size > 0 {
+                self.offer(class, message);
             }
         }
     }
 
-    pub fn drop(&mut self, batch: &[Message]) {
-        self.counts.dropped += batch.len() as u64;
-        self.miss(batch, |cohort| cohort.dropped += 1);
+    pub fn deliver(&mut self, sink: usize, batch: Batch) {
+        for start in (0..batch.len()).step_by(GROUP) {
+            let group = batch.part(start..batch.len().min(start + GROUP));
+            if group.len() < FEW || self.sample_size > 0 || !self.deliver_together(sink, group) {
+                group.messages().for_each(|message| self.deliver_one(sink, message));
+            }
+        }
     }
 
-    pub fn lose(&mut self, batch: &[Message]) {
-        self.counts.lost += batch.len() as u64;
-        self.miss(batch, |cohort| cohort.lost += 1);
+    /// Records a group if all of it counts in one place, and says whether it does.
+    fn deliver_together(&mut self, sink: usize, group: Batch) -> bool {
+        let Some((cohort, bin)) = self.places(Time(group.births[0])) else { return false };
+        let Range { start: Time(start), end: Time(end) } = self.tally.births;
+        let latencies = &mut [0; GROUP][..group.len()];
+        // Times are below 2⁶³, and signed numbers compare in fewer instructions.
+        let (mut min, mut max, mut sum, mut outside) = (i64::MAX, 0, 0_u64, 0);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (latency, (time, birth)) in
+                    latencies.iter_mut().zip(group.times.iter().zip(group.births))
+                {
+                    *latency = time - birth;
+                    (min, max) = (min.min(*latency as i64), max.max(*latency as i64));
+                    sum = sum.wrapping_add(*latency);
+                    outside |= birth.wrapping_sub(start) | (end - 1).wrapping_sub(*birth);
+                }
+            },
+        );
+        if outside >> 63 == 1 || max as u64 > u64::MAX / GROUP as u64 {
+            return false;
+        }
+        self.counts.delivered += group.len() as u64;
+        self.arrived[sink].add(group.len(), sum.into());
+        self.bins[bin].add(group.len(), sum.into());
+        let (classes, histograms) =
+            (self.paths.classes_at(sink), &mut self.cohorts[cohort].classes);
+        match group.tags {
+            Values::Same(tag) => {
+                let range = [min, max].map(|latency| Time(latency as u64));
+                histograms[classes[tag.path()]].record_all(latencies, range, sum.into());
+            }
+            Values::Each(tags) => {
+                for (tag, &latency) in tags.iter().zip(&*latencies) {
+                    histograms[classes[tag.path()]].record(Time(latency));
+                }
+            }
+        }
+        true
     }
 
-    fn miss(&mut self, batch: &[Message], count: impl Fn(&mut Cohort)) {
-        for message in batch {
-            if let Some((cohort, bin)) = self.places(message) {
+    /// Offers a measured delivery to the sample.
+    #[cold]
+    fn offer(&mut self, class: usize, message: Message) {
+        let path = self.paths.physical.of_class[class];
+        let hash = Seed::new(message.birth.0).numbered("path", path as u64).value();
+        self.sample.push((hash, message.birth, message.time - message.birth, path));
+        if self.sample.len() > self.sample_size {
+            self.sample.pop();
+        }
+    }
+
+    #[inline]
+    pub fn drop(&mut self, messages: impl IntoIterator<Item = Message>) {
+        self.counts.dropped += self.miss(messages, |cohort| cohort.dropped += 1);
+    }
+
+    pub fn lose(&mut self, messages: impl IntoIterator<Item = Message>) {
+        self.counts.lost += self.miss(messages, |cohort| cohort.lost += 1);
+    }
+
+    /// Gives their number, measured or not.
+    #[inline]
+    fn miss(&mut self, messages: impl IntoIterator<Item = Message>, count: fn(&mut Cohort)) -> u64 {
+        let mut number = 0;
+        for message in messages {
+            number += 1;
+            if let Some((cohort, bin)) = self.places(message.birth) {
                 count(&mut self.cohorts[cohort]);
                 self.bins[bin].missing += 1;
             }
         }
+        number
     }
 
     /// The fewest measured messages that any path as written has delivered.

@@ -2,7 +2,7 @@
 
 use super::Estimator;
 use super::queueing::{Demand, window_wait};
-use crate::model::{Hop, Instance, Link, NodeId, Seconds, StreamId, VertexId};
+use crate::model::{Chunks, Hop, Instance, Link, NodeId, Seconds, StreamId, VertexId};
 
 /// The parts of the mean latency that no queue adds to, over all delivered messages.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,10 +24,15 @@ pub fn migration_time(
     if !topology.node(from).up {
         return Some(Seconds(0.0));
     }
-    let (size, mut route) = (application.footprint(operator), Vec::new());
+    let (chunks, mut route) = (Chunks::of(application.footprint(operator)), Vec::new());
     topology.route(from, to, &mut route).then(|| {
         let links = route.iter().map(|hop| topology.link(hop.link()));
-        links.fold(Seconds(0.0), |sum, link| sum + link.bandwidth.transfer(size) + link.latency)
+        let (first, slowest) = links.fold((Seconds(0.0), 0.0), |(sum, slowest), link| {
+            let time = link.bandwidth.transfer(chunks.size);
+            (sum + time + link.latency, time.0.max(slowest))
+        });
+        // The other chunks follow the first at the pace of the slowest link.
+        first + Seconds(slowest * f64::from(chunks.count - 1))
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod action;
 mod application;
+mod chunks;
 mod dag;
 mod ids;
 mod instance;
@@ -27,6 +28,7 @@ pub(crate) mod wording;
 pub use action::{Action, Element};
 pub(crate) use application::MAX_VERTICES;
 pub use application::{Application, Flow};
+pub(crate) use chunks::Chunks;
 pub(crate) use dag::depths;
 pub(crate) use ids::Hop;
 pub use ids::{LinkId, NodeId, StreamId, VertexId};

@@ -74,7 +74,7 @@ impl Simulation {
     fn resume_arrived(&mut self) {
         let System { network, wiring, now, .. } = &self.system;
         let mut arrived = wiring.moving.clone();
-        arrived.retain(|&operator, _| wiring.has_arrived(network, operator, *now));
+        arrived.retain(|&operator, _| wiring.arrival_time(network, operator) <= *now);
         if arrived.is_empty() {
             return;
         }

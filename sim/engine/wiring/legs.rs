@@ -2,7 +2,7 @@
 
 use super::{Connection, ConnectionState, Wiring};
 use crate::engine::draws::bounded;
-use crate::engine::message::Fifo;
+use crate::engine::fifo::Fifo;
 use crate::engine::network::{Input, Leg, Network, Station, StationKind};
 use crate::engine::queue::Queue;
 use crate::model::{Hop, Time, Topology, VertexId};
@@ -51,14 +51,13 @@ impl Wiring {
     pub(super) fn join_stations(&mut self, network: &mut Network, topology: &Topology, now: Time) {
         let Network { stations, channels, legs, .. } = network;
         for station in stations.iter_mut() {
-            if let StationKind::Link { hop, latency, .. } = &mut station.kind {
+            if let StationKind::Link { queue, hop, latency, .. } = &mut station.kind {
+                queue.chunks = 0;
                 let before = std::mem::replace(latency, bounded(topology.link(hop.link()).latency));
                 // When a link gets quicker, what is on the wire is not overtaken.
                 for &channel in station.outputs.iter().filter(|_| *latency < before) {
-                    channels[channel]
-                        .all_mut()
-                        .iter_mut()
-                        .for_each(|m| m.time = m.time.min(now + *latency));
+                    let (times, latest) = (channels[channel].times_mut().0, now + *latency);
+                    times.iter_mut().for_each(|time| *time = latest.0.min(*time));
                 }
             }
             station.inputs.clear();
@@ -81,7 +80,8 @@ impl Wiring {
                 }
                 stations[input.from].outputs.push(input.channel);
                 let station = &mut stations[from];
-                if let StationKind::Link { only_leg, .. } = &mut station.kind {
+                if let StationKind::Link { queue, only_leg, .. } = &mut station.kind {
+                    queue.chunks += connection.chunks as usize;
                     *only_leg = station.inputs.is_empty().then_some(leg as u32);
                 }
                 station.inputs.push(input);

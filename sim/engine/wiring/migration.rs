@@ -1,27 +1,11 @@
 //! What becomes of operators that move, or whose node fails.
 
-use std::convert::identity;
-
 use super::{ConnectionState, Wiring};
 use crate::engine::message::Message;
 use crate::engine::network::Network;
 use crate::model::{Time, Topology, VertexId};
 
 impl Wiring {
-    pub(super) fn arrival_channel(&self, operator: VertexId) -> usize {
-        self.connections.len() + operator.index()
-    }
-
-    /// The channels in which the migrating operators will arrive.
-    pub fn arrival_channels(&self) -> Vec<usize> {
-        self.moving.keys().map(|&operator| self.arrival_channel(operator)).collect()
-    }
-
-    /// Whether a migrating operator is at its new node by now.
-    pub fn has_arrived(&self, network: &Network, operator: VertexId, now: Time) -> bool {
-        network.channels[self.arrival_channel(operator)].next_time() <= now
-    }
-
     /// The channel for queued messages that travel with an operator.
     pub(super) fn carried_channel(&self, operator: VertexId) -> usize {
         self.arrival_channel(operator) + self.instance.application.vertices().len()
@@ -41,10 +25,7 @@ impl Wiring {
                 continue;
             }
             self.moving.remove(&operator);
-            let under_way = self.connections
-                [self.instance.application.streams().len() + operator.index()]
-            .state
-                != ConnectionState::Cut;
+            let under_way = self.connections[self.transfer(operator)].state != ConnectionState::Cut;
             // With its old node intact, one that has set out goes back. Any other has no state
             // within reach, and starts afresh.
             if can_arrive && !(can_leave && under_way) {
@@ -64,14 +45,14 @@ impl Wiring {
         let mut lost = Vec::new();
         network.withdraw(operator.index(), None, now, &mut lost);
         if let Some(outlet) = network.stations[operator.index()].outlet_mut() {
-            lost.extend(outlet.gathered.truncate(0));
+            lost.extend(outlet.gathered.truncate(0).messages());
         }
         let outputs =
             self.instance.application.outputs(operator).iter().map(|stream| stream.index());
         for channel in outputs.chain([self.carried_channel(operator)]) {
-            lost.extend(network.channels[channel].truncate(0));
+            lost.extend(network.channels[channel].truncate(0).messages());
         }
-        network.recorder.lose(&lost);
+        network.recorder.lose(lost);
     }
 
     /// What is still queued at a paused operator has no sender to go back to, and goes along.
@@ -79,7 +60,8 @@ impl Wiring {
         for &operator in self.moving.keys() {
             let mut queued = Vec::new();
             network.withdraw(operator.index(), None, now, &mut queued);
-            network.channels[self.carried_channel(operator)].extend(&queued, identity);
+            let carried = &mut network.channels[self.carried_channel(operator)];
+            queued.into_iter().for_each(|message| carried.push(message));
         }
     }
 
@@ -87,7 +69,8 @@ impl Wiring {
         for &operator in
             self.instance.application.operators().iter().filter(|v| !self.moving.contains_key(v))
         {
-            for message in network.channels[self.carried_channel(operator)].truncate(0).to_vec() {
+            let carried = std::mem::take(&mut network.channels[self.carried_channel(operator)]);
+            for message in carried.all().messages() {
                 network.arrive(operator.index(), Message { time: now, ..message });
             }
         }

@@ -6,13 +6,17 @@
 mod legs;
 mod migration;
 mod traffic;
+mod transfers;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::message::{Fifo, Message};
+use super::fifo::Fifo;
+use super::message::Message;
 use super::network::Network;
-use crate::model::{Bytes, Hop, Instance, NodeId, Placement, Seed, Time, Topology, VertexId};
+use crate::model::{
+    Bytes, Chunks, Hop, Instance, NodeId, Placement, Seed, Time, Topology, VertexId,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 enum ConnectionState {
@@ -30,7 +34,10 @@ struct Connection {
     sender: VertexId,
     /// A migrating operator has none: it ends in a channel that no station reads.
     receiver: Option<VertexId>,
+    /// Of each message or chunk.
     size: Bytes,
+    /// How many chunks the operator's state makes; none for a stream.
+    chunks: u32,
     first_leg: usize,
 }
 
@@ -62,13 +69,17 @@ impl Wiring {
         let app = &instance.application;
         let streams = app
             .streams()
-            .map(|s| (app.stream(s).from, Some(app.stream(s).to), app.stream_flow(s).size));
-        let migrations = app.vertices().map(|v| (v, None, app.footprint(v)));
-        let connection = |(sender, receiver, size)| Connection {
+            .map(|s| (app.stream(s).from, Some(app.stream(s).to), app.stream_flow(s).size, 0));
+        let migrations = app.vertices().map(|vertex| {
+            let Chunks { count, size } = Chunks::of(app.footprint(vertex));
+            (vertex, None, size, count)
+        });
+        let connection = |(sender, receiver, size, chunks)| Connection {
             state: ConnectionState::Cut,
             sender,
             receiver,
             size,
+            chunks,
             first_leg: 0,
         };
         let connections: Vec<_> = streams.chain(migrations).map(connection).collect();
@@ -132,9 +143,9 @@ impl Wiring {
     ) {
         let mut recalled =
             self.recall(index, state == ConnectionState::Held, network, topology, now);
-        let Connection { sender, receiver, .. } = self.connections[index];
+        let Connection { sender, receiver, chunks, .. } = self.connections[index];
         if receiver.is_some() && !topology.node(self.placement.node(sender)).up {
-            network.recorder.lose(&std::mem::take(&mut recalled));
+            network.recorder.lose(std::mem::take(&mut recalled));
         }
         let leg = network.legs.len();
         if let ConnectionState::Open(route) = &state {
@@ -143,16 +154,19 @@ impl Wiring {
         match (receiver, network.stations[sender.index()].outlet_mut(), &state) {
             (Some(_), Some(outlet), ConnectionState::Open(_)) => outlet.reroute(index, leg as u32),
             (None, _, ConnectionState::Open(_)) => {
-                recalled = vec![Message { birth: Time::NEVER, ..Message::default() }]
+                recalled =
+                    (0..chunks).rev().map(|to_come| Message::chunk(now, leg, to_come)).collect()
             }
             (None, ..) => recalled.clear(),
             _ => {}
         }
-        network.channels[index].extend(&recalled, |message| Message {
-            time: now,
-            leg: leg as u32,
-            ..message
-        });
+        for message in recalled {
+            network.channels[index].push(Message {
+                time: now,
+                tag: message.tag.on_leg(leg),
+                ..message
+            });
+        }
         let connection = &mut self.connections[index];
         (connection.state, connection.first_leg) = (state, leg);
     }
@@ -179,13 +193,12 @@ impl Wiring {
             let into = if wire_works { &mut recalled } else { &mut lost };
             let leg = first_leg + position;
             let channel = network.legs[leg].channel;
-            network.channels[channel].extract(|message| message.leg as usize == leg + 1, into);
+            network.channels[channel].extract(|tag| tag.leg() == leg + 1, into);
             let into = if queue_works { &mut recalled } else { &mut lost };
             network.withdraw(self.link_stations[hop], Some(index), now, into);
         }
         network.channels[index].extract(|_| true, &mut recalled);
-        lost.retain(|message| !message.is_operator_state());
-        network.recorder.lose(&lost);
+        network.recorder.lose(lost.into_iter().filter(|message| !message.is_chunk()));
         recalled
     }
 
@@ -195,13 +208,13 @@ impl Wiring {
         for &index in &self.closed {
             let (connection, channel) = (&self.connections[index], &mut network.channels[index]);
             if connection.state == ConnectionState::Cut {
-                network.recorder.lose(channel.truncate(0));
+                network.recorder.lose(channel.truncate(0).messages());
             } else if let Some(queue) =
                 connection.receiver.and_then(|v| network.stations[v.index()].queue_mut())
             {
                 let excess = channel.truncate(network.max_backlog);
                 queue.totals.dropped += excess.len() as u64;
-                network.recorder.drop(excess);
+                network.recorder.drop(excess.messages());
             }
         }
     }

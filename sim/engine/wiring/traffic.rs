@@ -1,14 +1,15 @@
 //! What the streams carry: expected, held, and sent so far.
 
 use super::{Connection, ConnectionState, Wiring};
-use crate::engine::network::{Leg, Network, StationKind};
-use crate::model::{Bytes, Hop, Time, Topology, VertexId};
+use crate::engine::network::{Network, StationKind};
+use crate::model::{Bytes, Hop, Topology, VertexId};
 
 /// What one connection has sent over one link since its route was laid.
 pub struct LegTraffic {
     pub leg: usize,
     pub hop: Hop,
-    pub messages: f64,
+    /// Or chunks of state.
+    pub messages: u64,
     pub size: Bytes,
     /// Whether this is the last hop of a stream into or out of the cloud.
     pub billed: bool,
@@ -55,24 +56,16 @@ impl Wiring {
         &self,
         network: &Network,
         topology: &Topology,
-        now: Time,
         mut report: impl FnMut(LegTraffic),
     ) {
         let in_cloud = |vertex| topology.is_cloud(self.placement.node(vertex));
-        for &Connection { ref state, sender, receiver, size, first_leg } in &self.connections {
+        for &Connection { ref state, sender, receiver, size, first_leg, .. } in &self.connections {
             let ConnectionState::Open(route) = state else { continue };
             let crosses = receiver.is_some_and(|receiver| in_cloud(receiver) != in_cloud(sender));
             for (leg, &hop) in (first_leg..).zip(route) {
-                let (station, Leg { sent, mean, .. }) =
-                    (self.link_stations[&hop], network.legs[leg]);
-                // An operator can take minutes to cross, so it counts bit by bit.
-                let messages = match receiver.is_none() && network.stations[station].is_serving(leg)
-                {
-                    true => 1.0 - network.remaining(station, now).0 as f64 / mean.0 as f64,
-                    false => sent as f64,
-                };
+                let messages = network.legs[leg].sent;
                 let billed = crosses && leg + 1 == first_leg + route.len();
-                report(LegTraffic { leg, hop, messages: messages.max(0.0), size, billed });
+                report(LegTraffic { leg, hop, messages, size, billed });
             }
         }
     }

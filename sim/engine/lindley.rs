@@ -1,0 +1,167 @@
+//! Lindley's recursion: each departure is max(arrival, previous departure) + service.
+//!
+//! With arrivals A and the running sum S of the services, departure i is also
+//! S(i) + max over j ≤ i of (A(j) − S(j − 1)): a prefix sum and a prefix maximum. All is in whole
+//! picoseconds, so both forms give the same bits on every CPU.
+
+use std::hint::select_unpredictable;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u64x8};
+
+use super::vectors::Vectors;
+
+/// How many services are drawn, and scanned, at a time.
+pub const BLOCK: usize = 256;
+/// Services up to this long can be summed a vector ahead without overflow.
+pub const LONGEST_SERVICE: u64 = 1 << 57;
+/// A block's sojourns fit 64 bits while each is shorter than this, which is ten hours.
+const LONGEST_SOJOURN: u64 = u64::MAX / BLOCK as u64 / 2;
+
+/// A server as the recursion leaves it, in picoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Server {
+    /// When the last service begun ends.
+    pub free: u64,
+    pub work: u64,
+    pub sojourn: u128,
+}
+
+impl Server {
+    /// Turns arrivals into departures, and counts them. It begins the service of the first message
+    /// that would leave at or after `horizon`, and stops there.
+    #[inline(always)]
+    pub fn serve_each(
+        &mut self,
+        times: &mut [u64],
+        services: impl Iterator<Item = u64>,
+        horizon: u64,
+    ) -> usize {
+        let (Self { mut free, mut work, mut sojourn }, mut count) = (*self, 0);
+        for (time, service) in times.iter_mut().zip(services) {
+            free = select_unpredictable(*time > free, *time, free) + service;
+            work += service;
+            if free >= horizon {
+                break;
+            }
+            sojourn += u128::from(free - std::mem::replace(time, free));
+            count += 1;
+        }
+        *self = Self { free, work, sojourn };
+        count
+    }
+
+    /// As [`Self::serve_each`], for a block at most, of services up to [`LONGEST_SERVICE`].
+    pub fn serve_block(&mut self, times: &mut [u64], services: &[u64], horizon: u64) -> usize {
+        let limit = times.first().map_or(0, |first| horizon.min(first + LONGEST_SOJOURN));
+        let done = match Vectors::chosen() {
+            Vectors { level, scans: true } => {
+                dispatch!(level, simd => self.scan_lanes(simd, times, services, limit))
+            }
+            _ => self.scan_scalars(times, services, limit),
+        };
+        done + self.serve_each(&mut times[done..], services[done..].iter().copied(), horizon)
+    }
+
+    /// Serves whole groups of messages that leave before `limit`. As prefix scans, each message
+    /// waits for two instructions of the one before, and not for three.
+    #[inline(never)]
+    fn scan_scalars(&mut self, times: &mut [u64], services: &[u64], limit: u64) -> usize {
+        const GROUP: usize = 4;
+        let (mut peak, mut sum, mut sojourn, mut count) = (self.free as i64, 0, 0_u64, 0);
+        for (times, services) in times.as_chunks_mut().0.iter_mut().zip(services.as_chunks().0) {
+            let (times, services): (&mut [u64; GROUP], &[u64; GROUP]) = (times, services);
+            let (mut new_peak, mut new_sum, mut leaves) = (peak, sum, [0; GROUP]);
+            for i in 0..GROUP {
+                let start = times[i] as i64 - new_sum;
+                new_peak = select_unpredictable(start > new_peak, start, new_peak);
+                new_sum += services[i] as i64;
+                leaves[i] = new_peak as u64 + new_sum as u64;
+            }
+            if leaves[GROUP - 1] >= limit {
+                break;
+            }
+            for i in 0..GROUP {
+                sojourn += leaves[i] - std::mem::replace(&mut times[i], leaves[i]);
+            }
+            (peak, sum, count) = (new_peak, new_sum, count + GROUP);
+        }
+        self.add((peak + sum) as u64, sum as u64, sojourn);
+        count
+    }
+
+    /// As [`Self::scan_scalars`], with each scan in three steps across eight lanes.
+    #[inline(always)]
+    fn scan_lanes<S: Simd>(
+        &mut self,
+        simd: S,
+        times: &mut [u64],
+        services: &[u64],
+        limit: u64,
+    ) -> usize {
+        let [zero, limit, mut free] =
+            [u64x8::splat(simd, 0), u64x8::splat(simd, limit), u64x8::splat(simd, self.free)];
+        let (mut work, mut sojourn, mut count) = (zero, zero, 0);
+        for (times, services) in times.as_chunks_mut().0.iter_mut().zip(services.as_chunks().0) {
+            let arrivals = u64x8::load_array_ref(simd, times);
+            let services = u64x8::load_array_ref(simd, services);
+            let mut sum = services + zero.slide::<7>(services);
+            sum += zero.slide::<6>(sum);
+            sum += zero.slide::<4>(sum);
+            // A start before time zero cannot be the maximum, so it may as well be zero.
+            let before = sum - services;
+            let mut peak = arrivals.max(before) - before;
+            peak = peak.max(zero.slide::<7>(peak));
+            peak = peak.max(zero.slide::<6>(peak));
+            peak = peak.max(zero.slide::<4>(peak));
+            let leaves = peak.max(free) + sum;
+            if leaves.simd_ge(limit).any_true() {
+                break;
+            }
+            leaves.store_array(times);
+            free = u64x8::splat(simd, leaves[7]);
+            work += services;
+            sojourn += leaves - arrivals;
+            count += 8;
+        }
+        self.add(free[0], work.reduce_sum(), sojourn.reduce_sum());
+        count
+    }
+
+    #[inline(always)]
+    fn add(&mut self, free: u64, work: u64, sojourn: u64) {
+        *self = Self { free, work: self.work + work, sojourn: self.sojourn + u128::from(sojourn) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::engine::vectors::on_every_path;
+    use crate::model::Seed;
+
+    #[test]
+    fn scans_give_the_bits_of_the_recursion_at_every_scale() {
+        on_every_path(|path| {
+            let random = &mut Seed::new(1).random();
+            for case in 0..1000 {
+                let (count, scale) = (random.random_range(0..=BLOCK), random.random_range(0..54));
+                let longest = LONGEST_SERVICE.min(1 << (scale + random.random_range(0..6)));
+                let mut clock = random.random_range(0..=1_u64 << [0, 62][case % 2]);
+                let start = Server { free: clock + (case as u64 % 3), work: 5, sojourn: 7 };
+                let mut times = Vec::from_iter((0..count).map(|_| {
+                    clock += random.random_range(0..4_u64 << scale) / 2;
+                    clock
+                }));
+                let services = Vec::from_iter((0..count).map(|_| random.random_range(1..=longest)));
+                let horizon = clock + 3 + random.random_range(0..32_u64 << scale);
+                let (mut plain, mut scanned, mut expected) = (start, start, times.clone());
+                let served = plain.serve_each(&mut expected, services.iter().copied(), horizon);
+                assert_eq!(scanned.serve_block(&mut times, &services, horizon), served);
+                assert_eq!((scanned, times), (plain, expected), "case {case} on {path:?}");
+            }
+        });
+    }
+}

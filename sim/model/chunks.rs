@@ -1,0 +1,23 @@
+//! How state is cut up to cross the network.
+
+use super::Bytes;
+
+/// A chunk is at most a packet, until there would be too many.
+const PACKET: Bytes = Bytes(1500.0);
+/// With this many, the sum of exponential services varies by 5%.
+const MOST: f64 = 400.0;
+
+/// Equal parts, each of which a link forwards as soon as it has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunks {
+    /// One at least.
+    pub count: u32,
+    pub size: Bytes,
+}
+
+impl Chunks {
+    pub fn of(state: Bytes) -> Self {
+        let count = (state.0 / PACKET.0).ceil().clamp(1.0, MOST);
+        Self { count: count as u32, size: Bytes(state.0 / count) }
+    }
+}
