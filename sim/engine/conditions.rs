@@ -2,89 +2,98 @@
 
 use std::sync::Arc;
 
-use crate::model::{Action, Element, Instance, Rate, Topology, VertexId};
-
-/// Where actions came from. Those of one cause are taken back together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
-    Event(usize),
-    Failure(usize),
-    /// The program that steps the simulation.
-    Caller,
-}
+use super::overrides::{Cause, Dial, Overrides};
+use crate::model::{Action, Bandwidth, Element, Instance, Rate, Seconds, Topology, VertexId};
 
 #[derive(Debug)]
 pub struct Conditions {
-    /// The actions in force. Of two on one value, the later holds.
-    active: Vec<(Cause, Action)>,
-    /// Each vertex's rate or selectivity while no action overrides it.
+    overrides: Overrides,
+    /// What may have a new value since the last [`Self::update`].
+    turned: Vec<Dial>,
+    /// Each vertex's rate or selectivity while no action overrides it, and as it is.
     usual: Vec<f64>,
+    load: Vec<f64>,
+    /// The instance's own until the first change, and from then on a copy that changes in place.
     pub topology: Arc<Topology>,
+}
+
+/// What an update has touched.
+#[derive(Debug, Default)]
+pub struct Touched {
+    pub load: bool,
+    pub elements: Vec<Element>,
 }
 
 impl Conditions {
     pub fn new(instance: &Instance) -> Self {
         let app = &instance.application;
-        let usual = |v| app.operator(v).map_or(app.flow(v).rate.0, |operator| operator.selectivity);
+        let usual: Vec<_> = app.vertices().map(|vertex| app.load(vertex)).collect();
+        let (overrides, turned) = Default::default();
         let topology = Arc::clone(&instance.topology);
-        Self { active: Vec::new(), usual: app.vertices().map(usual).collect(), topology }
+        Self { overrides, turned, load: usual.clone(), usual, topology }
     }
 
     pub fn begin(&mut self, cause: Cause, actions: &[Action]) {
-        for action in actions {
-            match action {
-                Action::Move(..) => {}
-                Action::Restore(_) => self.active.retain(|(_, earlier)| !action.replaces(earlier)),
-                _ => {
-                    // Nothing takes a caller's action back, so what it replaces is of no more use.
-                    if cause == Cause::Caller {
-                        self.active.retain(|(_, earlier)| !action.replaces(earlier));
-                    }
-                    self.active.push((cause, action.clone()));
-                }
-            }
-        }
+        self.overrides.begin(cause, actions);
+        self.turned.extend(actions.iter().filter_map(Dial::of).map(|(dial, _)| dial));
     }
 
-    pub fn end(&mut self, cause: Cause) {
-        self.active.retain(|&(by, _)| by != cause);
+    pub fn end(&mut self, cause: Cause, actions: &[Action]) {
+        self.overrides.end(cause, actions);
+        self.turned.extend(actions.iter().filter_map(Dial::of).map(|(dial, _)| dial));
     }
 
     /// A source's trace has reached a new rate.
     pub fn follow_trace(&mut self, source: VertexId, rate: Rate) {
+        let dial = Dial::Load(source);
         self.usual[source.index()] = rate.0;
+        self.load[source.index()] = self.overrides.get(dial).unwrap_or(rate.0);
+        self.turned.push(dial);
     }
 
-    /// Makes `topology` what the actions in force make of the `intact` one.
-    pub fn update_topology(&mut self, intact: &Topology) {
-        self.topology = Arc::new(intact.changed(|nodes, links| {
-            for (_, action) in &self.active {
-                match *action {
-                    Action::SetLatency(link, latency) => links[link.index()].latency = latency,
-                    Action::SetBandwidth(link, speed) => links[link.index()].bandwidth = speed,
-                    Action::Fail(Element::Node(node)) => nodes[node.index()].up = false,
-                    Action::Fail(Element::Link(link)) => links[link.index()].up = false,
-                    Action::Move(..)
-                    | Action::SetRate(..)
-                    | Action::SetSelectivity(..)
-                    | Action::Restore(_) => {}
+    /// Makes the load and the topology what the actions in force make of the `intact` one.
+    pub fn update(&mut self, intact: &Topology) -> Touched {
+        let mut touched = Touched::default();
+        for dial in self.turned.drain(..) {
+            let (value, topology) = (self.overrides.get(dial), &mut self.topology);
+            match dial {
+                Dial::Load(vertex) => {
+                    self.load[vertex.index()] = value.unwrap_or(self.usual[vertex.index()]);
+                    touched.load = true;
+                }
+                Dial::Latency(link) => {
+                    let latency = value.map_or(intact.link(link).latency, Seconds);
+                    Arc::make_mut(topology).set_latency(link, latency);
+                    touched.elements.push(Element::Link(link));
+                }
+                Dial::Bandwidth(link) => {
+                    let bandwidth = value.map_or(intact.link(link).bandwidth, Bandwidth);
+                    Arc::make_mut(topology).set_bandwidth(link, bandwidth);
+                    touched.elements.push(Element::Link(link));
+                }
+                Dial::Outage(element) => {
+                    let up = value.is_none() && intact.is_up(element);
+                    Arc::make_mut(topology).set_up(element, up);
+                    touched.elements.push(element);
                 }
             }
-        }));
+        }
+        if !touched.elements.is_empty() {
+            Arc::make_mut(&mut self.topology).mend_routes();
+        }
+        touched
     }
 
     /// Each source's rate and each operator's selectivity, by vertex.
-    pub fn load(&self) -> Vec<f64> {
-        self.load_after(&[])
+    pub fn load(&self) -> &[f64] {
+        &self.load
     }
 
     /// As [`Self::load`], were these actions done.
     pub fn load_after(&self, actions: &[Action]) -> Vec<f64> {
-        let mut load = self.usual.clone();
-        for action in self.active.iter().map(|(_, action)| action).chain(actions) {
-            if let Action::SetRate(vertex, Rate(value)) | Action::SetSelectivity(vertex, value) =
-                *action
-            {
+        let mut load = self.load.clone();
+        for setting in actions.iter().filter_map(Dial::of) {
+            if let (Dial::Load(vertex), Some(value)) = setting {
                 load[vertex.index()] = value;
             }
         }

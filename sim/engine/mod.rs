@@ -25,6 +25,7 @@ mod network;
 mod observation;
 mod outlet;
 mod overflow;
+mod overrides;
 mod phases;
 mod preemption;
 mod processor;

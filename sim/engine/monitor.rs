@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use super::network::{Network, StationKind};
 use super::recorder::Bin;
+use super::triggers::READINGS;
 use super::{Trigger, Triggers};
-use crate::model::{Instance, Placement, Seconds, Time, Timeline, Topology};
+use crate::model::{Instance, NodeId, Placement, Seconds, Time, Timeline, Topology, VertexId};
 
-/// Readings per `measure_over`. Thresholds are checked at each.
-const READINGS: usize = 5;
 /// An operator's selectivity is taken as declared until it has served this many messages.
 const FEWEST_INPUTS: f64 = 20.0;
 
@@ -36,6 +35,7 @@ pub struct Monitor {
     delivered_enough: bool,
     /// Before this, latency still reflects what the last plan answered.
     cooldown_until: Time,
+    sources: Vec<(VertexId, NodeId)>,
     /// For how long each source's node has been up, as of `updated`.
     uptime: Vec<Time>,
     updated: Time,
@@ -49,12 +49,16 @@ impl Monitor {
     pub fn new(triggers: &Triggers, instance: &Arc<Instance>, start: Time) -> Self {
         let mut times: Vec<_> = triggers.at.iter().map(|&at| start + at.into()).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
+        let app = &instance.application;
         let alone = times.is_empty() && triggers.every.is_none();
+        // Of the warm-up's readings, only those that are still kept at its end are ever used.
+        let gap = span(triggers.reading_gap());
+        let first_reading = Time((start.0 / gap.0).saturating_sub(READINGS as u64) * gap.0);
         Self {
             triggers: triggers.clone(),
             instance: Arc::clone(instance),
             readings: VecDeque::new(),
-            next_reading: Time::ZERO,
+            next_reading: first_reading,
             times,
             next_period: triggers.every.map_or(Time::NEVER, |every| start + span(every)),
             timed: (alone && triggers.min_delivered_per_path.is_some())
@@ -62,7 +66,8 @@ impl Monitor {
             urgent: None,
             delivered_enough: triggers.min_delivered_per_path.is_none(),
             cooldown_until: Time::ZERO,
-            uptime: vec![Time::ZERO; instance.application.vertices().len()],
+            sources: app.sources().filter_map(|source| Some((source, app.pin(source)?))).collect(),
+            uptime: vec![Time::ZERO; app.vertices().len()],
             updated: Time::ZERO,
         }
     }
@@ -75,11 +80,13 @@ impl Monitor {
 
     /// Takes in the time up to `now`, during which `topology` held.
     pub fn advance(&mut self, network: &Network, topology: &Topology, now: Time) {
-        let (app, elapsed) =
-            (&self.instance.application, now - std::mem::replace(&mut self.updated, now));
-        for source in
-            app.sources().filter(|&v| app.pin(v).is_some_and(|node| topology.node(node).up))
-        {
+        if now > network.recorder.measured.end {
+            // No decision is due any more, and the wait for stragglers may be long.
+            (self.next_reading, self.next_period) = (Time::NEVER, Time::NEVER);
+            return self.times.clear();
+        }
+        let elapsed = now - std::mem::replace(&mut self.updated, now);
+        for &(source, _) in self.sources.iter().filter(|&&(_, node)| topology.node(node).up) {
             self.uptime[source.index()] = self.uptime[source.index()] + elapsed;
         }
         if !self.delivered_enough && self.next_time() <= now {
@@ -93,7 +100,7 @@ impl Monitor {
             (self.timed, self.next_period) = (Some(Trigger::Every), now + span(every));
         }
         if self.next_reading <= now {
-            self.next_reading = now + span(self.triggers.measure_over * (1.0 / READINGS as f64));
+            self.next_reading = now + span(self.triggers.reading_gap());
             self.readings.push_back(self.read(network));
             if self.readings.len() > READINGS + 1 {
                 self.readings.pop_front();

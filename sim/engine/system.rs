@@ -7,7 +7,7 @@ use super::driver::Driver;
 use super::network::{Network, Station, StationKind};
 use super::wiring::Wiring;
 use super::{Scheduler, Settings};
-use crate::model::{Instance, Placement, Rate, Seed, Time, Topology};
+use crate::model::{Approaches, Element, Instance, Placement, Rate, Seed, Time, Topology};
 
 #[derive(Debug)]
 pub struct System {
@@ -19,6 +19,8 @@ pub struct System {
     scheduler: Scheduler,
     /// `None` when the wiring has changed since it was made.
     driver: Option<Driver>,
+    /// To the nodes of the vertices; `None` when the wiring has changed since they were listed.
+    approaches: Option<Approaches>,
 }
 
 impl System {
@@ -38,6 +40,7 @@ impl System {
             conditions: Conditions::new(instance),
             scheduler: settings.scheduler,
             driver: None,
+            approaches: None,
         };
         system.rewire();
         system
@@ -61,13 +64,33 @@ impl System {
     /// Follows every change to the placement, the migrations or the topology.
     pub fn rewire(&mut self) {
         self.wiring.rewire(&mut self.network, &self.conditions.topology, self.now);
-        self.driver = None;
+        (self.driver, self.approaches) = (None, None);
+    }
+
+    /// Whether changes to these nodes and links may alter the wiring.
+    pub fn is_affected_by(&mut self, elements: &[Element]) -> bool {
+        let Self { instance, wiring, conditions: Conditions { topology, .. }, .. } = self;
+        let hosts = || instance.application.vertices().map(|vertex| wiring.placement.node(vertex));
+        elements.iter().any(|&element| {
+            let approaches = self.approaches.get_or_insert_with(|| topology.approaches(hosts()));
+            !wiring.moving.is_empty() || approaches.include(topology, element)
+        })
+    }
+
+    /// Rounds the work left on shared nodes to the picosecond as a rewiring does, so that leaving
+    /// one out changes no result.
+    pub fn restart_sharing(&mut self) {
+        let Self { instance, network, wiring, conditions, now, .. } = self;
+        if network.stations.iter().any(|station| station.processor.is_some()) {
+            network.unshare(*now);
+            network.share(&instance.application, &wiring.placement, &conditions.topology, *now);
+        }
     }
 
     /// Gives sources and operators the rates and selectivities that hold now.
     pub fn apply_load(&mut self) {
         let vertices = self.instance.application.vertices().zip(self.conditions.load());
-        for (Station { kind, due, .. }, (vertex, load)) in
+        for (Station { kind, due, .. }, (vertex, &load)) in
             self.network.stations.iter_mut().zip(vertices)
         {
             let up = self.conditions.topology.node(self.wiring.placement.node(vertex)).up;

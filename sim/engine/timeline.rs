@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::MarkKind;
-use super::conditions::{Cause, Conditions};
+use super::conditions::Conditions;
+use super::overrides::Cause;
 use crate::model::{Action, Instance, Random, Seconds, Seed, Time, VertexId};
 
 /// At one instant, what ends comes before what begins.

@@ -2,6 +2,9 @@
 
 use crate::model::Seconds;
 
+/// Readings of the load per `measure_over`. Thresholds are checked at each.
+pub const READINGS: usize = 5;
+
 /// Why a decision is due, by its key in a scenario's `[reconfigure]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -47,6 +50,12 @@ pub struct Triggers {
     pub latency_above: Option<Seconds>,
     /// How far back "recent" reaches, for rates, selectivities and latency.
     pub measure_over: Seconds,
+}
+
+impl Triggers {
+    pub fn reading_gap(&self) -> Seconds {
+        self.measure_over * (1.0 / READINGS as f64)
+    }
 }
 
 impl Default for Triggers {

@@ -41,22 +41,4 @@ impl Action {
             _ => None,
         }
     }
-
-    /// Whether routes may be different afterwards.
-    pub(crate) fn changes_topology(&self) -> bool {
-        !matches!(self, Self::Move(..) | Self::SetRate(..) | Self::SetSelectivity(..))
-    }
-
-    /// Whether nothing is left of `earlier` once this has been done.
-    pub(crate) fn replaces(&self, earlier: &Self) -> bool {
-        match (self, earlier) {
-            (Self::Move(a, _), Self::Move(b, _))
-            | (Self::SetRate(a, _), Self::SetRate(b, _))
-            | (Self::SetSelectivity(a, _), Self::SetSelectivity(b, _)) => a == b,
-            (Self::SetLatency(a, _), Self::SetLatency(b, _))
-            | (Self::SetBandwidth(a, _), Self::SetBandwidth(b, _)) => a == b,
-            (Self::Fail(a) | Self::Restore(a), Self::Fail(b) | Self::Restore(b)) => a == b,
-            _ => false,
-        }
-    }
 }

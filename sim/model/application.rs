@@ -217,6 +217,11 @@ impl Application {
         })
     }
 
+    /// A source's rate per second, or an operator's selectivity.
+    pub(crate) fn load(&self, vertex: VertexId) -> f64 {
+        self.operator(vertex).map_or(self.flow(vertex).rate.0, |operator| operator.selectivity)
+    }
+
     /// The same graph under another load: `load` gives a source's rate per second or an
     /// operator's selectivity, where it differs. Message sizes stay, as they do during a run.
     pub(crate) fn with_load(&self, load: impl Fn(VertexId) -> Option<f64>) -> Self {

@@ -1,7 +1,10 @@
 //! Nodes, sites and the links between them.
 
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
 use super::routes::Routes;
-use super::{Hop, Link, LinkId, Node, NodeId, Seconds, Tier};
+use super::{Bandwidth, Element, Hop, Link, LinkId, Node, NodeId, Seconds, Tier};
 
 /// Nodes on one LAN, around a gateway that has the site's name.
 #[derive(Clone, Debug)]
@@ -17,27 +20,73 @@ pub struct Topology {
     nodes: Vec<Node>,
     links: Vec<Link>,
     sites: Vec<Site>,
-    hosts: Vec<NodeId>,
+    /// Listed when asked for, so that a failure does not have to.
+    hosts: OnceLock<Vec<NodeId>>,
     routes: Routes,
 }
 
 impl Topology {
     pub(crate) fn new(nodes: Vec<Node>, links: Vec<Link>, sites: Vec<Site>) -> Self {
-        let ids = (0..nodes.len()).map(NodeId::new);
-        Self {
-            hosts: ids.filter(|n| nodes[n.index()].hosts_operators()).collect(),
-            routes: Routes::new(&nodes, &links),
-            nodes,
-            links,
-            sites,
-        }
+        Self { hosts: OnceLock::new(), routes: Routes::new(&nodes, &links), nodes, links, sites }
     }
 
     /// This topology after `change` to its nodes and links, with routes found anew.
+    #[cfg(test)]
     pub(crate) fn changed(&self, change: impl FnOnce(&mut [Node], &mut [Link])) -> Self {
         let (mut nodes, mut links) = (self.nodes.clone(), self.links.clone());
         change(&mut nodes, &mut links);
         Self::new(nodes, links, self.sites.clone())
+    }
+
+    /// Fails or restores a node or link. [`Self::mend_routes`] has to follow.
+    pub(crate) fn set_up(&mut self, element: Element, up: bool) {
+        match element {
+            _ if self.is_up(element) == up => {}
+            Element::Node(node) => {
+                self.nodes[node.index()].up = up;
+                self.hosts.take();
+                self.routes.set_node(node, up);
+            }
+            Element::Link(link) => {
+                self.links[link.index()].up = up;
+                self.routes.set_link(link, &self.links[link.index()], !up);
+            }
+        }
+    }
+
+    /// [`Self::mend_routes`] has to follow.
+    pub(crate) fn set_latency(&mut self, id: LinkId, latency: Seconds) {
+        let link = &mut self.links[id.index()];
+        link.latency = latency;
+        self.routes.set_link(id, link, link.up);
+    }
+
+    pub(crate) fn set_bandwidth(&mut self, link: LinkId, bandwidth: Bandwidth) {
+        self.links[link.index()].bandwidth = bandwidth;
+    }
+
+    /// Finds anew the routes that the changes since the last call may have altered, and no others.
+    pub(crate) fn mend_routes(&mut self) {
+        self.routes.mend();
+    }
+
+    /// What routes between these nodes may ever cross, whatever fails.
+    pub(crate) fn approaches(&self, ends: impl IntoIterator<Item = NodeId>) -> Approaches {
+        let mut nodes = BTreeSet::new();
+        for end in ends {
+            let mut next = Some(end);
+            while let Some(node) = next.filter(|&node| nodes.insert(node)) {
+                next = self.routes.parent(node);
+            }
+        }
+        Approaches(nodes)
+    }
+
+    pub(crate) fn is_up(&self, element: Element) -> bool {
+        match element {
+            Element::Node(node) => self.node(node).up,
+            Element::Link(link) => self.link(link).up,
+        }
     }
 
     /// Every node, gateways included.
@@ -55,7 +104,8 @@ impl Topology {
 
     /// The nodes that can run operators now, by rising index.
     pub fn hosts(&self) -> &[NodeId] {
-        &self.hosts
+        self.hosts
+            .get_or_init(|| self.nodes().filter(|&n| self.node(n).hosts_operators()).collect())
     }
 
     /// The node's name and capacity.
@@ -105,7 +155,8 @@ impl Topology {
     /// The one link of a node that has no other, in the direction that leaves it. Every route
     /// from such a leaf starts there, so leaves of one gateway differ only in that link.
     pub(crate) fn uplink(&self, node: NodeId) -> Option<Hop> {
-        self.routes.uplink(node)
+        let (hop, neighbour) = self.routes.leaf_hop(node, &self.links)?;
+        self.node(neighbour).up.then_some(hop)
     }
 
     /// Fills `hops` with the route of least latency, then fewest hops, and says whether there is
@@ -120,5 +171,20 @@ impl Topology {
         let mut hops = Vec::new();
         let add = |sum, hop: &Hop| sum + self.link(hop.link()).latency;
         self.route(from, to, &mut hops).then(|| hops.iter().fold(Seconds(0.0), add))
+    }
+}
+
+/// Some nodes, the branches that lead to them, and every cycle of the network. A change anywhere
+/// else alters no route between those nodes.
+#[derive(Debug)]
+pub struct Approaches(BTreeSet<NodeId>);
+
+impl Approaches {
+    pub fn include(&self, topology: &Topology, element: Element) -> bool {
+        let has = |node| topology.routes.parent(node).is_none() || self.0.contains(&node);
+        match element {
+            Element::Node(node) => has(node),
+            Element::Link(link) => topology.link(link).ends.into_iter().all(has),
+        }
     }
 }

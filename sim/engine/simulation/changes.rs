@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Simulation;
-use crate::engine::conditions::Cause;
+use crate::engine::overrides::Cause;
 use crate::engine::system::System;
 use crate::engine::timeline::Occurrence;
 use crate::engine::{MarkKind, actions};
@@ -30,13 +30,18 @@ impl Simulation {
         }
         let System { conditions, instance, .. } = &mut self.system;
         for Occurrence { cause, actions, ends, .. } in &occurrences {
-            if *ends { conditions.end(*cause) } else { conditions.begin(*cause, actions) }
+            if *ends { conditions.end(*cause, actions) } else { conditions.begin(*cause, actions) }
         }
-        if occurrences.iter().flat_map(|o| &o.actions).any(|action| action.changes_topology()) {
-            conditions.update_topology(&instance.topology);
+        let touched = conditions.update(&instance.topology);
+        let rewired = self.system.is_affected_by(&touched.elements);
+        if rewired {
             self.rewire();
+        } else if !touched.elements.is_empty() {
+            self.system.restart_sharing();
         }
-        self.system.apply_load();
+        if rewired || touched.load {
+            self.system.apply_load();
+        }
         if !self.has_ended() {
             let begun = occurrences.iter().filter(|o| !o.ends).flat_map(|o| &o.actions);
             let moves = begun.filter_map(|action| action.as_move()).collect();
