@@ -41,6 +41,11 @@ impl Instance {
         nodes.iter().copied().filter(|&node| self.topology.node(node).hosts_operators())
     }
 
+    /// Equal for operators that share one list of candidates, so that it is gone through once.
+    pub(crate) fn candidates_key(&self, operator: VertexId) -> Option<*const NodeId> {
+        Some(self.application.operator(operator)?.allowed.as_deref()?.as_ptr())
+    }
+
     /// Whether anything changes during a run.
     pub(crate) fn is_dynamic(&self) -> bool {
         let app = &self.application;

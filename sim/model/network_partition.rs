@@ -1,6 +1,7 @@
 //! What is left to plan for when failures split the network.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use petgraph::unionfind::UnionFind;
 
@@ -37,9 +38,15 @@ impl Instance {
             return;
         }
         let chosen = self.choose_sides(&of_node, running);
-        for operator in self.application.operators().to_vec() {
-            let within = |node: &NodeId| of_node[node.index()] == chosen[operator.index()];
-            let nodes = self.candidates(operator).filter(within).collect();
+        let mut lists = BTreeMap::new();
+        let confined = app.operators().iter().map(|&operator| {
+            let side = chosen[operator.index()];
+            let within = |node: &NodeId| of_node[node.index()] == side;
+            let list = lists.entry((self.candidates_key(operator), side));
+            let list = list.or_insert_with(|| self.candidates(operator).filter(within).collect());
+            (operator, Arc::clone(list))
+        });
+        for (operator, nodes) in Vec::from_iter(confined) {
             self.application.confine(operator, nodes);
         }
         self.application.retain_streams(|stream| {
@@ -76,9 +83,11 @@ impl Instance {
     fn yields(&self, of_node: &[Option<Side>]) -> Vec<BTreeMap<Side, f64>> {
         let app = &self.application;
         let mut yields = vec![BTreeMap::new(); app.vertices().len()];
+        let mut open_sides = BTreeMap::<_, BTreeSet<Side>>::new();
         for &vertex in app.order().iter().rev() {
             let nodes = app.pin(vertex).into_iter().chain(self.candidates(vertex));
-            let open: BTreeSet<_> = nodes.filter_map(|node| of_node[node.index()]).collect();
+            let open = open_sides.entry((app.pin(vertex), self.candidates_key(vertex)));
+            let open = open.or_insert_with(|| nodes.filter_map(|n| of_node[n.index()]).collect());
             let each = |side| match app.outputs(vertex) {
                 [] => 1.0,
                 outputs => {
@@ -88,8 +97,7 @@ impl Instance {
                     outputs.iter().filter_map(onward).sum()
                 }
             };
-            let own: BTreeMap<Side, f64> =
-                open.into_iter().map(|side| (side, each(side))).collect();
+            let own: BTreeMap<Side, f64> = open.iter().map(|&side| (side, each(side))).collect();
             yields[vertex.index()] = own;
         }
         yields

@@ -1,5 +1,6 @@
 //! Asks a placer, and checks and estimates its answer.
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{ByName, Estimated, ExplanationRecord, Name, Placed, Status};
@@ -66,8 +67,14 @@ fn node_name(instance: &Instance, node: NodeId) -> Name {
 pub fn restore(instance: &Instance, placed: &Placed) -> Option<Placement> {
     let (app, names) = (&instance.application, placed.placement.as_ref()?);
     let mut placement = Placement::new(app, |_| NodeId::new(0));
+    let mut nodes: HashMap<&str, _> = names.iter().map(|(_, node)| (&**node, None)).collect();
+    for node in instance.topology.nodes() {
+        if let Some(found) = nodes.get_mut(&*instance.topology.node(node).name) {
+            *found = Some(node);
+        }
+    }
     for (&vertex, (_, node)) in app.order().iter().zip(names.iter()) {
-        placement.set(vertex, instance.topology.find(node)?);
+        placement.set(vertex, nodes[&**node]?);
     }
     (names.len() == app.order().len()).then_some(placement)
 }
