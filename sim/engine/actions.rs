@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Settings;
 use super::system::System;
+use super::{Settings, action_limits};
 use crate::model::wording::some_of;
 use crate::model::{
     Action, Bandwidth, Bytes, Element, Instance, LinkId, MAX_BURST, NodeId, Rate, Seconds, Time,
@@ -35,40 +35,10 @@ pub fn check(system: &System, settings: &Settings, actions: &[Action]) -> Result
         };
         checked.map_err(|why| ActionError(format!("cannot {}: {why}", describe(instance, action))))
     })?;
-    check_load(system, settings, actions)
-        .map_err(|why| ActionError(format!("cannot {}: {why}", mark_name(instance, actions))))
-}
-
-/// Holds the rest of the run to the limits on a scenario's messages, which keep its time and memory
-/// within reach. What lightens the load is always allowed.
-fn check_load(system: &System, settings: &Settings, actions: &[Action]) -> Result<(), String> {
-    if actions.iter().all(|action| action.as_move().is_some()) {
-        return Ok(());
-    }
-    let left = (system.network.recorder.measured.end - system.now).seconds();
-    let messages = |actions: &[Action]| {
-        let load = system.conditions.load_after(actions);
-        let app = system.instance.application.with_load(|vertex| Some(load[vertex.index()]));
-        let latencies = actions.iter().filter_map(|action| match action {
-            Action::SetLatency(_, latency) => Some(latency.0),
-            _ => None,
-        });
-        let longest = latencies.fold(system.topology().longest_latency().0, f64::max);
-        [app.rate_at_vertices().0 * left.0, app.rate_on_streams().0 * longest.min(left.0)]
-    };
-    let limits = [
-        (settings.max_messages, "in the rest of the run"),
-        (settings.max_in_flight(), "in flight"),
-    ];
-    for ((old, new), (limit, what)) in messages(&[]).into_iter().zip(messages(actions)).zip(limits)
-    {
-        if new > limit.max(old) {
-            return Err(format!(
-                "{new:.1e} messages {what} are more than the limit of {limit:.1e}; ask for less"
-            ));
-        }
-    }
-    Ok(())
+    action_limits::check(system, settings, actions).map_err(|why| {
+        let named = some_of(actions.iter().map(|action| describe(instance, action)), 3);
+        ActionError(format!("cannot {named}: {why}"))
+    })
 }
 
 /// The nodes as they will be once the actions are done and all migrations have ended.

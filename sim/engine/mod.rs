@@ -1,5 +1,6 @@
 //! Simulates a placement, message by message. Knows no placer and no file format.
 
+mod action_limits;
 mod actions;
 mod advance;
 mod arrival_order;
@@ -44,6 +45,7 @@ mod timeline;
 mod triggers;
 mod vectors;
 mod wiring;
+mod workload;
 
 pub use actions::ActionError;
 pub use decision::Decision;
@@ -62,3 +64,4 @@ pub use settings::{Scheduler, Settings};
 pub use simulation::{Simulation, simulate};
 pub use triggers::Trigger;
 pub(crate) use triggers::Triggers;
+pub(crate) use workload::{Excess, Workload, per_plan};

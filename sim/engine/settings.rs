@@ -7,6 +7,20 @@ use crate::model::Seconds;
 pub const MAX_MESSAGES: f64 = 1e10;
 /// The share of that limit which may be on links at once, where each message takes memory.
 const SHARE_IN_FLIGHT: f64 = 0.002;
+/// The share that may be in memory in all. At 24 bytes each, in buffers that may be twice as large
+/// as their contents, that is 2 GB.
+const SHARE_STORED: f64 = 0.004;
+/// The first look for stragglers comes this long after the end; each later one, twice as long.
+pub const FIRST_WAIT: Seconds = Seconds(0.01);
+
+/// What a run may take beyond the work of its messages.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Allowance {
+    /// Messages in memory at once.
+    pub stored: f64,
+    /// The work of its stops, and likewise that of its wait for stragglers, in messages.
+    pub extra_work: f64,
+}
 
 /// What drives the queues. Both give identical results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +51,8 @@ pub struct Settings {
     pub(crate) max_backlog: usize,
     /// The most messages that the scenario or a program's actions may ask for.
     pub(crate) max_messages: f64,
+    /// With this, the run is cut short once it takes more, and its results are worthless.
+    pub(crate) guard: Option<Allowance>,
     /// How many delivered messages to record one by one.
     pub(crate) sample: usize,
     /// When a decision is due.
@@ -54,6 +70,7 @@ impl Settings {
             max_wait: Seconds(duration.0.max(10.0)),
             max_backlog: 100_000,
             max_messages: MAX_MESSAGES,
+            guard: None,
             sample: 0,
             triggers: None,
         }
@@ -65,6 +82,11 @@ impl Settings {
     pub fn decide_every(mut self, interval: Seconds) -> Self {
         self.triggers.get_or_insert_default().every = Some(Seconds(interval.0.max(1e-6)));
         self
+    }
+
+    pub(crate) fn allowance(&self) -> Allowance {
+        let messages = self.max_messages.max(MAX_MESSAGES);
+        Allowance { stored: (messages * SHARE_STORED).round(), extra_work: messages }
     }
 
     /// Unlike a queue, a link has no `max_backlog` to bound the messages on it.

@@ -6,8 +6,12 @@ use super::conditions::Conditions;
 use super::driver::Driver;
 use super::network::{Network, Station, StationKind};
 use super::wiring::Wiring;
+use super::workload::Guard;
 use super::{Scheduler, Settings};
 use crate::model::{Approaches, Element, Instance, Placement, Rate, Seed, Time, Topology};
+
+/// By this factor the load may change before the driver is asked whether it still suits.
+const DRIFT: f64 = 1.1;
 
 #[derive(Debug)]
 pub struct System {
@@ -16,9 +20,12 @@ pub struct System {
     pub network: Network,
     pub wiring: Wiring,
     pub conditions: Conditions,
+    pub guard: Option<Guard>,
     scheduler: Scheduler,
     /// `None` when the wiring has changed since it was made.
     driver: Option<Driver>,
+    /// What all streams carried when it was last asked whether it suits the load.
+    reviewed_at: Rate,
     /// To the nodes of the vertices; `None` when the wiring has changed since they were listed.
     approaches: Option<Approaches>,
 }
@@ -38,8 +45,10 @@ impl System {
             wiring: Wiring::new(Arc::clone(instance), placement.clone(), seed, &mut network),
             network,
             conditions: Conditions::new(instance),
+            guard: settings.guard.map(Guard::new),
             scheduler: settings.scheduler,
             driver: None,
+            reviewed_at: Rate(0.0),
             approaches: None,
         };
         system.rewire();
@@ -51,14 +60,30 @@ impl System {
     }
 
     pub fn is_measuring(&self) -> bool {
-        self.network.recorder.measured.contains(&self.now)
+        self.network.recorder.measured.contains(&self.now) && !self.is_halted()
+    }
+
+    /// Whether the guard has ended the run, so that time no longer passes.
+    pub fn is_halted(&self) -> bool {
+        self.guard.as_ref().is_some_and(|guard| guard.excess.get().is_some())
     }
 
     /// Lets everything before `until` happen, or before a migrating operator arrives.
     pub fn run(&mut self, until: Time) {
-        let Self { network, wiring, now, scheduler, driver, .. } = self;
-        let driver = driver.get_or_insert_with(|| Driver::new(*scheduler, network, wiring, *now));
-        *now = driver.run(network, wiring, *now, until);
+        while self.now < until && !self.is_halted() {
+            let Self { instance, network, wiring, now, scheduler, driver, guard, .. } = self;
+            let driver =
+                driver.get_or_insert_with(|| Driver::new(*scheduler, network, wiring, *now));
+            let target = guard.as_ref().map_or(until, |guard| until.min(guard.next_look(*now)));
+            let since = *now;
+            *now = driver.run(network, wiring, since, target);
+            if let Some(guard) = guard {
+                guard.look(&instance.application, network, since, *now);
+            }
+            if *now < target {
+                break;
+            }
+        }
     }
 
     /// Follows every change to the placement, the migrations or the topology.
@@ -102,6 +127,14 @@ impl System {
                 _ => {}
             }
         }
-        self.driver.take_if(|driver| driver.is_stale(&self.network, &self.wiring));
+        let rate = self.instance.application.rates_under(self.conditions.load()).on_streams;
+        if let Some(guard) = &mut self.guard {
+            guard.set_rate(rate);
+        }
+        // Asking the driver walks every route, which a trace's small steps do not repay.
+        if !(1.0 / DRIFT..=DRIFT).contains(&(rate.0 / self.reviewed_at.0)) {
+            self.reviewed_at = rate;
+            self.driver.take_if(|driver| driver.is_stale(&self.network, &self.wiring));
+        }
     }
 }

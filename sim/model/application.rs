@@ -24,6 +24,14 @@ pub struct Flow {
     pub paths: f64,
 }
 
+pub struct TotalRates {
+    /// What leaves the sources or reaches the other vertices.
+    pub at_vertices: Rate,
+    pub on_streams: Rate,
+    /// Per second, by vertex.
+    pub arriving: Vec<f64>,
+}
+
 /// A directed acyclic graph of sources, operators and sinks.
 ///
 /// Each replica of an operator is a vertex of its own, named `detect#1`, `detect#2` and so on.
@@ -193,14 +201,19 @@ impl Application {
         self.stream_flows[stream.index()]
     }
 
-    /// The messages that leave the sources or reach the other vertices.
-    pub(crate) fn rate_at_vertices(&self) -> Rate {
-        Rate(self.vertex_flows.iter().map(|flow| flow.rate.0).sum())
-    }
-
-    /// The messages on all streams.
-    pub(crate) fn rate_on_streams(&self) -> Rate {
-        Rate(self.stream_flows.iter().map(|flow| flow.rate.0).sum())
+    /// The messages per second in all, under this [load](Self::load) for each vertex.
+    pub(crate) fn rates_under(&self, load: &[f64]) -> TotalRates {
+        let (mut arriving, mut born) = (vec![0.0; self.vertices.len()], 0.0);
+        for &vertex in &self.order {
+            let (v, is_source) = (vertex.index(), self.source(vertex).is_some());
+            born += if is_source { load[v] } else { 0.0 };
+            let sent = if is_source { load[v] } else { arriving[v] * load[v] };
+            for stream in self.outputs(vertex).iter().map(|&id| self.stream(id)) {
+                arriving[stream.to.index()] += sent * stream.probability;
+            }
+        }
+        let carried: f64 = arriving.iter().sum();
+        TotalRates { at_vertices: Rate(born + carried), on_streams: Rate(carried), arriving }
     }
 
     /// How many paths of the graph as written run from a source to a sink.

@@ -43,8 +43,8 @@ pub(crate) use pricing::{Billable, Pricing, Tariff};
 pub(crate) use seed::{Random, Seed};
 pub use stream::Stream;
 pub(crate) use timeline::{Event, RandomFailure, Timeline};
-pub(crate) use topology::{Approaches, Site};
 pub use topology::Topology;
+pub(crate) use topology::{Approaches, Site};
 pub use units::{Bandwidth, Bytes, CpuSpeed, Rate, Seconds, Watts};
 pub(crate) use units::{EnergyPerByte, Time};
 pub(crate) use vertex::{

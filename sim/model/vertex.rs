@@ -109,6 +109,19 @@ impl Service {
     }
 }
 
+impl Trace {
+    /// The messages expected between two times, in seconds from the end of the warm-up.
+    pub fn messages(&self, from: f64, to: f64) -> f64 {
+        let steps = &self.steps[self.steps.partition_point(|s| s.0.0 <= from).saturating_sub(1)..];
+        let ends = steps.iter().skip(1).map(|step| step.0.0).take_while(|&end| end < to);
+        let (mut start, mut sum) = (from, 0.0);
+        for (&(_, Rate(rate)), end) in steps.iter().zip(ends.chain([to])) {
+            sum += rate * (end - std::mem::replace(&mut start, end));
+        }
+        sum
+    }
+}
+
 impl Source {
     /// A source with the default of every other key.
     pub fn new(node: NodeId, rate: Rate, size: Bytes) -> Self {

@@ -130,6 +130,20 @@ impl Point {
         self.compare.iter().chain(&self.planners).chain(&self.run.redraw_until_feasible)
     }
 
+    /// An error at a dotted key or, if the file leaves that out, at the nearest table around it.
+    pub fn error_at(&self, key: &str, message: &str) -> Diagnostic {
+        let mut place = &self.root;
+        for part in key.split('.') {
+            let Some(inner) = place.get(part) else { break };
+            place = inner;
+        }
+        let swept = self.params.iter().map(|(key, value)| format!("{key} = {value}"));
+        match Vec::from_iter(swept).join(", ") {
+            values if values.is_empty() => place.error(message),
+            values => place.error(message).note(format!("in the sweep, at {values}")),
+        }
+    }
+
     /// A placer's refusal of an option, shown at that option's line.
     pub fn option_error(&self, placer: &PlacerSpec, error: &OptionError) -> Diagnostic {
         let table = self.root.get("placers").and_then(|placers| placers.get(&placer.name));

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod by_hand;
+mod cost;
 pub(crate) mod csv;
 mod data_table;
 mod datum;

@@ -114,10 +114,11 @@ impl<'a> Study<'a> {
     /// Checks the study, then does `work` on its threads.
     pub(super) fn prepared<T: Send>(
         &self,
+        simulates: bool,
         work: impl FnOnce(Prepared<'a>) -> Result<T, StudyError> + Send,
     ) -> Result<T, StudyError> {
         let pool = threads(self.jobs, self.scenario.name())?;
-        pool.install(|| work(Prepared::new(self.scenario, self.allow_commands)?))
+        pool.install(|| work(Prepared::new(self.scenario, self.allow_commands, simulates)?))
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Overview {
     pub most_runs: u64,
     /// Roughly how many services `runs` will simulate.
     pub visits: f64,
-    /// Roughly how long that takes on one core, placing aside.
+    /// Roughly how long the runs take on one core, with their events and triggers, placing aside.
     pub cpu_time: Seconds,
     /// The first instance of the first point, which has its rates and sizes.
     pub instance: Instance,
@@ -61,7 +61,7 @@ impl Study<'_> {
     }
 
     pub(super) fn overview(&self) -> Result<Overview, StudyError> {
-        self.prepared(|prepared| Ok(Overview::new(&prepared)?))
+        self.prepared(true, |prepared| Ok(Overview::new(&prepared)?))
     }
 }
 
@@ -75,8 +75,8 @@ impl Overview {
             points: index.points.len(),
             runs,
             most_runs: index.runs(|replications| replications.most),
-            visits: study.visits,
-            cpu_time: Seconds(study.visits / VISITS_PER_SECOND + runs as f64 * SECONDS_PER_RUN),
+            visits: study.cost.visits,
+            cpu_time: Seconds(study.cost.work / VISITS_PER_SECOND + runs as f64 * SECONDS_PER_RUN),
             loads: operators.filter_map(|&operator| load(&instance, operator)).collect(),
             instance,
             warnings: index.notes.iter().cloned().chain(warnings::exhausted(&redraws)).collect(),

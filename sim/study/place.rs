@@ -16,7 +16,7 @@ impl Study<'_> {
     /// # Errors
     /// As [`Self::run`].
     pub fn place(&self, explain: bool) -> Result<Placements, StudyError> {
-        self.prepared(|prepared| {
+        self.prepared(false, |prepared| {
             let index = &prepared.index;
             let each = index.points.iter().map(|plan| plan.instances * plan.placers.len() as u64);
             let (total, done) = (each.sum(), AtomicU64::new(0));

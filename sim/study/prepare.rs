@@ -5,28 +5,26 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::cost::{self, Cost};
 use super::digest::Digest;
 use super::host::FileHost;
 use super::index::{Contender, Draw, Index, PointPlan, Redrawn};
 use super::placing::feasible;
 use super::replications::Replications;
 use super::{GraphNode, Name, StoredGraph, SweptKey};
-use crate::engine::Settings;
-use crate::model::Instance;
 use crate::placers::{Host, OptionError, PlaceError, Placer, Problem};
 use crate::scenario::{Diagnostic, NO_PLANNER, PlacerSpec, Point, Scenario};
 
 /// A large sweep's points are resolved this many at a time, and not kept.
 const BATCH: usize = 256;
-/// The placement is not known yet: a stream may stay on a node, or cross four links.
-const HOPS_PER_STREAM: f64 = 1.5;
 
 /// A study that is ready to run.
 pub struct Prepared<'a> {
     pub scenario: &'a Scenario,
     pub index: Index,
-    /// Roughly how many services its runs will simulate.
-    pub visits: f64,
+    /// Of all its runs; nothing unless it is to be simulated.
+    pub cost: Cost,
+    simulates: bool,
     host: Arc<FileHost>,
     /// The key of each placer, by the hash of its spec alone.
     built: BTreeMap<Digest, Digest>,
@@ -39,8 +37,8 @@ pub struct Prepared<'a> {
 struct Survey {
     graph: StoredGraph,
     nodes: Arc<[GraphNode]>,
-    /// Of one run of each instance.
-    visits: f64,
+    /// Of one replication of each instance.
+    cost: Cost,
 }
 
 /// Like collecting into a `Result`, but the error is the first one, whatever the threads do.
@@ -51,7 +49,12 @@ fn in_order<T: Send>(
 }
 
 impl<'a> Prepared<'a> {
-    pub fn new(scenario: &'a Scenario, allow_commands: bool) -> Result<Self, Diagnostic> {
+    /// Only a study that `simulates` is held to the limits on a run's memory and work.
+    pub fn new(
+        scenario: &'a Scenario,
+        allow_commands: bool,
+        simulates: bool,
+    ) -> Result<Self, Diagnostic> {
         let params = scenario.params.iter().map(|param| SweptKey {
             key: param.key.clone(),
             unit: param.unit.map(String::from),
@@ -60,8 +63,8 @@ impl<'a> Prepared<'a> {
         });
         let index = Index { params: params.collect(), ..Index::of(scenario) };
         let host = Arc::new(FileHost::new(&scenario.folder, allow_commands));
-        let (built, placers, suited) = Default::default();
-        let mut study = Self { scenario, index, visits: 0.0, host, built, placers, suited };
+        let (cost, built, placers, suited) = Default::default();
+        let mut study = Self { scenario, index, cost, simulates, host, built, placers, suited };
         for start in (0..scenario.points()).step_by(BATCH) {
             let numbers = start..scenario.points().min(start + BATCH);
             study.add(&in_order(numbers.into_par_iter().map(|number| scenario.point(number)))?)?;
@@ -84,7 +87,8 @@ impl<'a> Prepared<'a> {
             contenders.push((build(&point.compare)?, build(&point.planners)?));
         }
         self.redraw(points.iter().map(|point| point.run.instances).max().unwrap_or(0))?;
-        let surveys = in_order(points.par_iter().map(|point| self.survey(point)))?;
+        let surveys = points.par_iter().zip(&contenders);
+        let surveys = in_order(surveys.map(|(point, (placers, _))| self.survey(point, placers)))?;
         for ((point, survey), contenders) in points.iter().zip(surveys).zip(contenders) {
             let (mut placers, mut planners) = contenders;
             let specs = point.compare.iter().chain(&point.planners);
@@ -92,8 +96,7 @@ impl<'a> Prepared<'a> {
             placers.shrink_to_fit();
             planners.shrink_to_fit();
             let replications = Replications::new(&point.run);
-            let runs = (placers.len() * planners.len()) as f64 * replications.first as f64;
-            self.visits += survey.visits * runs;
+            self.cost = self.cost.and(survey.cost.times(replications.first as f64));
             let (graph, nodes) = (Digest::of(&survey.graph), Digest::of(&survey.nodes));
             self.index.graphs.entry(graph).or_insert_with(|| survey.graph.into());
             self.index.nodes.entry(nodes).or_insert(survey.nodes);
@@ -114,7 +117,7 @@ impl<'a> Prepared<'a> {
     }
 
     fn build(&mut self, point: &Point, spec: &PlacerSpec) -> Result<Contender, Diagnostic> {
-        let PlacerSpec { name, kind, options } = spec;
+        let PlacerSpec { name, kind, options, .. } = spec;
         // Sorted, since the order in which a table gives its options means nothing.
         let mut sorted = serde_json::Value::Object(options.0.clone());
         sorted.sort_all_objects();
@@ -175,25 +178,23 @@ impl<'a> Prepared<'a> {
         Ok(())
     }
 
-    fn survey(&self, point: &Point) -> Result<Survey, Diagnostic> {
+    fn survey(&self, point: &Point, placers: &[Contender]) -> Result<Survey, Diagnostic> {
         let draw = |number: u64| point.instance(number, self.index.attempt(number));
-        let visits = |instance: &_| expected_visits(instance, &point.run.settings);
+        let placers: Vec<_> = placers.iter().filter_map(|placer| self.placer(placer)).collect();
+        let cost = |instance: &_| match self.simulates {
+            true => cost::of_instance(point, instance, &placers),
+            false => Ok(Cost::default()),
+        };
         let first = draw(0)?;
+        let of_first = cost(&first)?;
         let others = (1..point.run.instances as usize).into_par_iter();
-        let others = in_order(others.map(|number| Ok(visits(&draw(number as u64)?))))?;
+        let others = in_order(others.map(|number| cost(&draw(number as u64)?)))?;
         Ok(Survey {
             graph: StoredGraph::of(&first.application),
             nodes: GraphNode::all(&first.topology),
-            visits: visits(&first) + others.iter().sum::<f64>(),
+            cost: others.into_iter().fold(of_first, Cost::and),
         })
     }
-}
-
-fn expected_visits(instance: &Instance, settings: &Settings) -> f64 {
-    let app = &instance.application;
-    let served: f64 = app.operators().iter().map(|&operator| app.flow(operator).rate.0).sum();
-    let sent = app.rate_on_streams().0;
-    (served + sent * HOPS_PER_STREAM) * (settings.warmup + settings.duration).0
 }
 
 fn first_feasible(

@@ -19,7 +19,7 @@ impl Study<'_> {
     /// # Errors
     /// When a placer refuses its options or an instance cannot be drawn.
     pub fn run(&self) -> Result<Results, StudyError> {
-        self.prepared(|mut prepared| {
+        self.prepared(true, |mut prepared| {
             let description = prepared.index.describe(self.scenario, &self.command, self.shard);
             let (part, mut store) = (OwnRuns::new(&prepared.index, self.shard), Store::default());
             execute(self, &prepared, &part, &mut store, None)?;
@@ -42,7 +42,7 @@ impl Study<'_> {
         folder.claim(&[INDEX, RESOLVED, &timings])?;
         Journal::claim(folder, &stem)?;
         journal::spare_saved(folder.root())?;
-        self.prepared(|mut prepared| {
+        self.prepared(true, |mut prepared| {
             let build = BuildId::current(self.scheduler);
             let waiting = || self.tell(Progress { waiting: true, ..Progress::default() });
             let journal = Journal::open(folder, &stem, &build, waiting)?;

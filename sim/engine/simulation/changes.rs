@@ -1,15 +1,22 @@
 //! How the system changes, by the scenario's events and a program's actions alike.
 
+use std::sync::{Arc, OnceLock};
+
 use indexmap::IndexMap;
 
 use super::Simulation;
 use crate::engine::overrides::Cause;
 use crate::engine::system::System;
 use crate::engine::timeline::Occurrence;
-use crate::engine::{MarkKind, actions};
+use crate::engine::{Excess, MarkKind, actions};
 use crate::model::{Action, NodeId, VertexId};
 
 impl Simulation {
+    /// Where the guard of the settings will say why it has ended the run, if it does.
+    pub(crate) fn excess(&self) -> Arc<OnceLock<Excess>> {
+        self.system.guard.as_ref().map(|guard| Arc::clone(&guard.excess)).unwrap_or_default()
+    }
+
     /// Does what is due at this instant, triggers aside.
     pub(super) fn settle(&mut self) {
         self.resume_arrived();

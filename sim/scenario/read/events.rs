@@ -9,7 +9,7 @@ use crate::input::Diagnostic;
 use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::model::{
     Action, Application, Bandwidth, Element, Event, Instance, RandomFailure, Rate, Seconds, Seed,
-    Timeline, VertexId,
+    Timeline, Trace,
 };
 use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Value, split_path};
@@ -184,14 +184,8 @@ pub fn expected_messages(app: &Application, timeline: &Timeline, settings: &Sett
     let mut load: Vec<_> =
         app.vertices().map(|v| app.operator(v).map_or(0.0, |o| o.selectivity)).collect();
     for (vertex, source) in app.vertices().filter_map(|v| Some((v, app.source(v)?))) {
-        load[vertex.index()] = source.trace.as_ref().map_or(source.rate.0, |trace| {
-            let steps = trace.steps.iter().take_while(|step| step.0.0 < duration);
-            let ends =
-                trace.steps.iter().skip(1).map(|step| step.0.0.min(duration)).chain([duration]);
-            let sent: f64 =
-                steps.zip(ends).map(|((start, rate), end)| rate.0 * (end - start.0)).sum();
-            (sent + trace.steps.first().map_or(0.0, |step| step.1.0) * warmup) / horizon
-        });
+        let mean = |trace: &Trace| trace.messages(-warmup, duration) / horizon;
+        load[vertex.index()] = source.trace.as_deref().map_or(source.rate.0, mean);
     }
     // A source's events, each a rate and a span, cannot add more than their highest rate does.
     let mut surges = vec![(0.0, 0.0_f64); load.len()];
@@ -210,8 +204,8 @@ pub fn expected_messages(app: &Application, timeline: &Timeline, settings: &Sett
             }
         }
     }
-    let surge = |v: VertexId| surges[v.index()].0.min(surges[v.index()].1);
-    app.with_load(|v| Some(load[v.index()] + surge(v))).rate_at_vertices().0 * horizon
+    load.iter_mut().zip(surges).for_each(|(load, (sum, peak))| *load += sum.min(peak));
+    app.rates_under(&load).at_vertices.0 * horizon
 }
 
 /// How many messages would travel at once if every stream crossed the longest link at its peak
@@ -237,7 +231,7 @@ pub fn messages_in_flight(instance: &Instance, settings: &Settings) -> (f64, Sec
             _ => {}
         }
     }
-    let Rate(rate) = app.with_load(|vertex| Some(load[vertex.index()])).rate_on_streams();
+    let Rate(rate) = app.rates_under(&load).on_streams;
     let whole_run = settings.warmup.0 + settings.duration.0 + settings.max_wait.0;
     (rate * longest.min(whole_run), Seconds(longest))
 }

@@ -25,6 +25,7 @@ pub struct PlacerSpec {
     /// Its name in the registry.
     pub kind: String,
     pub options: Options,
+    pub starts_a_program: bool,
 }
 
 /// The `[run]` table.
@@ -142,7 +143,8 @@ impl Placers<'_> {
                 }
             }
         }
-        Ok(PlacerSpec { name: name.into(), kind: kind.into(), options })
+        let starts_a_program = known.iter().any(|option| option.kind == OptionKind::Command);
+        Ok(PlacerSpec { name: name.into(), kind: kind.into(), options, starts_a_program })
     }
 
     /// Holds each assignment of a placer to the names of one instance.
@@ -213,7 +215,12 @@ fn refuse_too_long(whole: Seconds, place: &Value) -> Result<(), Diagnostic> {
 }
 
 fn no_planner() -> PlacerSpec {
-    PlacerSpec { name: NO_PLANNER.into(), kind: NO_PLANNER.into(), options: Options::default() }
+    PlacerSpec {
+        name: NO_PLANNER.into(),
+        kind: NO_PLANNER.into(),
+        options: Options::default(),
+        starts_a_program: false,
+    }
 }
 
 /// One text is cut into words as a shell would, but nothing in it is expanded.

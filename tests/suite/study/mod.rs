@@ -1,6 +1,7 @@
 //! Studies: the same bytes however they are run, and statistics that hold against theory.
 
 mod journal;
+mod limits;
 mod runs;
 mod shards;
 mod statistics;

@@ -1,0 +1,101 @@
+//! The work of stopping a run: for the planner's readings and plans, events, failures and traces.
+//!
+//! It is counted in messages that take as long to simulate.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::engine::{Settings, Triggers};
+use crate::model::{Application, Instance, Time};
+
+/// What a stop, a change and the problem for a plan cost for each vertex and stream.
+const PER_STOP: f64 = 1.0;
+const PER_CHANGE: f64 = 4.0;
+const PER_PLAN: f64 = 10.0;
+
+fn size(app: &Application) -> f64 {
+    (app.vertices().len() + app.streams().len()) as f64
+}
+
+pub fn per_change(app: &Application) -> f64 {
+    PER_CHANGE * size(app)
+}
+
+/// The planner's own search is not counted.
+pub fn per_plan(instance: &Instance) -> f64 {
+    let Instance { application, topology, .. } = instance;
+    PER_PLAN * size(application) + (topology.nodes().len() + topology.links().len()) as f64
+}
+
+/// Failures and returns per second.
+fn failure_rate(instance: &Instance) -> f64 {
+    let cycles = instance.timeline.failures.iter();
+    cycles.map(|f| 2.0 / (f.mean_time_to_failure + f.mean_time_to_repair).0).sum()
+}
+
+/// What happens at one time takes one stop.
+fn instants(times: impl Iterator<Item = f64>) -> f64 {
+    let mut times: Vec<_> = times.collect();
+    times.sort_by(f64::total_cmp);
+    times.dedup();
+    times.len() as f64
+}
+
+/// The work of the timeline between two times, by the key that makes it.
+pub fn of_timeline(instance: &Instance, from: f64, to: f64) -> [(&'static str, f64); 2] {
+    let (app, within) = (&instance.application, |time: &f64| (from..to).contains(time));
+    let edges = instance.timeline.events.iter();
+    let edges = edges.flat_map(|e| [Some(e.at.0), e.lasts.map(|lasts| e.at.0 + lasts.0)]).flatten();
+    let changes = instants(edges.filter(within)) + failure_rate(instance) * (to - from);
+    let traces = app.sources().filter_map(|source| app.source(source)?.trace.as_ref());
+    let traces: BTreeMap<_, _> = traces.map(|trace| (Arc::as_ptr(trace), &trace.steps)).collect();
+    let steps = traces.into_values().flat_map(|steps| {
+        let [first, last] = [from, to].map(|time| steps.partition_point(|step| step.0.0 < time));
+        steps[first..last].iter().map(|step| step.0.0)
+    });
+    let steps = instants(steps);
+    [("events", changes * per_change(app)), ("application.sources", steps * per_change(app))]
+}
+
+/// The work of the triggers that are sure to fire in a measured span of this length.
+pub fn of_triggers(
+    instance: &Instance,
+    triggers: &Triggers,
+    duration: f64,
+    plans: bool,
+) -> [(&'static str, f64); 4] {
+    let stop = PER_STOP * size(&instance.application);
+    let plan = if plans { per_plan(instance) } else { 0.0 };
+    let readings = duration / triggers.reading_gap().0.max(Time::TICK.seconds().0);
+    let periods = triggers.every.map_or(0.0, |every| duration / every.0);
+    let times = triggers.at.iter().filter(|at| at.0 < duration).count() as f64;
+    let failures = if triggers.on_failure { failure_rate(instance) * duration } else { 0.0 };
+    [
+        ("reconfigure.measure_over", readings * stop),
+        ("reconfigure.every", periods * (stop + plan)),
+        ("reconfigure.at", times * (stop + plan)),
+        ("reconfigure.on_failure", failures * plan),
+    ]
+}
+
+/// The measured span, with the time that `max_stretch` adds while a trigger waits for deliveries.
+pub fn stretched_duration(app: &Application, settings: &Settings) -> f64 {
+    let duration = settings.duration.0;
+    let Some(triggers) = &settings.triggers else { return duration };
+    let Some(wanted) = triggers.min_delivered_per_path else { return duration };
+    let due = triggers.at.iter().chain(&triggers.every).map(|time| time.0).reduce(f64::min);
+    let held_back = wanted as f64 / rarest_path(app) - due.unwrap_or(0.0);
+    (duration + held_back.max(0.0)).min(duration * triggers.max_stretch)
+}
+
+/// The deliveries per second of the path as written that has fewest.
+fn rarest_path(app: &Application) -> f64 {
+    let mut rarest = vec![f64::INFINITY; app.vertices().len()];
+    for &vertex in app.order() {
+        let inputs = app.inputs(vertex).iter().map(|&id| app.stream(id));
+        let least = inputs.map(|s| rarest[s.from.index()] * s.probability).reduce(f64::min);
+        let gain = app.operator(vertex).map_or(1.0, |o| o.selectivity * o.replicas as f64);
+        rarest[vertex.index()] = least.map_or(app.load(vertex), |least| least * gain);
+    }
+    app.sinks().map(|sink| rarest[sink.index()]).fold(f64::INFINITY, f64::min)
+}
