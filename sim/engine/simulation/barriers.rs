@@ -7,12 +7,10 @@
 use super::Simulation;
 use crate::engine::monitor::Monitor;
 use crate::engine::observation::Snapshot;
+use crate::engine::settings::FIRST_WAIT;
 use crate::engine::system::System;
 use crate::engine::{Decision, Trigger};
 use crate::model::{Seconds, Time};
-
-/// The first look for stragglers comes this long after the end; each later one, twice as long.
-const FIRST_WAIT: Seconds = Seconds(0.01);
 
 impl Simulation {
     pub(super) fn engine_time(&self, time: Seconds) -> Time {
@@ -23,7 +21,7 @@ impl Simulation {
         let start = self.system.network.recorder.measured.start;
         self.system.apply_load();
         self.run_to_barrier(Time::ZERO);
-        while self.system.now < start {
+        while self.system.now < start && !self.system.is_halted() {
             self.run_to_barrier(start);
         }
         self.read_meter();
@@ -78,11 +76,12 @@ impl Simulation {
         loop {
             let System { network, wiring, now, .. } = &self.system;
             let stragglers = network.under_way().filter(|m| measured.contains(&m.birth)).count();
-            if *now >= deadline || (stragglers == 0 && wiring.moving.is_empty()) {
+            let over = *now >= deadline || self.system.is_halted();
+            if over || (stragglers == 0 && wiring.moving.is_empty()) {
                 return stragglers as u64;
             }
             let next_look = deadline.min(measured.end + wait);
-            while self.system.now < next_look {
+            while self.system.now < next_look && !self.system.is_halted() {
                 self.settle();
                 self.run_to_barrier(next_look);
             }
