@@ -1,12 +1,18 @@
 //! The estimate of a placement, kept up to date as operators come, go and move.
 
+use std::collections::BTreeSet;
 use std::ops::{AddAssign, SubAssign};
 
+use super::crowd::Crowd;
 use super::queueing::{Demand, FULL, wait, window_wait};
 use crate::model::{
     Billable, Bytes, Hop, Instance, NodeId, Objective, Placement, Scheduling, Seconds, StreamId,
     VertexId, Watts,
 };
+
+/// Every change on a shared node takes a sum over its operators. With more than this many, the sum
+/// comes from a [`Crowd`] where it can, and a batch of changes takes it once, at its end.
+const CROWD: usize = 64;
 
 /// What queueing theory expects of a feasible placement.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,6 +90,7 @@ enum Undo {
     Hop(Hop, Usage),
     Node(NodeId, Usage),
     Vertex(VertexId, Option<NodeId>),
+    Crowd(NodeId, Option<Box<Crowd>>),
 }
 
 /// A partial placement with its estimate. Moving one operator costs only the work of its own
@@ -97,6 +104,9 @@ pub struct Estimator<'a> {
     nodes: Vec<Option<NodeId>>,
     /// The operators on each shared node, in rising order.
     sharing: Vec<Vec<VertexId>>,
+    crowds: Vec<Option<Box<Crowd>>>,
+    /// The totals leave out the time at the operators of a shared node that has more than this.
+    max_sharing: usize,
     node_usage: Vec<Usage>,
     hop_usage: Vec<Usage>,
     total: Share,
@@ -114,6 +124,8 @@ impl<'a> Estimator<'a> {
             instance,
             nodes: app.vertices().map(|v| app.pin(v)).collect(),
             sharing: vec![Vec::new(); topology.nodes().len()],
+            crowds: vec![None; topology.nodes().len()],
+            max_sharing: usize::MAX,
             node_usage: vec![Usage::default(); topology.nodes().len()],
             hop_usage: vec![Usage::default(); 2 * topology.links().len()],
             total: Share::default(),
@@ -129,10 +141,15 @@ impl<'a> Estimator<'a> {
     /// Starts from a whole placement.
     pub fn with(instance: &'a Instance, placement: &Placement) -> Self {
         let mut estimator = Self::new(instance);
-        for &operator in instance.application.operators() {
-            estimator.place(operator, placement.node(operator));
-        }
+        let operators = instance.application.operators().iter();
+        estimator.assign_all(operators.map(|&operator| (operator, Some(placement.node(operator)))));
         estimator
+    }
+
+    /// As [`Self::new`], for a caller that does not read the total latency. A move then takes no
+    /// longer for the operators that share its nodes.
+    pub(crate) fn for_feasibility(instance: &'a Instance) -> Self {
+        Self { max_sharing: 0, ..Self::new(instance) }
     }
 
     pub(crate) fn instance(&self) -> &'a Instance {
@@ -161,6 +178,22 @@ impl<'a> Estimator<'a> {
         self.assign(operator, None);
     }
 
+    /// Puts each operator on its node or, without one, takes it off.
+    pub(crate) fn assign_all(&mut self, moves: impl Iterator<Item = (VertexId, Option<NodeId>)>) {
+        let (limit, mut crowded) = (self.max_sharing, BTreeSet::new());
+        self.max_sharing = limit.min(CROWD);
+        for (operator, node) in moves {
+            let old = self.node(operator);
+            self.assign(operator, node);
+            let is_crowded = |node: &NodeId| self.sharing[node.index()].len() > CROWD;
+            crowded.extend(old.into_iter().chain(node).filter(is_crowded));
+        }
+        self.max_sharing = limit;
+        for node in crowded {
+            self.set_usage(node, self.node_usage[node.index()]);
+        }
+    }
+
     /// Runs `changes`, then takes them back to the last bit. Trials may nest.
     pub fn trial<T>(&mut self, changes: impl FnOnce(&mut Self) -> T) -> T {
         let before = (self.total, self.billable);
@@ -173,6 +206,7 @@ impl<'a> Estimator<'a> {
                 Undo::Hop(hop, usage) => self.hop_usage[hop.index()] = usage,
                 Undo::Node(node, usage) => self.node_usage[node.index()] = usage,
                 Undo::Vertex(vertex, node) => self.set_node(vertex, node),
+                Undo::Crowd(node, crowd) => self.crowds[node.index()] = crowd,
             }
         }
         (self.total, self.billable) = before;
@@ -248,6 +282,12 @@ impl<'a> Estimator<'a> {
         self.hop_usage[hop.index()].users as usize
     }
 
+    /// The paths that cross a link direction, and Σ λE\[S²\] of its streams.
+    pub(crate) fn hop_queue(&self, hop: Hop) -> (f64, f64) {
+        let usage = &self.hop_usage[hop.index()];
+        (usage.paths, usage.second_moment)
+    }
+
     /// The mean wait in the queue of a link direction that is not overloaded.
     pub(crate) fn hop_wait(&self, hop: Hop) -> Seconds {
         let usage = &self.hop_usage[hop.index()];
@@ -293,7 +333,8 @@ impl<'a> Estimator<'a> {
         let shared = |n: &NodeId| topology.node(*n).scheduling == Scheduling::Shared;
         let old = std::mem::replace(&mut self.nodes[operator.index()], node);
         if let Some(old) = old.filter(shared) {
-            self.sharing[old.index()].retain(|&resident| resident != operator);
+            let residents = &mut self.sharing[old.index()];
+            residents.remove(residents.partition_point(|&r| r < operator));
         }
         if let Some(node) = node.filter(shared) {
             let residents = &mut self.sharing[node.index()];
@@ -317,14 +358,47 @@ impl<'a> Estimator<'a> {
             Share::VIOLATION
         };
         self.count(own, sign);
+        if node.scheduling == Scheduling::Shared && self.max_sharing > 0 {
+            self.count_in_crowd(id, app.flow(operator).paths, demand, sign);
+        }
 
         let before = self.node_usage[id.index()];
         let mut usage = Usage { users: before.users + sign, ..Usage::default() };
         if usage.users > 0 {
             usage.load = before.load + f64::from(sign) * demand.load;
             usage.memory = before.memory + f64::from(sign) * app.footprint(operator).0;
+        }
+        self.set_usage(id, usage);
+    }
+
+    /// Follows an operator's coming or going on a shared node, which has a crowd while it is one.
+    fn count_in_crowd(&mut self, id: NodeId, paths: f64, demand: Demand, sign: i32) {
+        if self.sharing[id.index()].len() < CROWD {
+            return;
+        }
+        if self.trials > 0 {
+            self.undo.push(Undo::Crowd(id, self.crowds[id.index()].clone()));
+        }
+        let (app, node) = (&self.instance.application, self.instance.topology.node(id));
+        let (sharing, crowd) = (&self.sharing[id.index()], &mut self.crowds[id.index()]);
+        match crowd {
+            _ if sharing.len() == CROWD => *crowd = None,
+            Some(crowd) => crowd.count(paths, demand, sign),
+            None => {
+                let crowd = crowd.insert(Box::default());
+                for &v in sharing {
+                    crowd.count(app.flow(v).paths, Demand::of_operator(app, v, node), 1);
+                }
+            }
+        }
+    }
+
+    /// Gives a node these sums, and the totals what follows from them.
+    fn set_usage(&mut self, id: NodeId, mut usage: Usage) {
+        if usage.users > 0 {
             usage.share = self.node_share(id, &usage);
         }
+        let before = self.node_usage[id.index()];
         self.remember(Undo::Node(id, before));
         self.total -= before.share;
         self.total += usage.share;
@@ -337,11 +411,21 @@ impl<'a> Estimator<'a> {
             return Share::VIOLATION;
         }
         let sharing = &self.sharing[id.index()];
-        let demands = sharing.iter().map(|&v| (v, Demand::of_operator(app, v, node)));
-        let latency = demands
-            .filter(|(_, demand)| demand.load < FULL)
-            .map(|(v, demand)| app.flow(v).paths * demand.on_node(node, sharing.len(), usage.load));
-        Share { latency: latency.sum(), power: node.idle_power.0, ..Share::default() }
+        let one_by_one = || {
+            let demands = sharing.iter().map(|&v| (v, Demand::of_operator(app, v, node)));
+            let times = demands.filter(|(_, demand)| demand.load < FULL).map(|(v, demand)| {
+                app.flow(v).paths * demand.on_node(node, sharing.len(), usage.load)
+            });
+            times.sum()
+        };
+        let latency = match &self.crowds[id.index()] {
+            _ if sharing.len() > self.max_sharing => 0.0,
+            Some(crowd) => {
+                crowd.latency(node, sharing.len(), usage.load).unwrap_or_else(one_by_one)
+            }
+            None => one_by_one(),
+        };
+        Share { latency, power: node.idle_power.0, ..Share::default() }
     }
 
     /// Adds a stream to its links' sums and the totals or, with a sign of −1, takes it out.

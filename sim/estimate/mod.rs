@@ -3,6 +3,7 @@
 mod bottleneck;
 pub(crate) mod bound;
 mod breakdown;
+mod crowd;
 mod estimator;
 mod groups;
 pub(crate) mod queueing;

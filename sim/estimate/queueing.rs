@@ -12,7 +12,7 @@ pub fn wait(load: f64, second_moment: f64) -> f64 {
 }
 
 /// What one operator asks of a node, or one stream of a link direction.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Demand {
     /// The mean service time s, in seconds.
     pub service: f64,

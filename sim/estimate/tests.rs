@@ -61,6 +61,39 @@ fn bottlenecks_are_named_with_their_numbers() {
 }
 
 #[test]
+fn a_batch_of_moves_on_crowded_shared_nodes_agrees_with_single_moves_and_with_the_parts() {
+    let mut sketch = Sketch::new();
+    sketch.site("n", 3, 1e6, 1e9, 1e-3);
+    sketch.nodes.iter_mut().for_each(|node| node.scheduling = Scheduling::Shared);
+    sketch.source("in", "n-1", 10.0, 1.0);
+    let names: Vec<_> = (0..200).map(|i| format!("op{i}")).collect();
+    for (instructions, name) in (100..).zip(&names) {
+        sketch.operator(name, f64::from(instructions));
+    }
+    let instance =
+        sketch.sink("out", "n-1").streams(&format!("in {} out", names.join(" "))).build();
+    let random = &mut instance.seed.random();
+    let (mut single, mut batched) = (Estimator::new(&instance), Estimator::new(&instance));
+    // A third of the operators is about a crowd, so nodes pass that size in both directions.
+    for round in 0..60 {
+        let operators = instance.application.operators().sample(random, 200 / (1 + round % 9));
+        let nodes = instance.topology.hosts();
+        let moves: Vec<_> = operators.map(|&v| (v, *nodes.choose(random).unwrap())).collect();
+        let before = batched.totals();
+        batched.trial(|batched| batched.assign_all(moves.iter().map(|&(v, _)| (v, None))));
+        assert_eq!(batched.totals(), before);
+        batched.assign_all(moves.iter().map(|&(operator, node)| (operator, Some(node))));
+        moves.into_iter().for_each(|(operator, node)| single.place(operator, node));
+        let [one, all] = [&single, &batched].map(|e| e.estimate().unwrap().aggregate_latency.0);
+        assert!(close(all, one), "round {round}: {all} for {one}");
+        let app = &instance.application;
+        let at = app.operators().iter().map(|&v| batched.operator_time(v).0);
+        let parts: f64 = at.chain(app.streams().map(|s| batched.stream_time(s).0)).sum();
+        assert!(close(all, parts), "round {round}: {all} for {parts}");
+    }
+}
+
+#[test]
 fn moves_and_trials_agree_with_an_estimate_from_scratch_and_with_its_parts() {
     let mut feasible = 0;
     for seed in 0..100 {

@@ -121,12 +121,12 @@ impl<'a> Descent<'a> {
             self.evaluations += targets.len() as u64;
             self.moves += ((targets.len() + 1) * group.len()) as u64;
             self.at.trial(|at| {
-                group.iter().for_each(|&member| at.remove(member));
+                at.assign_all(group.iter().map(|&member| (member, None)));
                 let others = score.downtime(at).0;
                 for node in targets {
                     let pauses = group.iter().map(|&member| score.migration(member, node).0);
                     let tried = at.trial(|at| {
-                        group.iter().for_each(|&member| at.place(member, node));
+                        at.assign_all(group.iter().map(|&member| (member, Some(node))));
                         rank(at, Seconds(pauses.fold(others, f64::max)))
                     });
                     if beats(tried, best) {
@@ -149,7 +149,7 @@ impl<'a> Descent<'a> {
     fn relocate(&mut self, group: &[VertexId], node: NodeId) {
         let left = group.iter().filter_map(|&member| self.at.node(member));
         let involved: BTreeSet<_> = left.chain([node]).collect();
-        group.iter().for_each(|&member| self.at.place(member, node));
+        self.at.assign_all(group.iter().map(|&member| (member, Some(node))));
         let operators = self.instance.application.operators().iter().copied();
         let sharing = operators.filter(|&v| self.at.node(v).is_some_and(|n| involved.contains(&n)));
         let neighbours = group.iter().flat_map(|&member| self.neighbours(member));
