@@ -10,7 +10,7 @@ use super::Goal;
 use super::queues::HopLoads;
 use crate::estimate::groups::uplink_latency;
 use crate::estimate::{Estimator, NodeGroups};
-use crate::model::{Hop, Instance, NodeId, Topology};
+use crate::model::{Hop, Instance, NodeId, Topology, VertexId};
 
 /// A node as the relaxation sees it.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +65,16 @@ impl<'a> Classes<'a> {
     pub fn anchors(&self) -> usize {
         let anchor = |class: &[NodeId]| anchor(self.topology, class[0]);
         self.members.chunk_by(|a, b| anchor(a) == anchor(b)).count()
+    }
+
+    /// The members of each class that an operator may run on.
+    pub fn open_to(
+        &self,
+        instance: &Instance,
+        operator: VertexId,
+    ) -> impl Iterator<Item = &[NodeId]> {
+        let classes = self.members.iter().map(Vec::as_slice);
+        classes.filter(move |class| instance.permits(operator, class[0]))
     }
 
     pub fn spot(&self, node: NodeId) -> Representative {

@@ -6,6 +6,7 @@
 //! whose contention was left out raises the floor until it meets a placement (`search`).
 
 mod classes;
+mod effort;
 mod elimination;
 mod goal;
 mod queues;
@@ -25,7 +26,7 @@ const STEPS: u64 = 100;
 /// none, as a phrase to follow "no lower bound: ".
 pub fn lower_bound(instance: &Instance) -> Result<Seconds, String> {
     let mut search = Search::new(instance, Goal::latency())?;
-    while search.steps() < STEPS && !search.is_finished() {
+    while (search.steps() < STEPS || search.is_exhaustible()) && !search.is_finished() {
         search.advance();
     }
     match search.floor() {

@@ -35,7 +35,12 @@ impl Relaxation<'_> {
         let (mut domains, mut factors) = (Vec::new(), Vec::new());
         for (variable, &operator) in free.iter().enumerate() {
             variables[operator.index()] = Some(variable);
-            let costs = spots.iter().copied().zip(self.own_costs(operator, &spots, free.len()));
+            let running = |&spot: &Representative| {
+                Some((spot, self.running_cost(operator, spot.node, free.len())?))
+            };
+            let (open, mut costs): (Vec<_>, Vec<_>) = spots.iter().filter_map(running).unzip();
+            self.add_fixed_streams(operator, &open, &mut costs);
+            let costs = open.into_iter().zip(costs);
             let (domain, table): (Vec<_>, _) = costs.filter(|(_, cost)| cost.is_finite()).unzip();
             domains.push(Some(domain).filter(|domain| !domain.is_empty())?);
             factors.push(Factor { scope: vec![variable], table });
@@ -59,13 +64,9 @@ impl Relaxation<'_> {
         Some(Tables { domains, factors })
     }
 
-    /// What an operator costs on each spot, with its streams to and from placed vertices.
-    fn own_costs(&self, operator: VertexId, spots: &[Representative], free: usize) -> Vec<f64> {
+    /// Adds to an operator's cost on each spot its streams to and from placed vertices.
+    fn add_fixed_streams(&self, operator: VertexId, spots: &[Representative], costs: &mut [f64]) {
         let Instance { application: app, topology, .. } = self.placed.instance();
-        let cost = |spot: &Representative| {
-            self.running_cost(operator, spot.node, free).unwrap_or(FORBIDDEN)
-        };
-        let mut costs: Vec<_> = spots.iter().map(cost).collect();
         // As in the estimate, a stream of a failed source or sink does not count.
         let end = |vertex| self.placed.node(vertex).filter(|&node| topology.node(node).up);
         let inputs = app.inputs(operator).iter().map(|&s| (s, app.stream(s).from, true));
@@ -80,7 +81,6 @@ impl Relaxation<'_> {
                 }
             });
         }
-        costs
     }
 
     fn running_cost(&self, operator: VertexId, id: NodeId, free: usize) -> Option<f64> {

@@ -5,15 +5,15 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 use super::Goal;
 use super::classes::Classes;
+use super::effort::{Effort, MAX_WORK};
 use super::elimination::{self, Elimination};
 use super::queues::{HopLoad, HopLoads, hops};
 use super::relaxation::{Relaxation, Tables};
 use crate::estimate::queueing::{Demand, FULL};
 use crate::estimate::{Estimate, Estimator};
+use crate::model::wording::count;
 use crate::model::{Hop, Instance, NodeId, Placement, Seconds, VertexId};
 
-/// The most table cells, or pairs of an operator and a node, that a problem may start with.
-const MAX_WORK: usize = 4_000_000;
 /// With more, a cost could overflow and be taken for an infeasible one.
 const MAX_PATHS: f64 = 1e200;
 /// The most cells of one bucket. Past that, splitting it and branching is quicker.
@@ -81,7 +81,10 @@ impl<'a> Search<'a> {
     pub fn new(instance: &'a Instance, goal: Goal<'a>) -> Result<Self, String> {
         let (app, topology) = (&instance.application, &instance.topology);
         let (operators, hosts) = (app.operators().len(), topology.hosts().len());
-        let too_large = || format!("{operators} operators on {hosts} nodes would take too long");
+        let too_large = || {
+            let (operators, hosts) = (count(operators, "operator"), count(hosts, "node"));
+            format!("{operators} on {hosts} would take too long")
+        };
         if operators.saturating_mul(hosts) > MAX_WORK {
             return Err(too_large());
         }
@@ -89,10 +92,7 @@ impl<'a> Search<'a> {
             return Err("the application has too many paths to weigh".into());
         }
         let classes = Classes::new(instance, &goal);
-        let pairs = classes.count().saturating_pow(2).saturating_mul(app.streams().len());
-        if pairs.max(classes.anchors().saturating_mul(topology.links().len())) > MAX_WORK {
-            return Err(too_large());
-        }
+        let effort = Effort::of(instance, &classes).ok_or_else(too_large)?;
         let mut neighbours = vec![BTreeSet::new(); app.vertices().len()];
         for &operator in app.operators() {
             let around = app.upstream(operator).chain(app.downstream(operator));
@@ -102,6 +102,7 @@ impl<'a> Search<'a> {
         let solver = Solver {
             goal,
             classes,
+            effort,
             order: elimination::order(neighbours).into_iter().map(VertexId::new).collect(),
             bucket: MAX_BUCKET.min(MAX_WORK / app.streams().len().max(1)),
             before: HopLoads::new(topology),
@@ -119,6 +120,16 @@ impl<'a> Search<'a> {
 
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// Whether there are so few placements that it soon ends.
+    pub fn is_exhaustible(&self) -> bool {
+        self.solver.effort.is_exhaustible
+    }
+
+    /// Whether it ends sooner than local search could be of help: that has many streams to move.
+    pub fn is_best_alone(&self) -> bool {
+        self.is_exhaustible() && self.solver.effort.is_sparse()
     }
 
     /// No feasible placement costs less. It is infinite when none is feasible.
@@ -146,12 +157,15 @@ impl<'a> Search<'a> {
     pub fn advance(&mut self) -> Option<Placement> {
         let open = self.open.pop()?;
         let Self { estimator, solver, branches, ceiling, .. } = self;
-        let solved = estimator.trial(|placed| {
+        let (untabled, solved) = estimator.trial(|placed| {
             let lineage = std::iter::successors(open.branch, |&branch| branches[branch].1);
             lineage.map(|branch| branches[branch].0).for_each(|(v, node)| placed.place(v, node));
-            solver.solve(placed, ceiling).unwrap_or_default()
+            let free: Vec<_> =
+                solver.order.iter().copied().filter(|&v| placed.node(v).is_none()).collect();
+            let solved = solver.solve(placed, &free, ceiling).unwrap_or_default();
+            (solver.effort.beside_tables(&free), solved)
         });
-        self.steps += solved.cells.div_ceil(CELLS_PER_STEP).max(1) as u64;
+        self.steps += (untabled + solved.cells).div_ceil(CELLS_PER_STEP).max(1) as u64;
         for (pinning, floor) in solved.branches {
             if beats(floor, self.ceiling) {
                 let branch = Some(self.branches.len());
@@ -170,6 +184,7 @@ fn beats(cost: f64, ceiling: f64) -> bool {
 struct Solver<'a> {
     goal: Goal<'a>,
     classes: Classes<'a>,
+    effort: Effort,
     /// All vertices, in the order of elimination.
     order: Vec<VertexId>,
     bucket: usize,
@@ -180,14 +195,17 @@ struct Solver<'a> {
 
 impl Solver<'_> {
     /// `None` when the subproblem plainly has no feasible placement. Leaves every operator placed.
-    fn solve(&mut self, placed: &mut Estimator<'_>, ceiling: &mut f64) -> Option<Solved> {
+    fn solve(
+        &mut self,
+        placed: &mut Estimator<'_>,
+        free: &[VertexId],
+        ceiling: &mut f64,
+    ) -> Option<Solved> {
         self.before.fill(placed);
         let (paid, downtime) = self.cost(placed, &self.before)?;
-        let free: Vec<_> =
-            self.order.iter().copied().filter(|&v| placed.node(v).is_none()).collect();
         let Self { goal, classes, before: queues, .. } = &*self;
         let Tables { domains, factors } =
-            Relaxation { goal, classes, placed, queues, downtime }.tables(&free)?;
+            Relaxation { goal, classes, placed, queues, downtime }.tables(free)?;
         let filled: usize = factors.iter().map(|factor| factor.table.len()).sum();
         let rest = Elimination::run(domains.iter().map(Vec::len).collect(), factors, self.bucket);
         // A cell of a factor takes a route to fill, and one of a bucket only an addition.
@@ -198,7 +216,7 @@ impl Solver<'_> {
 
         let nodes: Vec<_> = domains.iter().zip(rest.values()).map(|(d, i)| d[i].node).collect();
         let unused: Vec<_> = nodes.iter().map(|&node| placed.residents(node) == 0).collect();
-        free.iter().zip(&nodes).for_each(|(&operator, &node)| placed.place(operator, node));
+        placed.assign_all(free.iter().zip(&nodes).map(|(&operator, &node)| (operator, Some(node))));
         self.after.fill(placed);
         if let Some((cost, _)) = self.cost(placed, &self.after).filter(|c| beats(c.0, *ceiling)) {
             let (moves, _) = self.classes.rearrange(placed, &self.after);

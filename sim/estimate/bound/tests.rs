@@ -19,7 +19,7 @@ pub fn brute_force(instance: &Instance, cost: &dyn Fn(&Estimator<'_>) -> f64) ->
         let Some((&operator, rest)) = rest.split_first() else {
             return if placed.is_feasible() { cost(placed) } else { f64::INFINITY };
         };
-        let costs = placed.instance().topology.hosts().iter().map(|&node| {
+        let costs = placed.instance().candidates(operator).map(|node| {
             placed.trial(|placed| {
                 placed.place(operator, node);
                 below(placed, rest, cost)
@@ -111,9 +111,61 @@ fn a_chain_that_needs_a_node_for_each_operator_matches_the_formulas() {
     assert!((floor - (4.0 * operator + 6.0 * hop)).abs() < 1e-8, "{floor}");
 }
 
+/// A chain of operators that is fed from each node of a site, and ends in the cloud.
+pub fn gathering(operators: usize, nodes: usize, sources: usize) -> Sketch {
+    let mut sketch = Sketch::new();
+    sketch.site("lan", nodes, 1e8, 1e8, 0.001);
+    sketch.node("cloud", 2e8);
+    sketch.link("lan", "cloud", 1e9, 0.05);
+    let names: Vec<_> = (0..operators).map(|i| format!("op{i}")).collect();
+    for name in &names {
+        sketch.operator(name, 1e4);
+    }
+    sketch.sink("out", "cloud").streams(&format!("{} out", names.join(" ")));
+    for i in 0..sources {
+        let (name, size) = (format!("in{i}"), 1000.0 + i as f64);
+        sketch.source(&name, &format!("lan-{}", 1 + i % nodes), 1.0, size);
+        sketch.stream(&name, "op0");
+    }
+    sketch
+}
+
+fn assert_exact(instance: &Instance) {
+    let optimum = brute_force(instance, &|whole| whole.totals().aggregate_latency.0).unwrap();
+    let floor = lower_bound(instance).unwrap().0;
+    assert!((optimum * (1.0 - 1e-8)..=optimum).contains(&floor), "{floor} for {optimum}");
+}
+
+#[test]
+fn one_operator_gets_its_exact_bound_among_many_kinds_of_node() {
+    let mut sketch = gathering(1, 250, 250);
+    assert_exact(&sketch.build());
+    // The site's nodes now differ by less than the queueing that the relaxation leaves out.
+    sketch.nodes.last_mut().unwrap().operators = false;
+    assert_exact(&sketch.build());
+}
+
+#[test]
+fn operators_that_on_confines_get_their_exact_bound_on_a_large_ring() {
+    let mut sketch = Sketch::new();
+    let names: Vec<_> = (0..2100).map(|i| format!("n{i}")).collect();
+    for (i, name) in names.iter().enumerate() {
+        sketch.node(name, 1e6);
+        let ends = [i, (i + 1) % names.len()].map(NodeId::new);
+        sketch.links.push(Link::new(name.clone(), ends, Bandwidth(1e8), Seconds(1e-4)));
+    }
+    sketch.source("in", "n0", 100.0, 1000.0);
+    for (name, on) in [("a", [3, 40, 2090]), ("b", [3, 17, 2000])] {
+        sketch.operator(name, 4000.0).allowed = Some(on.map(NodeId::new).into());
+    }
+    assert_exact(&sketch.sink("out", "n9").streams("in a b out").build());
+}
+
 #[test]
 fn it_says_why_there_is_no_bound() {
     assert_eq!(lower_bound(&chain(4, 3, 8000.0)).unwrap_err(), "no placement is feasible");
     let reason = lower_bound(&chain(1000, 4001, 1.0)).unwrap_err();
     assert_eq!(reason, "1000 operators on 4001 nodes would take too long");
+    let reason = lower_bound(&gathering(1, 2100, 2100).build()).unwrap_err();
+    assert_eq!(reason, "1 operator on 2101 nodes would take too long");
 }

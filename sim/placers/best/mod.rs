@@ -101,7 +101,8 @@ impl Best {
             if steps >= budget || search.as_ref().is_some_and(enough) {
                 break steps;
             }
-            let due = |s: &Search<'_>| s.steps() <= PROOF_SHARE * descent.steps();
+            let due =
+                |s: &Search<'_>| s.is_best_alone() || s.steps() <= PROOF_SHARE * descent.steps();
             if let Some(search) = search.as_mut().filter(|s| !s.is_finished() && due(s)) {
                 starts.extend(search.advance().inspect(|found| incumbent.consider(found, steps)));
             } else if !descent.advance() {

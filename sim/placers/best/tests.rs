@@ -2,7 +2,7 @@ use rand::RngExt;
 
 use super::*;
 use crate::estimate::bound::lower_bound;
-use crate::estimate::bound::tests::{brute_force, small_instance};
+use crate::estimate::bound::tests::{brute_force, gathering, small_instance};
 use crate::model::samples::{Sketch, placed, random_instance, random_placement};
 use crate::model::{Instance, Pricing, Role, Seed, Sink, Source, Vertex};
 
@@ -16,6 +16,25 @@ const OBJECTIVES: [Objective; 5] = [
     Objective { energy: 2.0, ..LATENCY },
     Objective { downtime: 0.3, ..LATENCY },
 ];
+
+#[test]
+fn one_operator_is_proven_optimal_without_local_search() {
+    let mut sketch = gathering(1, 250, 250);
+    sketch.nodes.last_mut().unwrap().operators = false;
+    let instance = sketch.build();
+    let answer = Best::default().place(&Problem::new(&instance, "best")).unwrap();
+    let least = brute_force(&instance, &|all| all.totals().aggregate_latency.0).unwrap();
+    let reached = Estimate::of(&instance, &answer.placement).unwrap().aggregate_latency.0;
+    assert!(answer.proven_optimal && reached <= least * (1.0 + 1e-9));
+    assert!(answer.evaluations < 2 * 250, "{}", answer.evaluations);
+}
+
+#[test]
+fn many_sources_do_not_stand_in_the_way_of_a_proof() {
+    let instance = gathering(4, 50, 2000).build();
+    let answer = Best::default().place(&Problem::new(&instance, "best")).unwrap();
+    assert!(answer.proven_optimal && answer.evaluations < 1000, "{}", answer.evaluations);
+}
 
 #[test]
 fn it_reaches_and_proves_the_optimum_of_brute_force_as_placer_and_planner() {
