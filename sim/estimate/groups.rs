@@ -11,24 +11,33 @@ use crate::model::{Instance, Link, Node, NodeId, Topology};
 /// Each group is in rising order of that latency, then of index. So among members that nothing
 /// else tells apart (no load, no source or sink, no running operator), the first is the best.
 #[derive(Clone, Debug)]
-pub struct NodeGroups(Vec<Vec<NodeId>>);
+pub struct NodeGroups {
+    groups: Vec<Vec<NodeId>>,
+    /// Each host's group, by node.
+    group_of: Vec<Option<usize>>,
+}
 
 impl NodeGroups {
     pub fn new(instance: &Instance) -> Self {
         let Instance { application: app, topology, .. } = instance;
         let limits = app.operators().iter().filter_map(|&v| app.operator(v)?.allowed.as_deref());
+        // Operators with the same `on` share its allocation, which spares comparing the nodes.
+        let limits: BTreeMap<_, _> = limits.map(|nodes| (nodes.as_ptr(), nodes)).collect();
         let mut within = vec![Vec::new(); topology.nodes().len()];
-        for (number, nodes) in limits.collect::<BTreeSet<_>>().into_iter().enumerate() {
+        for (number, nodes) in limits.into_values().collect::<BTreeSet<_>>().into_iter().enumerate()
+        {
             nodes.iter().for_each(|node| within[node.index()].push(number));
         }
         let mut numbers = BTreeMap::new();
         let mut groups: Vec<Vec<NodeId>> = Vec::new();
+        let mut group_of = vec![None; topology.nodes().len()];
         for &id in topology.hosts() {
             let number = topology.uplink(id).map_or(groups.len(), |hop| {
                 let hardware = hardware(topology.node(id), topology.link(hop.link()));
                 let key = (topology.ends(hop)[1], hardware, &within[id.index()]);
                 *numbers.entry(key).or_insert(groups.len())
             });
+            group_of[id.index()] = Some(number);
             match groups.get_mut(number) {
                 Some(group) => group.push(id),
                 None => groups.push(vec![id]),
@@ -38,12 +47,17 @@ impl NodeGroups {
         for group in &mut groups {
             group.sort_by(|a, b| latency(a).total_cmp(&latency(b)));
         }
-        Self(groups)
+        Self { groups, group_of }
     }
 
     /// Every group; none is empty.
     pub fn iter(&self) -> impl Iterator<Item = &[NodeId]> + Clone {
-        self.0.iter().map(Vec::as_slice)
+        self.groups.iter().map(Vec::as_slice)
+    }
+
+    /// The position of a host's group.
+    pub fn number(&self, node: NodeId) -> Option<usize> {
+        self.group_of[node.index()]
     }
 
     /// Whether a node runs no operator and its one link carries no stream.

@@ -1,10 +1,9 @@
 //! Everything in the cloud: the baseline that the papers compare with.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::sync::Arc;
 
-use super::draft::{Draft, in_order, is_limited};
+use super::by_limit::ByLimit;
+use super::draft::{Draft, in_order};
 use super::{Entry, PlaceError, Placer, Problem, Proposal};
 use crate::estimate::{Estimate, Estimator};
 use crate::model::{Instance, NodeId, VertexId};
@@ -24,12 +23,12 @@ pub struct Cloud;
 impl Placer for Cloud {
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
         let instance = problem.instance;
-        let cloud = CloudNodes::new(instance);
+        let mut cloud = CloudNodes::new(instance);
         let operators = instance.application.operators();
         let mut proposal =
-            in_order(instance, operators, |order| fill(problem, &cloud, order, false))
-                .or_else(|_| fill(problem, &cloud, operators, true))?;
-        if cloud.nodes.is_empty() {
+            in_order(instance, operators, |order| fill(problem, &mut cloud, order, false))
+                .or_else(|_| fill(problem, &mut cloud, operators, true))?;
+        if !instance.topology.hosts().iter().any(|&node| instance.topology.is_cloud(node)) {
             proposal.warnings.push(
                 "no cloud node can run operators, so `cloud` fills the fastest nodes of the \
                  highest tier; give a node `tier = \"cloud\"` for a true cloud baseline"
@@ -42,11 +41,11 @@ impl Placer for Cloud {
 
 fn fill(
     problem: &Problem<'_>,
-    cloud: &CloudNodes<'_>,
+    cloud: &mut CloudNodes<'_>,
     order: &[VertexId],
     overload: bool,
 ) -> Result<Proposal, PlaceError> {
-    let mut draft = Draft::new(problem);
+    let mut draft = Draft::for_feasibility(problem);
     for &operator in order {
         let nodes = cloud.or_stand_ins(operator);
         let feasible = draft.estimator.is_feasible();
@@ -79,45 +78,37 @@ pub(super) fn totals(instance: &Instance) -> Estimate {
 /// What "the cloud" means for each operator.
 pub(super) struct CloudNodes<'a> {
     instance: &'a Instance,
-    nodes: Vec<NodeId>,
-    /// Every host, the highest tier first and the fastest first within it.
-    ranking: OnceCell<Vec<NodeId>>,
+    permitted: ByLimit,
+    stand_ins: ByLimit,
 }
 
 impl<'a> CloudNodes<'a> {
     pub fn new(instance: &'a Instance) -> Self {
-        let topology = &instance.topology;
-        let nodes = topology.hosts().iter().copied().filter(|&n| topology.is_cloud(n)).collect();
-        Self { instance, nodes, ranking: OnceCell::new() }
+        Self { instance, permitted: ByLimit::default(), stand_ins: ByLimit::default() }
     }
 
     /// The cloud nodes that an operator may run on, by rising index.
-    pub fn permitted(&self, operator: VertexId) -> Cow<'_, [NodeId]> {
-        self.among(&self.nodes, operator)
+    pub fn permitted(&mut self, operator: VertexId) -> &[NodeId] {
+        let instance = self.instance;
+        self.permitted.nodes(instance, operator, || {
+            instance.candidates(operator).filter(|&n| instance.topology.is_cloud(n)).collect()
+        })
     }
 
-    /// The same or, when there is none, the operator's other nodes, most like a cloud first.
-    pub fn or_stand_ins(&self, operator: VertexId) -> Cow<'_, [NodeId]> {
-        let permitted = self.permitted(operator);
-        if !permitted.is_empty() {
-            return permitted;
+    /// The same or, when there is none, the operator's other nodes: the highest tier first, and
+    /// the fastest first within it.
+    pub fn or_stand_ins(&mut self, operator: VertexId) -> &[NodeId] {
+        if !self.permitted(operator).is_empty() {
+            return self.permitted(operator);
         }
-        let ranking = self.ranking.get_or_init(|| {
-            let topology = &self.instance.topology;
-            let mut hosts = topology.hosts().to_vec();
-            hosts.sort_by(|&a, &b| {
-                let (a, b) = (topology.node(a), topology.node(b));
+        let instance = self.instance;
+        self.stand_ins.nodes(instance, operator, || {
+            let mut nodes: Vec<_> = instance.candidates(operator).collect();
+            nodes.sort_by(|&a, &b| {
+                let (a, b) = (instance.topology.node(a), instance.topology.node(b));
                 b.tier.cmp(&a.tier).then(b.cpu.0.total_cmp(&a.cpu.0))
             });
-            hosts
-        });
-        self.among(ranking, operator)
-    }
-
-    fn among<'n>(&self, hosts: &'n [NodeId], operator: VertexId) -> Cow<'n, [NodeId]> {
-        match is_limited(self.instance, operator) {
-            true => hosts.iter().copied().filter(|&n| self.instance.permits(operator, n)).collect(),
-            false => hosts.into(),
-        }
+            nodes
+        })
     }
 }

@@ -19,8 +19,17 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(problem: &Problem<'a>) -> Self {
+        Self::on(Estimator::new(problem.instance), problem)
+    }
+
+    /// For a placer that only asks what fits.
+    pub fn for_feasibility(problem: &Problem<'a>) -> Self {
+        Self::on(Estimator::for_feasibility(problem.instance), problem)
+    }
+
+    fn on(estimator: Estimator<'a>, problem: &Problem<'a>) -> Self {
         Self {
-            estimator: Estimator::new(problem.instance),
+            estimator,
             evaluations: 0,
             explain: problem.explain,
             turned_down: Vec::new(),

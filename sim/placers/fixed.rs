@@ -31,7 +31,7 @@ impl Placer for Fixed {
     }
 
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
-        let (instance, mut draft) = (problem.instance, Draft::new(problem));
+        let (instance, mut draft) = (problem.instance, Draft::for_feasibility(problem));
         for (operator, node) in self.assigned(instance).map_err(PlaceError::Failed)? {
             draft.estimator.place(operator, node);
         }

@@ -4,7 +4,10 @@
 //! floor under its cost there. Within a group of like nodes that floor only rises, and no node
 //! beats an idle one before it.
 
+use std::collections::BTreeSet;
+
 use super::draft::Draft;
+use super::hub::Hub;
 use super::{Problem, Score};
 use crate::estimate::queueing::Demand;
 use crate::estimate::{Estimate, NodeGroups};
@@ -15,6 +18,9 @@ pub const TIE: f64 = 1e-12;
 
 /// The weight of latency in an objective that gives it none, so that it decides ties.
 const TIE_BREAK: f64 = 1e-6;
+
+/// With more neighbouring nodes than this, an operator is not estimated on each of them.
+const MANY_ANCHORS: usize = 32;
 
 /// Which latency a candidate node is judged by.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,7 +82,7 @@ impl<'a> Greedy<'a> {
     ) -> Option<Candidate> {
         let mut route = std::mem::take(&mut self.route);
         let open = |node| within(node) && self.instance.permits(operator, node);
-        let anchors = self.anchors(draft, operator);
+        let (anchors, is_anchor) = self.anchors(draft, operator);
         let mut best: Option<Candidate> = None;
         let beats = |cost: f64, best: &Option<Candidate>| {
             best.is_none_or(|best| cost < best.cost * (1.0 - TIE))
@@ -85,9 +91,21 @@ impl<'a> Greedy<'a> {
             draft.evaluations += 1;
             let candidate = self.candidate(draft, operator, node);
             *best = candidate.filter(|candidate| beats(candidate.cost, best)).or(*best);
+            candidate.map(|candidate| candidate.cost)
         };
+        let is_hub = anchors.len() > MANY_ANCHORS
+            && self.horizon == Horizon::Aggregate
+            && self.score.unit.downtime == 0.0;
+        let mut hub =
+            is_hub.then(|| Hub::new(&draft.estimator, operator, self.score.unit, &self.groups));
         for &node in anchors.iter().filter(|&&node| open(node)) {
-            consider(draft, node, &mut best);
+            let known = hub.as_ref().and_then(|hub| hub.cost(&draft.estimator, node));
+            if known.is_some_and(|cost| cost == f64::INFINITY || !beats(cost, &best)) {
+                draft.evaluations += 1;
+                continue;
+            }
+            let cost = consider(draft, node, &mut best);
+            hub.iter_mut().for_each(|hub| hub.learn(&draft.estimator, node, cost));
         }
 
         let mut before = draft.estimator.totals();
@@ -95,7 +113,7 @@ impl<'a> Greedy<'a> {
             before.aggregate_latency = Seconds(0.0);
         }
         let before = self.score.cost(&before, self.downtime);
-        let is_new = |node: &&NodeId| !anchors.contains(node);
+        let is_new = |node: &&NodeId| !is_anchor.contains(node);
         let groups = self.groups.iter().filter(|group| open(group[0])).filter_map(|group| {
             let floor =
                 before + self.floor(draft, operator, *group.iter().find(is_new)?, &mut route);
@@ -127,8 +145,7 @@ impl<'a> Greedy<'a> {
     /// The nodes that look best for an operator before load is counted, best first: those of its
     /// neighbours, and from each group of like nodes the first and the first with room.
     pub fn rivals(&self, draft: &Draft<'_>, operator: VertexId, chosen: NodeId) -> Vec<NodeId> {
-        let mut nodes = self.anchors(draft, operator);
-        let anchors = nodes.clone();
+        let (mut nodes, anchors) = self.anchors(draft, operator);
         for group in self.groups.iter() {
             let mut others = group.iter().filter(|&n| *n != chosen && !anchors.contains(n));
             let first = others.next();
@@ -172,18 +189,15 @@ impl<'a> Greedy<'a> {
         })
     }
 
-    /// The nodes that are special to an operator: its own now, and its placed neighbours'.
-    fn anchors(&self, draft: &Draft<'_>, operator: VertexId) -> Vec<NodeId> {
+    /// The nodes that are special to an operator, in order and as a set: its own now, and its
+    /// placed neighbours'.
+    fn anchors(&self, draft: &Draft<'_>, operator: VertexId) -> (Vec<NodeId>, BTreeSet<NodeId>) {
         let app = &self.instance.application;
         let neighbours = app.upstream(operator).chain(app.downstream(operator));
         let nodes = neighbours.filter_map(|vertex| draft.estimator.node(vertex));
-        let mut anchors: Vec<_> = self.current.map(|c| c.node(operator)).into_iter().collect();
-        for node in nodes {
-            if !anchors.contains(&node) {
-                anchors.push(node);
-            }
-        }
-        anchors
+        let nodes = self.current.map(|c| c.node(operator)).into_iter().chain(nodes);
+        let mut seen = BTreeSet::new();
+        (nodes.filter(|&node| seen.insert(node)).collect(), seen)
     }
 
     /// The least that an operator on a node adds to the cost; infinite without a route.

@@ -62,7 +62,8 @@ impl Lb {
         order: &[VertexId],
         mut ranking: Vec<NodeId>,
     ) -> Result<Proposal, PlaceError> {
-        let (mut draft, cloud) = (Draft::new(problem), CloudNodes::new(problem.instance));
+        let mut draft = Draft::for_feasibility(problem);
+        let mut cloud = CloudNodes::new(problem.instance);
         let mut passed = 0;
         for &operator in order {
             let (found, reason) = match self {

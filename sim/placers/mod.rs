@@ -1,6 +1,7 @@
 //! The `Placer` trait, the registry, and one file or folder per strategy. Never prints.
 
 mod best;
+mod by_limit;
 mod cloud;
 mod command;
 mod draft;
@@ -8,6 +9,7 @@ mod entry;
 mod explain;
 mod fixed;
 mod greedy;
+mod hub;
 mod lb;
 pub(crate) mod lpp;
 mod mcts;

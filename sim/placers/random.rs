@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
+use super::by_limit::ByLimit;
 use super::draft::{Draft, in_order};
 use super::{Entry, PlaceError, Placer, Problem, Proposal};
 use crate::model::{Random, VertexId};
@@ -36,13 +37,20 @@ fn draw(
     order: &[VertexId],
     random: &mut Random,
 ) -> Result<Proposal, PlaceError> {
-    let mut draft = Draft::new(problem);
+    let (instance, mut draft) = (problem.instance, Draft::for_feasibility(problem));
+    let (mut candidates, mut swaps) = (ByLimit::default(), Vec::new());
     for &operator in order {
-        let mut left: Vec<_> = problem.instance.candidates(operator).collect();
-        let draws = std::iter::from_fn(|| {
-            (!left.is_empty()).then(|| left.swap_remove(random.random_range(0..left.len())))
+        let nodes =
+            candidates.nodes(instance, operator, || instance.candidates(operator).collect());
+        // Drawn nodes are swapped to the end, and back afterwards, which spares a copy of them all.
+        let draws = (0..nodes.len()).rev().map(|last| {
+            let drawn = random.random_range(0..=last);
+            swaps.push((drawn, last));
+            nodes.swap(drawn, last);
+            nodes[last]
         });
         let node = draft.first_fit(operator, draws).ok_or_else(|| draft.dead_end(operator))?;
+        swaps.drain(..).rev().for_each(|(drawn, last)| nodes.swap(drawn, last));
         draft.settle(operator, node, "drawn uniformly from the feasible nodes");
     }
     draft.finish()

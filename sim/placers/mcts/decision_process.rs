@@ -44,6 +44,8 @@ pub struct DecisionProcess<'a> {
     reward: f64,
     best: (f64, Vec<NodeId>),
     scratch: Vec<NodeId>,
+    /// By node, and all false between uses.
+    listed: Vec<bool>,
 }
 
 impl<'a> DecisionProcess<'a> {
@@ -86,6 +88,7 @@ impl<'a> DecisionProcess<'a> {
             reward: 0.0,
             best: (start_cost, Vec::new()),
             scratch: Vec::new(),
+            listed: vec![false; instance.topology.nodes().len()],
         }
     }
 
@@ -182,18 +185,17 @@ impl<'a> DecisionProcess<'a> {
 
     /// Adds the nodes of the operator and its neighbours, each once.
     fn add_neighbours(
-        &self,
+        &mut self,
         estimator: &Estimator<'_>,
         operator: VertexId,
         nodes: &mut Vec<NodeId>,
     ) {
         let app = &self.instance.application;
         let around = app.upstream(operator).chain(app.downstream(operator)).chain([operator]);
-        for node in around.filter_map(|vertex| estimator.node(vertex)) {
-            if !nodes.contains(&node) {
-                nodes.push(node);
-            }
-        }
+        nodes.iter().for_each(|node| self.listed[node.index()] = true);
+        let around = around.filter_map(|vertex| estimator.node(vertex));
+        nodes.extend(around.filter(|n| !std::mem::replace(&mut self.listed[n.index()], true)));
+        nodes.iter().for_each(|node| self.listed[node.index()] = false);
     }
 
     /// Whether the operator is on that node, or may move there and finds the memory.

@@ -33,7 +33,7 @@ impl Rtr {
     ) -> Result<Proposal, PlaceError> {
         let instance = problem.instance;
         let mut greedy = Greedy::new(problem, score, self.horizon);
-        let cloud = CloudNodes::new(instance);
+        let mut cloud = CloudNodes::new(instance);
         let feeds_edge = feeds_edge(instance);
         in_order(instance, instance.application.operators(), |order| {
             let mut draft = Draft::new(problem);
@@ -53,7 +53,7 @@ impl Rtr {
                     ],
                 };
                 let settled = pools.iter().any(|&(pool, why)| {
-                    pool.settle(&mut greedy, &mut draft, operator, &cloud, why).is_some()
+                    pool.settle(&mut greedy, &mut draft, operator, cloud, why).is_some()
                 });
                 if !settled {
                     return Err(draft.dead_end(operator));

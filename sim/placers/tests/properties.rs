@@ -5,7 +5,9 @@ use rand::seq::IndexedRandom;
 
 use super::super::draft::Draft;
 use super::super::greedy::{Greedy, Horizon};
+use super::super::hub::Hub;
 use super::*;
+use crate::estimate::NodeGroups;
 use crate::model::samples::{random_instance, random_placement};
 use crate::model::{Bytes, Objective, Scheduling, Seconds, Seed, Watts};
 
@@ -149,6 +151,73 @@ fn pruning_finds_the_cost_that_trying_every_node_finds() {
             draft.estimator.place(operator, chosen.node);
         }
     }
+}
+
+/// An operator with sources and sinks all over three sites, whose links some choices overload.
+fn hub_instance(seed: u64) -> Instance {
+    let (mut sketch, r) = (Sketch::new(), &mut Seed::new(seed).random());
+    sketch.site("cloud", 20, 1e8, 1e7, 0.0);
+    for site in ["s0", "s1"] {
+        sketch.site(site, 20, *[2e5, 1e7].choose(r).unwrap(), r.random_range(2e6..9e6), 1e-3);
+        sketch.link(site, "cloud", r.random_range(2e6..9e6), 0.01);
+    }
+    for link in &mut sketch.links {
+        link.latency.0 += f64::from(r.random_range(0..3)) * 1e-4;
+        link.energy.0 = 1e-7;
+    }
+    let anywhere = |r: &mut crate::model::Random| {
+        format!("{}-{}", ["cloud", "s0", "s1"].choose(r).unwrap(), r.random_range(1..=20))
+    };
+    sketch.operator("early", 100.0);
+    sketch.operator("hub", 500.0).selectivity = 0.01;
+    for i in 0..90 {
+        let name = format!("v{i}");
+        if i % 9 == 0 {
+            sketch.sink(&name, &anywhere(r)).stream("hub", &name);
+        } else {
+            sketch.source(&name, &anywhere(r), r.random_range(1.0..9.0), r.random_range(1e2..2e3));
+            sketch.stream(&name, if i % 9 == 1 { "early" } else { "hub" });
+        }
+    }
+    Instance { objective: objective(seed), ..sketch.streams("early hub").build() }
+}
+
+#[test]
+fn a_hub_knows_its_cost_on_most_nodes_from_an_estimate_for_each_site() {
+    let (mut feasible, mut infeasible) = (0, 0);
+    for seed in 0..70 {
+        let instance = hub_instance(seed);
+        let problem = Problem::new(&instance, "rtr");
+        let mut greedy = Greedy::new(&problem, Score::new(&problem), Horizon::Aggregate);
+        let (mut draft, groups) = (Draft::new(&problem), NodeGroups::new(&instance));
+        let &[early, operator] = instance.application.operators() else { panic!() };
+        let first = greedy.cheapest(&mut draft, early, |_| true).unwrap();
+        draft.estimator.place(early, first.node);
+        let mut hub = Hub::new(&draft.estimator, operator, greedy.score.unit, &groups);
+        let (mut estimates, mut least) = (0, f64::INFINITY);
+        for &node in instance.topology.hosts() {
+            let real = greedy.candidate(&mut draft, operator, node).map(|c| c.cost);
+            match (hub.cost(&draft.estimator, node), real) {
+                (None, _) => {
+                    hub.learn(&draft.estimator, node, real);
+                    estimates += 1;
+                }
+                (Some(known), Some(real)) => {
+                    assert!((known / real - 1.0).abs() < 1e-9, "{seed}: {known} for {real}");
+                    feasible += 1;
+                }
+                (Some(known), None) => {
+                    assert_eq!(known, f64::INFINITY, "{seed}");
+                    infeasible += 1;
+                }
+            }
+            least = least.min(real.unwrap_or(least));
+        }
+        assert!(estimates <= 4, "{seed}: {estimates}");
+        let chosen = greedy.cheapest(&mut draft, operator, |_| true);
+        assert!(chosen.map_or(f64::INFINITY, |c| c.cost) <= least * (1.0 + 1e-9), "{seed}");
+    }
+    assert!(feasible > 1000 && infeasible > 500, "{feasible} feasible, {infeasible} infeasible");
 }
 
 #[test]
