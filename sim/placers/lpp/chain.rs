@@ -18,9 +18,13 @@ use crate::placers::{PlaceError, Placer, Problem, Proposal};
 /// a pool are followed, but never fewer than [`LEAST_STATES`] states.
 const HAND_OVERS: usize = 1024;
 const LEAST_STATES: usize = 8;
+/// On identical nodes, the most states of the whole chain. Each leaves 12 bytes behind.
+const MAX_STATES: usize = 20_000_000;
 
 const UNLIKE_NODES: &str = "lpp-chain is exact on identical nodes only; these differ in hardware, \
     distance or `on`, so a better cut may exist";
+const TOO_LONG: &str = "lpp-chain followed only the quickest partial cuts of so long a chain on so \
+    many nodes, so a better cut may exist";
 const NO_CUT: &str = "lpp-chain found no cut that gives each run of operators its own node within \
     `on`, capacity, `max_operators` and the classifier, so it placed the chain as lpp does";
 
@@ -43,6 +47,14 @@ struct Segment {
     start: usize,
     after: usize,
     pool: usize,
+    node: NodeId,
+}
+
+/// What is kept of a state to trace its cut: its last run, and the state that this follows.
+#[derive(Clone, Copy)]
+struct Cut {
+    start: u32,
+    after: u32,
     node: NodeId,
 }
 
@@ -75,10 +87,11 @@ impl Placer for ChainProgramme {
         let (forecaster, pools) = (Forecaster::new(&self.0, instance), Pools::new(instance));
         let mut table = SegmentTable {
             forecaster: &forecaster,
-            estimator: Estimator::new(instance),
+            estimator: Estimator::for_feasibility(instance),
             pools: &pools,
             max_operators: self.0.max_operators,
             fallback: None,
+            dropped_states: false,
         };
         let Some(placement) = table.solve() else {
             return without_a_cut(&self.0, problem);
@@ -86,7 +99,10 @@ impl Placer for ChainProgramme {
         let mut schedule = Schedule::new(&forecaster, Estimator::with(instance, &placement));
         schedule.fallback = table.fallback;
         let mut proposal = schedule.propose(placement);
-        proposal.warnings.extend((!pools.identical).then(|| UNLIKE_NODES.into()));
+        proposal.warnings.extend(match pools.identical {
+            true => table.dropped_states.then(|| TOO_LONG.into()),
+            false => Some(UNLIKE_NODES.into()),
+        });
         Ok(proposal)
     }
 }
@@ -120,6 +136,7 @@ struct SegmentTable<'a> {
     pools: &'a Pools,
     max_operators: usize,
     fallback: Option<NoPredictor>,
+    dropped_states: bool,
 }
 
 impl SegmentTable<'_> {
@@ -129,6 +146,7 @@ impl SegmentTable<'_> {
         let chain = app.operators();
         // states[i]: the ways to run the first i operators. ends[i]: the runs that stop there.
         let mut states = vec![vec![Prefix::default()]];
+        let mut history = vec![Vec::new()];
         let mut ends = vec![Vec::new(); chain.len() + 1];
         for (start, &head) in chain.iter().enumerate() {
             for (pool, nodes) in pools.nodes.iter().enumerate() {
@@ -152,47 +170,66 @@ impl SegmentTable<'_> {
                     last_hop.inspect(|delay| *time += delay).is_some()
                 });
             }
-            states.push(self.worth_following(runs, &states));
+            let next = self.worth_following(runs, &states);
+            let cut = |Segment { start, after, node, .. }| Cut {
+                start: start as u32,
+                after: after as u32,
+                node,
+            };
+            history.push(next.iter().filter_map(|state| state.last).map(cut).collect());
+            states.push(next);
+            // No run that is still to end starts that far back.
+            if let Some(done) = (start + 1).checked_sub(self.max_operators) {
+                states[done] = Vec::new();
+            }
         }
         // Streams that each fit a link may not fit it together.
-        let mut cuts = states.last()?.iter().filter_map(|whole| self.trace(whole, &states));
+        let mut cuts = (0..states.last()?.len()).filter_map(|whole| self.trace(whole, &history));
         cuts.find(|cut| Estimator::with(instance, cut).is_feasible())
     }
 
     /// The states that these runs lead to, the quickest first, less those that one before covers.
     fn worth_following(
-        &self,
+        &mut self,
         mut runs: Vec<(f64, Segment)>,
         states: &[Vec<Prefix>],
     ) -> Vec<Prefix> {
         let most = match self.pools.identical {
-            true => usize::MAX,
+            true => MAX_STATES / self.estimator.instance().application.operators().len(),
             false => (HAND_OVERS / self.pools.nodes.len().max(1)).max(LEAST_STATES),
         };
         // The longest run comes first and stays so, so that a tie spares a node.
         runs.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut kept: Vec<Prefix> = Vec::new();
+        // Those that no later one covers. What any kept state covers, one of these does.
+        let mut front: Vec<usize> = Vec::new();
         for (time, run) in runs {
             let mut taken = states[run.start][run.after].taken.clone();
             *taken.entry(run.pool).or_default() += 1;
             let state = Prefix { time, taken, last: Some(run) };
-            if !kept.iter().rev().any(|quicker| quicker.covers(&state)) {
-                kept.push(state);
+            if front.iter().rev().any(|&quicker| kept[quicker].covers(&state)) {
+                continue;
             }
             if kept.len() == most {
+                self.dropped_states = true;
                 break;
             }
+            front.retain(|&quicker| !state.covers(&kept[quicker]));
+            front.push(kept.len());
+            kept.push(state);
         }
         kept
     }
 
     /// The placement that a state of the whole chain stands for.
-    fn trace(&self, whole: &Prefix, states: &[Vec<Prefix>]) -> Option<Placement> {
+    fn trace(&self, whole: usize, history: &[Vec<Cut>]) -> Option<Placement> {
         let mut estimator = self.estimator.clone();
         let mut rest = estimator.instance().application.operators();
-        for run in std::iter::successors(whole.last, |run| states[run.start][run.after].last) {
-            rest[run.start..].iter().for_each(|&operator| estimator.place(operator, run.node));
-            rest = &rest[..run.start];
+        let before = |cut: &&Cut| history[cut.start as usize].get(cut.after as usize);
+        for cut in std::iter::successors(history[rest.len()].get(whole), before) {
+            let (earlier, run) = rest.split_at(cut.start as usize);
+            run.iter().for_each(|&operator| estimator.place(operator, cut.node));
+            rest = earlier;
         }
         estimator.placement()
     }

@@ -17,12 +17,20 @@ pub const NORMAL_P90: f64 = 1.281_551_565_544_6;
 const ONE_CORE_LOAD: f64 = 0.9;
 
 /// The seconds that a path gathers at an operator.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sojourn {
     /// When it goes on to an operator on the same node.
     pub passing: f64,
     /// When it leaves the node here.
     pub leaving: f64,
+    /// Where the estimate stands in: the mean and variance that `leaving` is the p90 of.
+    moments: (f64, f64),
+}
+
+impl Sojourn {
+    fn flat(time: f64) -> Self {
+        Self { passing: time, leaving: time, ..Self::default() }
+    }
 }
 
 /// Why the estimate stood in for a predictor.
@@ -65,15 +73,65 @@ pub struct Forecaster<'a> {
     config: &'a Config,
     instance: &'a Instance,
     inflows: Vec<Inflow>,
+    /// Each vertex's place in deployment order.
+    ranks: Vec<usize>,
 }
 
 impl<'a> Forecaster<'a> {
     pub fn new(config: &'a Config, instance: &'a Instance) -> Self {
-        Self { config, instance, inflows: inflows(&instance.application) }
+        let app = &instance.application;
+        let mut ranks = vec![0; app.vertices().len()];
+        app.order().iter().enumerate().for_each(|(rank, vertex)| ranks[vertex.index()] = rank);
+        Self { config, instance, inflows: inflows(app), ranks }
+    }
+
+    /// Whether this many operators on a node are past `max_operators`.
+    pub fn is_crowd(&self, residents: usize) -> bool {
+        residents > self.config.max_operators
+    }
+
+    /// Whether a node with this many operators keeps their sojourns, whatever joins them.
+    pub fn is_fixed(&self, node: NodeId, residents: usize) -> bool {
+        let dedicated = self.instance.topology.node(node).scheduling == Scheduling::Dedicated;
+        self.is_crowd(residents)
+            && match self.config.regressor {
+                Regressor::Learned => dedicated,
+                Regressor::Sum => false,
+                Regressor::Const => true,
+            }
+    }
+
+    /// For one more operator on a fixed node, given the sojourns so far by vertex.
+    pub fn newcomer(
+        &self,
+        estimator: &Estimator,
+        id: NodeId,
+        operator: VertexId,
+        known: &[Sojourn],
+    ) -> Forecast {
+        let (app, node) = (&self.instance.application, self.instance.topology.node(id));
+        let is_resident = |u| app.pin(u).is_none() && estimator.node(u) == Some(id);
+        let earlier = |u: VertexId| is_resident(u).then(|| known[u.index()]);
+        let sojourn = match self.config.regressor {
+            Regressor::Const => Sojourn::flat(self.time(operator, node)),
+            _ => self.estimate_one(estimator, node, operator, earlier),
+        };
+        Forecast { sojourns: vec![sojourn], fallback: None, refusal: Some(Refusal::Operators) }
     }
 
     /// For `residents`, in deployment order, which `estimator` has on `node`.
     pub fn node(&self, estimator: &Estimator, node: NodeId, residents: &[VertexId]) -> Forecast {
+        self.beside(estimator, node, residents, 0.0)
+    }
+
+    /// The same for a crowd with further replicas, whose service times sum to `unlisted_time`.
+    pub fn beside(
+        &self,
+        estimator: &Estimator,
+        node: NodeId,
+        residents: &[VertexId],
+        unlisted_time: f64,
+    ) -> Forecast {
         let (predicted, fallback, refusal) = match self.predict(estimator, node, residents) {
             Ok(sojourns) => (Some(sojourns), None, None),
             Err(Unpredicted::NoPredictor(fallback)) => (None, Some(fallback), None),
@@ -85,18 +143,19 @@ impl<'a> Forecaster<'a> {
             Err(Unpredicted::Refused(refusal)) => (None, None, Some(refusal)),
         };
         let times = residents.iter().map(|&v| self.time(v, self.instance.topology.node(node)));
-        let each = |time| Sojourn { passing: time, leaving: time };
         let sojourns = match self.config.regressor {
             Regressor::Learned => {
                 predicted.unwrap_or_else(|| self.estimate(estimator, node, residents))
             }
-            Regressor::Sum => vec![each(times.sum()); residents.len()],
-            Regressor::Const => times.map(each).collect(),
+            Regressor::Sum => {
+                vec![Sojourn::flat(times.sum::<f64>() + unlisted_time); residents.len()]
+            }
+            Regressor::Const => times.map(Sojourn::flat).collect(),
         };
         Forecast { sojourns, fallback, refusal }
     }
 
-    fn time(&self, operator: VertexId, node: &Node) -> f64 {
+    pub fn time(&self, operator: VertexId, node: &Node) -> f64 {
         self.instance.application.operator(operator).map_or(0.0, |o| o.service_time(node).0)
     }
 
@@ -108,7 +167,7 @@ impl<'a> Forecaster<'a> {
     ) -> Result<Vec<Sojourn>, Unpredicted> {
         let Config { max_operators, max_chains, .. } = *self.config;
         let (app, node) = (&self.instance.application, self.instance.topology.node(id));
-        if residents.len() > max_operators {
+        if self.is_crowd(residents.len()) {
             return Err(Unpredicted::Refused(Refusal::Operators));
         }
         let paths = Paths::through(app, residents, max_operators * max_chains)
@@ -136,7 +195,10 @@ impl<'a> Forecaster<'a> {
             }
         }
         let mean = |(sum, count): (f64, f64)| sum / count.max(1.0);
-        Ok(by_exit.into_iter().map(|exit| Sojourn { passing: 0.0, leaving: mean(exit) }).collect())
+        Ok(by_exit
+            .into_iter()
+            .map(|exit| Sojourn { leaving: mean(exit), ..Sojourn::default() })
+            .collect())
     }
 
     /// The user's predictor where it applies, else a shipped one.
@@ -213,20 +275,35 @@ impl<'a> Forecaster<'a> {
         node: NodeId,
         residents: &[VertexId],
     ) -> Vec<Sojourn> {
-        let (app, node) = (&self.instance.application, self.instance.topology.node(node));
-        let mut moments: Vec<(f64, f64)> = Vec::new();
-        for &vertex in residents {
-            let (mean, service) = (estimator.operator_time(vertex).0, self.time(vertex, node));
-            let cv = app.operator(vertex).map_or(0.0, |o| (o.service.second_moment() - 1.0).sqrt());
-            let deviation = mean - service + cv * service;
-            let earlier = |u| moments.get(residents.iter().position(|&r| r == u)?).copied();
-            let before = app.upstream(vertex).filter_map(earlier);
-            let before = before.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-            moments.push((before.0 + mean, before.1 + deviation * deviation));
+        let node = self.instance.topology.node(node);
+        let rank = |vertex: &VertexId| self.ranks[vertex.index()];
+        let mut sojourns: Vec<Sojourn> = Vec::with_capacity(residents.len());
+        for (done, &vertex) in residents.iter().enumerate() {
+            let earlier = |u| match residents[..done].last() {
+                Some(&last) if last == u => sojourns.last().copied(),
+                _ => Some(sojourns[residents[..done].binary_search_by_key(&rank(&u), rank).ok()?]),
+            };
+            sojourns.push(self.estimate_one(estimator, node, vertex, earlier));
         }
-        let sojourn =
-            |(mean, variance)| Sojourn { passing: 0.0, leaving: gamma_p90(mean, variance) };
-        moments.into_iter().map(sojourn).collect()
+        sojourns
+    }
+
+    /// `earlier` gives the sojourns of the operators on its node.
+    fn estimate_one(
+        &self,
+        estimator: &Estimator,
+        node: &Node,
+        vertex: VertexId,
+        earlier: impl Fn(VertexId) -> Option<Sojourn>,
+    ) -> Sojourn {
+        let app = &self.instance.application;
+        let (mean, service) = (estimator.operator_time(vertex).0, self.time(vertex, node));
+        let cv = app.operator(vertex).map_or(0.0, |o| (o.service.second_moment() - 1.0).sqrt());
+        let deviation = mean - service + cv * service;
+        let before = app.upstream(vertex).filter_map(earlier).map(|sojourn| sojourn.moments);
+        let before = before.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let moments = (before.0 + mean, before.1 + deviation * deviation);
+        Sojourn { passing: 0.0, leaving: gamma_p90(moments.0, moments.1), moments }
     }
 }
 

@@ -1,16 +1,15 @@
 //! Places each operator where the graph so far gets the lowest predicted makespan.
 
-use std::collections::BTreeSet;
-
 use super::Config;
 use super::forecast::Forecaster;
 use super::schedule::{Prospect, Schedule};
+use super::shortlist::Shortlist;
 use crate::estimate::{Estimator, NodeGroups};
 use crate::model::{Instance, NodeId, Placement, Seconds, VertexId};
 use crate::placers::draft::RUNNERS_UP;
 use crate::placers::{Explanation, PlaceError, Placer, Problem, Proposal, repair};
 
-/// PathTimes that differ by less than this share are equal.
+/// Times that differ by less than this share are equal.
 const TIE: f64 = 1e-6;
 
 const OVER_LIMITS: &str = "LPP found no node within `max_operators`, `max_chains` and its \
@@ -42,22 +41,15 @@ impl Placer for Lpp {
 pub(super) fn place(config: &Config, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
     let (instance, app) = (problem.instance, &problem.instance.application);
     let forecaster = Forecaster::new(config, instance);
-    let mut schedule = Schedule::new(&forecaster, Estimator::new(instance));
+    let mut schedule = Schedule::new(&forecaster, Estimator::for_feasibility(instance));
     let groups = NodeGroups::new(instance);
-    let pins: BTreeSet<_> = app.vertices().filter_map(|v| app.pin(v)).collect();
+    let mut shortlist = Shortlist::new(instance, &groups);
     let (mut evaluations, mut explanations, mut over_limits) = (0, Vec::new(), false);
     for &operator in app.operators() {
         let current = problem.current.map(|placement| placement.node(operator));
-        let special = |node| pins.contains(&node) || current == Some(node);
-        let mut choices = Vec::new();
-        for node in worth_trying(&groups, &schedule.estimator, operator, special) {
-            let (in_use, sojourns) = (schedule.in_use(node), current == Some(node));
-            let outlook = schedule.try_on(operator, node);
-            schedule.fallback =
-                schedule.fallback.or(outlook.forecast.fallback.filter(|_| outlook.feasible));
-            choices.push(BestNode { node, outlook, in_use, sojourns });
-        }
-        evaluations += choices.len() as u64;
+        let nodes = shortlist.nodes(operator, current);
+        evaluations += nodes.len() as u64;
+        let mut choices = choices(&mut schedule, operator, &nodes, current, problem.explain);
         let Some(best) = take_best(&mut choices) else {
             let name = app.name(operator);
             return Err(PlaceError::Infeasible(format!("no working node may run operator {name}")));
@@ -67,6 +59,7 @@ pub(super) fn place(config: &Config, problem: &Problem<'_>) -> Result<Proposal, 
             explanations.push(explain(&mut schedule, operator, &best, choices));
         }
         schedule.place(operator, best.node);
+        shortlist.mark_used(best.node);
     }
     let unfinished = || PlaceError::Failed("an operator was left without a node".into());
     let placement = schedule.estimator.placement().ok_or_else(unfinished)?;
@@ -78,23 +71,33 @@ pub(super) fn place(config: &Config, problem: &Problem<'_>) -> Result<Proposal, 
     Ok(proposal)
 }
 
-/// The permitted nodes, but of idle nodes that nothing tells apart only the nearest.
-fn worth_trying(
-    groups: &NodeGroups,
-    estimator: &Estimator<'_>,
+/// What would come of each node, in their order. A full node is no match for one within the
+/// limits, so beside such a one it is left out, unless `all` are wanted.
+fn choices(
+    schedule: &mut Schedule<'_>,
     operator: VertexId,
-    special: impl Fn(NodeId) -> bool,
-) -> Vec<NodeId> {
-    let mut nodes = Vec::new();
-    for group in groups.iter().filter(|group| estimator.instance().permits(operator, group[0])) {
-        let mut wants_idle = true;
-        nodes.extend(group.iter().filter(|&&node| {
-            special(node)
-                || !NodeGroups::is_idle(estimator, node)
-                || std::mem::take(&mut wants_idle)
-        }));
+    nodes: &[NodeId],
+    current: Option<NodeId>,
+    all: bool,
+) -> Vec<BestNode> {
+    let mut choices = Vec::new();
+    for full in [false, true] {
+        for (rank, &node) in nodes.iter().enumerate() {
+            if schedule.is_full(node) == full {
+                let (in_use, sojourns) = (schedule.in_use(node), current == Some(node));
+                let outlook = schedule.try_on(operator, node);
+                schedule.fallback =
+                    schedule.fallback.or(outlook.forecast.fallback.filter(|_| outlook.feasible));
+                choices.push((rank, BestNode { node, outlook, in_use, sojourns }));
+            }
+        }
+        let within_limits = |c: &Prospect| c.feasible && c.forecast.refusal.is_none();
+        if !all && choices.iter().any(|(_, choice)| within_limits(&choice.outlook)) {
+            break;
+        }
     }
-    nodes
+    choices.sort_by_key(|(rank, _)| *rank);
+    choices.into_iter().map(|(_, choice)| choice).collect()
 }
 
 impl BestNode {

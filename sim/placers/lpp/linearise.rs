@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Application, Rate, VertexId};
+use crate::model::{Application, Rate, StreamId, VertexId};
 
 /// One way into an operator: a stream that enters the node, and the streams from there on.
 #[derive(Clone, Copy, Debug)]
@@ -64,20 +64,31 @@ impl Walk<'_> {
         self.ways = Some(self.ways + 1).filter(|&ways| ways <= self.limit)?;
         self.trail.push(Visit { operator, rate, way: self.ways });
         let selectivity = self.app.operator(operator)?.selectivity;
-        let mut leaves = false;
-        for stream in self.app.outputs(operator).iter().map(|&s| self.app.stream(s)) {
-            if self.residents.contains(&stream.to) {
-                self.enter(stream.to, rate * (selectivity * stream.probability))?;
-            } else {
-                leaves = true;
-            }
+        let onward = self.onward(operator);
+        for stream in onward.iter().map(|&s| self.app.stream(s)) {
+            self.enter(stream.to, rate * (selectivity * stream.probability))?;
         }
         // A second stream out of the node would only repeat this path, and add an empty chain.
-        if leaves {
+        if onward.len() < self.app.outputs(operator).len() {
             self.paths.push(self.trail.clone());
         }
         self.trail.pop();
         Some(())
+    }
+
+    /// An operator's streams to residents, by rising index. They are looked for at the end that
+    /// has fewer, since one end may have a stream for each of thousands of replicas.
+    fn onward(&self, operator: VertexId) -> Vec<StreamId> {
+        let Self { app, residents, .. } = *self;
+        let outputs = app.outputs(operator);
+        let mut streams = Vec::new();
+        for &to in residents {
+            let fewer = std::cmp::min_by_key(outputs, app.inputs(to), |streams| streams.len());
+            let joins = |&&s: &&StreamId| (app.stream(s).from, app.stream(s).to) == (operator, to);
+            streams.extend(fewer.iter().filter(joins));
+        }
+        streams.sort_unstable();
+        streams
     }
 }
 

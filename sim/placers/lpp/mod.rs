@@ -13,6 +13,7 @@ mod pools;
 mod predictor;
 mod schedule;
 mod shipped;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 

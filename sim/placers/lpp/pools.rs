@@ -1,7 +1,10 @@
 //! The nodes that a chain can use, in pools whose members can stand in for each other.
 
+use std::collections::BTreeMap;
+
 use crate::estimate::NodeGroups;
-use crate::model::{Instance, NodeId};
+use crate::model::{Instance, NodeId, VertexId};
+use crate::placers::by_limit::one_per_limit;
 
 pub struct Pools {
     /// None is empty, and each has its best node first. A node with the source or the sink is
@@ -16,7 +19,8 @@ impl Pools {
         let app = &instance.application;
         let mut pins: Vec<_> = app.vertices().filter_map(|v| app.pin(v)).collect();
         pins.dedup();
-        let wanted = |&node: &NodeId| app.operators().iter().any(|&v| instance.permits(v, node));
+        let operators = one_per_limit(instance);
+        let wanted = |&node: &NodeId| operators.iter().any(|&v| instance.permits(v, node));
         // The length of the chain bounds how many equal nodes it can use.
         let plain = |group: &[NodeId]| {
             let nodes = group.iter().copied().filter(|node| !pins.contains(node));
@@ -25,17 +29,17 @@ impl Pools {
         let groups: Vec<_> = NodeGroups::new(instance).iter().map(plain).collect();
         let (plain, pinned) = (groups.concat(), pins.iter().copied().filter(wanted));
         let all: Vec<_> = pinned.clone().chain(plain.iter().copied()).collect();
-        let identical = alike(instance, &all, &pins);
+        let identical = alike(instance, &operators, &all, &pins);
         let groups = if identical { vec![plain] } else { groups };
         let pools = pinned.map(|node| vec![node]).chain(groups);
         Self { nodes: pools.filter(|pool| !pool.is_empty()).collect(), identical }
     }
 }
 
-/// Whether the nodes have the same hardware, permit every operator, and lie equally far from
+/// Whether the nodes have the same hardware, permit these operators, and lie equally far from
 /// each other and from each of `pins`.
-fn alike(instance: &Instance, nodes: &[NodeId], pins: &[NodeId]) -> bool {
-    let Instance { application: app, topology, .. } = instance;
+fn alike(instance: &Instance, operators: &[VertexId], nodes: &[NodeId], pins: &[NodeId]) -> bool {
+    let topology = &instance.topology;
     let hardware = |&id: &NodeId| {
         let node = topology.node(id);
         (node.cpu, node.cores, node.memory, node.overhead, node.scheduling)
@@ -46,12 +50,22 @@ fn alike(instance: &Instance, nodes: &[NodeId], pins: &[NodeId]) -> bool {
         let per_bit = route.iter().map(|hop| 1.0 / topology.link(hop.link()).bandwidth.0);
         joined.then(|| (topology.latency(from, to), per_bit.sum::<f64>()))
     };
+    // Of leaves with equal links to one neighbour, three show every way that there is, even if
+    // one of them is a pin.
+    let mut seen = BTreeMap::new();
+    let mut sample = nodes.to_vec();
+    sample.retain(|&node| {
+        let Some(hop) = topology.uplink(node) else { return true };
+        let link = topology.link(hop.link());
+        let kind = (topology.ends(hop)[1], link.latency.0.to_bits(), link.bandwidth.0.to_bits());
+        *seen.entry(kind).and_modify(|count| *count += 1).or_insert(1) <= 3
+    });
     let ways_from =
-        |from: NodeId| nodes.iter().filter(move |&&to| to != from).map(move |&to| way(from, to));
+        |from: NodeId| sample.iter().filter(move |&&to| to != from).map(move |&to| way(from, to));
     all_equal(nodes.iter().map(hardware))
-        && app.operators().iter().all(|&v| nodes.iter().all(|&node| instance.permits(v, node)))
+        && operators.iter().all(|&v| nodes.iter().all(|&node| instance.permits(v, node)))
         && pins.iter().all(|&pin| all_equal(ways_from(pin)))
-        && all_equal(nodes.iter().flat_map(|&node| ways_from(node)))
+        && all_equal(sample.iter().flat_map(|&node| ways_from(node)))
 }
 
 fn all_equal<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
