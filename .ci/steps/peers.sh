@@ -2,4 +2,4 @@
 # desim, simcore and SimPy must agree with the engine within sampling error.
 set -euo pipefail
 cargo fmt --check --manifest-path benches/peers/Cargo.toml
-benches/peers/run.sh check
+benches/run.sh check

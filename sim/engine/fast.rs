@@ -94,6 +94,18 @@ impl Fast {
     pub fn run(&mut self, network: &mut Network, target: Time) {
         pass(&mut self.steps, network, &mut self.state, target);
     }
+
+    /// How its outermost cycles are run.
+    #[cfg(test)]
+    pub fn circuits(&self) -> Vec<&'static str> {
+        let name = |step: &PassStep| match step {
+            PassStep::Station(_) => None,
+            PassStep::Cycle { how: Circuit::Passes(_), .. } => Some("passes"),
+            PassStep::Cycle { how: Circuit::Arrivals(_), .. } => Some("arrivals"),
+            PassStep::Cycle { how: Circuit::Events(_), .. } => Some("events"),
+        };
+        self.steps.iter().filter_map(name).collect()
+    }
 }
 
 fn pass(steps: &mut [PassStep], network: &mut Network, state: &mut PassState, target: Time) {

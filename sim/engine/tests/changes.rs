@@ -7,6 +7,10 @@ use super::*;
 use crate::model::samples::{Sketch, placed};
 use crate::model::*;
 
+/// From `a` to `c`: half a second for 500 kB on the first link, the last of 334 chunks on the
+/// second, and their latencies.
+const MOVE: f64 = 0.5 + 0.5 / 334.0 + 0.05;
+
 #[track_caller]
 fn assert_in_order(result: &Measurements) {
     let arrivals: Vec<_> = result.sample.iter().map(|m| m.born.0 + m.latency.0).collect();
@@ -49,17 +53,37 @@ fn downtime_on_idle_links_is_the_transfer_time() {
     let result =
         simulate_planning(&instance, &placed(&instance, "a a"), &ten_seconds(), &triggers, plan);
     let [plan] = &result.reconfigurations[..] else { panic!("{:?}", result.reconfigurations) };
-    // Half a second for 500 kB on each of two links, and their latencies.
-    assert_eq!((plan.at.0, plan.downtime.0), (3.0, 1.05));
+    assert_eq!(plan.at.0, 3.0);
+    assert_near(plan.downtime.0, MOVE, 1e-9);
     let (operator, to) = plan.moved[0];
     assert_near(
         crate::estimate::migration_time(&instance, operator, sink, to).unwrap().0,
-        1.05,
+        MOVE,
         1e-12,
     );
-    assert!(result.series.iter().any(|interval| interval.backlog >= 99));
+    assert!(result.series.iter().any(|interval| interval.backlog >= 49));
     assert_near(result.phases[0].latency().quantile(0.5).unwrap().0, 0.004, 0.004);
     assert_near(result.phases[1].latency().quantile(0.5).unwrap().0, 0.1044, 0.004);
+}
+
+#[test]
+fn downtime_on_an_exponential_link_is_a_sum_of_many_draws() {
+    let mut sketch = triangle(Service::Exponential);
+    sketch.vertices[3].role = Role::Sink(Sink::new(sketch.node_id("a")));
+    let (instance, runs) = (sketch.build(), 200);
+    let triggers = Triggers { at: vec![Seconds(0.1)], ..Triggers::default() };
+    let transfers = Vec::from_iter((0..runs).map(|replication| {
+        let plan = |_: &Decision| Some(placed(&instance, "a b"));
+        let (start, settings) =
+            (placed(&instance, "a a"), Settings { replication, ..settings(1.0) });
+        let result = simulate_planning(&instance, &start, &settings, &triggers, plan);
+        result.reconfigurations[0].downtime.0 - 0.02
+    }));
+    // Erlang's distribution, with 334 stages.
+    let mean = transfers.iter().sum::<f64>() / runs as f64;
+    let variance = transfers.iter().map(|time| (time - mean).powi(2)).sum::<f64>() / runs as f64;
+    assert_near(mean, 0.5, 0.015);
+    assert_near(variance.sqrt(), 0.5 / 334_f64.sqrt(), 0.15);
 }
 
 #[test]
@@ -242,7 +266,7 @@ fn a_failure_that_touches_nothing_needs_no_recovery() {
     }
 }
 
-/// Moves `first` from `a` to `c` at 3 s, which takes 1.05 s, while `action` happens.
+/// Moves `first` from `a` to `c` at 3 s, which takes [`MOVE`], while `action` happens.
 fn move_during(sketch: &Sketch, at: f64, lasts: Option<f64>, action: Action) -> Measurements {
     let instance = with_event(sketch, at, lasts, action);
     let triggers = Triggers { at: vec![Seconds(3.0)], ..Triggers::default() };
@@ -284,8 +308,10 @@ fn a_change_of_bandwidth_reaches_the_transfer_under_way_and_its_bytes_count_as_t
     // Half is across after 0.25 s, and the rest takes ten times as long.
     let result =
         move_during(&sketch, 3.25, None, Action::SetBandwidth(LinkId::new(0), Bandwidth(8e5)));
-    assert_near(result.reconfigurations[0].downtime.0, 1.05 + 2.25, 1e-3);
-    assert_near(result.series[40].wan_bytes_per_s, 1e5, 1e-6);
+    assert_near(result.reconfigurations[0].downtime.0, MOVE + 2.25, 1e-3);
+    // Bytes count chunk by chunk, of which a second has 67.
+    let second = result.series[40..50].iter().map(|interval| interval.wan_bytes_per_s / 10.0);
+    assert_near(second.sum(), 1e5, 1.0 / 66.0);
     assert_near(result.wan_bytes_per_s() * 10.0, 5e5 + 1000.0 * 100.0, 1e-3);
 }
 
@@ -295,7 +321,7 @@ fn held_messages_are_not_dropped_when_they_go() {
     sketch.source("more", "a", 100.0, 100.0).arrivals = Arrivals::Periodic { jitter: 0.0 };
     let instance = sketch.streams("more first").build();
     let triggers = Triggers { at: vec![Seconds(3.0)], ..Triggers::default() };
-    let settings = Settings { max_backlog: 120, ..ten_seconds() };
+    let settings = Settings { max_backlog: 70, ..ten_seconds() };
     let plan = |_: &Decision| Some(placed(&instance, "c c"));
     let result =
         simulate_planning(&instance, &placed(&instance, "a c"), &settings, &triggers, plan);

@@ -2,6 +2,10 @@
 
 use super::random::{busy_triggers, random_case, random_plan, random_timeline};
 use super::*;
+use crate::engine::fast::Fast;
+use crate::engine::system::System;
+use crate::engine::vectors::on_every_path;
+use crate::model::samples::{Sketch, placed};
 use crate::model::*;
 
 /// Gives the result, which must not depend on the scheduler, and must account for every message.
@@ -60,4 +64,55 @@ fn migrations_on_any_graph_lose_nothing() {
             agreed(seed, &settings, |s| with_random_plans(&instance, &placement, s)).counts;
         assert_eq!((counts.lost, counts.dropped), (0, 0), "seed {seed}");
     }
+}
+
+#[test]
+fn every_vector_path_gives_the_results_of_the_calendar() {
+    for seed in 3000..3040 {
+        let (instance, placement, settings) = random_case(seed);
+        let calendar = Settings { scheduler: Scheduler::Calendar, ..settings.clone() };
+        let expected = simulate(&instance, &placement, &calendar);
+        on_every_path(|path| {
+            assert!(simulate(&instance, &placement, &settings) == expected, "{seed} on {path:?}");
+        });
+    }
+}
+
+/// Two streams that go back and forth over one link, which closes a cycle of queues.
+fn back_and_forth(latency: f64, rate: f64, service: Service, scheduling: Scheduling) -> Instance {
+    let mut sketch = Sketch::new();
+    for name in ["a", "b"] {
+        sketch.node(name, 1e6).scheduling = scheduling;
+    }
+    sketch.link("a", "b", 8e6, latency).service = service;
+    sketch.source("in", "a", rate, 200.0).arrivals = Arrivals::Periodic { jitter: 0.0 };
+    sketch.source("more", "b", rate / 2.0, 100.0);
+    for (name, selectivity) in [("p", 1.0), ("q", 0.7), ("r", 1.5), ("s", 1.0)] {
+        let operator = sketch.operator(name, 200.0);
+        (operator.service, operator.selectivity) = (service, selectivity);
+    }
+    sketch.sink("out", "b").streams("in p q r s out").streams("more q").build()
+}
+
+#[test]
+fn cycles_agree_however_short_and_full_they_are() {
+    let (mut circuits, mut dropped) = (std::collections::BTreeSet::new(), 0);
+    for case in 0..96 {
+        let latency = [0.0, 1e-6, 2e-4, 0.02][case % 4];
+        let (rate, max_backlog) = [(1000.0, 100_000), (5000.0, 2), (5000.0, 200)][case / 4 % 3];
+        let service = [Service::Constant, Service::Exponential][case / 12 % 2];
+        let scheduling = [Scheduling::Dedicated, Scheduling::Shared][case / 24 % 2];
+        let instance = back_and_forth(latency, rate, service, scheduling);
+        let placement = placed(&instance, ["b a b a", "b b a a"][case / 48]);
+        let settings = Settings { max_backlog, ..settings(0.5) };
+        let result = agreed(case as u64, &settings, |s| simulate(&instance, &placement, s));
+        dropped += result.whole.dropped;
+
+        let mut system = System::new(&instance.into(), &placement, &settings, Seed::new(0));
+        system.apply_load();
+        let rates = system.wiring.rates(&system.network);
+        circuits.extend(Fast::new(&system.network, &rates, Time::ZERO).circuits());
+    }
+    assert_eq!(Vec::from_iter(circuits), ["arrivals", "events", "passes"]);
+    assert!(dropped > 100_000, "{dropped} dropped");
 }

@@ -14,7 +14,7 @@ pub fn random_case(seed: u64) -> (Instance, Placement, Settings) {
     let settings = Settings {
         max_backlog: *[3, 50, 100_000, 100_000].choose(random).unwrap(),
         max_wait: Seconds(0.5),
-        sample: 20,
+        sample: 20 * (seed % 2) as usize,
         ..Settings::new(Seconds(*[0.0, 0.2].choose(random).unwrap()), Seconds(2.0))
     };
     let placement = random_placement(&instance, random);

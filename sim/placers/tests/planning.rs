@@ -48,10 +48,13 @@ fn the_score_is_a_share_of_the_running_deployment_and_the_longest_migration() {
     let current = placed(&instance, "cloud-1 edge-1 cloud-1");
     let score = Score::new(&planning(&instance, &current));
     assert!((score.of(&current).unwrap() - 1.0).abs() < 1e-12);
-    // Two crossings of four are left, and one megabyte takes the longest way that there is:
-    // from edge to edge, 2 × (80 + 1) ms, against 81 + 58 + 0.8 ms to the cloud.
+    // Two crossings of four are left, and one megabyte takes the longest way that there is.
     let cost = score.of(&placed(&instance, "cloud-1 cloud-1 cloud-1")).unwrap();
-    assert!((cost - (0.5 + 0.5 * 139.8 / 162.0)).abs() < 1e-9, "{cost}");
+    assert!((cost - (0.5 + 0.5)).abs() < 1e-9, "{cost}");
+    // In ms: the slowest link, one of 400 chunks on the others, and the latencies.
+    let (next_door, to_the_cloud) = (80.0 + 80.0 / 400.0 + 2.0, 80.0 + 0.8 / 400.0 + 59.0);
+    let cost = score.of(&placed(&instance, "cloud-1 edge-2 cloud-1")).unwrap();
+    assert!((cost - (1.0 + 0.5 * next_door / to_the_cloud)).abs() < 1e-9, "{cost}");
     assert_eq!(score.of(&placed(&instance, "edge-1 edge-1 edge-1")), None);
 }
 

@@ -4,17 +4,15 @@ peers      visits per CPU second beside simcore, desim and SimPy (the default, w
 check      whether their mean latencies agree with ours within sampling error
 workloads  the papers' applications and shared nodes, under both schedulers
 scale      how time and memory grow with duration, operators and nodes
-baseline   this build beside another, whose binary the variable BASELINE names
 """
 
 import math
-import os
 import statistics
 import sys
 from functools import partial
 
 import large
-from measure import HERE, edgeplace, peer, quickest
+from measure import PEERS, edgeplace, peer, quickest
 
 Stage = dict[str, object]
 
@@ -34,7 +32,7 @@ FORK_JOIN = [
     *(link(5), operator(0.0006, 6, keep=0.3), link(7)),
     *(operator(0.001, 8), link()),
 ]
-MODELS = {"tandem": ("tandem", TANDEM), "fork-join": (str(HERE / "fork-join.toml"), FORK_JOIN)}
+MODELS = {"tandem": ("tandem", TANDEM), "fork-join": (str(PEERS / "fork-join.toml"), FORK_JOIN)}
 
 
 def network(stages: list[Stage], duration: float, seed: int = 1) -> dict[str, object]:
@@ -85,7 +83,7 @@ def workloads() -> None:
 
 
 def scale() -> None:
-    sized = partial(large.write, HERE / "target")
+    sized = partial(large.write, PEERS / "target")
     tandem = {f"tandem, {time:,} s": partial(edgeplace, "tandem", duration=f"{time} s") for time in (10**4, 10**5)}
     sizes = [(100, 100, 100), (1000, 100, 100), (1000, 10, 100), (100, 10, 1000), (1000, 10, 1000)]
     layered = {
@@ -106,22 +104,8 @@ def scale() -> None:
         print(f"ten times the {what}: {runs[big].cpu_seconds / runs[small].cpu_seconds:.1f} times as long")
 
 
-def baseline() -> None:
-    if "BASELINE" not in os.environ:
-        sys.exit("set BASELINE to the absolute path of another edgeplace binary")
-    cases = {
-        "tandem": partial(edgeplace, "tandem"),
-        "AppA": partial(edgeplace, "papers/icsoc-app-a", "--compare=rtr+rp", instances=10, duration="20 s"),
-        "events and planners": partial(edgeplace, "edge-outage"),
-        "5,000 short runs": partial(edgeplace, "tandem", replications=5000, warmup="0 s", duration="1 s"),
-    }
-    for name, job in cases.items():
-        ours, theirs = quickest(job, partial(job, build="BASELINE"), count=15)
-        print(f"{name:20} {ours.speed:6.1f} against {theirs.speed:6.1f}: {ours.speed / theirs.speed:.2f} times as fast")
-
-
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (peers, check, workloads, scale, baseline)}
+    PARTS = {part.__name__: part for part in (peers, check, workloads, scale)}
     if not set(sys.argv[1:]) <= set(PARTS):
         sys.exit(__doc__)
     for wanted in sys.argv[1:] or ["peers", "check"]:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Builds edgeplace and its peers, and runs compare.py: run.sh [peers|check|workloads|scale|baseline]...
+# Builds edgeplace and its peers, and runs compare.py: run.sh [peers|check|workloads|scale]...
 set -euo pipefail
-cd "$(dirname "$0")"
+cd "$(dirname "$0")/peers"
 
 if [ -z "${EDGEPLACE:-}" ]; then
     cargo build --release --manifest-path ../../Cargo.toml --target-dir ../../target
@@ -11,4 +11,4 @@ fi
 RUSTC_BOOTSTRAP=1 cargo build --release --locked --target-dir target
 [ -x target/venv/bin/python ] || python3 -m venv target/venv
 target/venv/bin/python -m pip install --quiet --disable-pip-version-check 'simpy==4.1.*'
-exec target/venv/bin/python compare.py "$@"
+exec target/venv/bin/python ../compare.py "$@"

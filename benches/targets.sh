@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Checks the speed and growth targets, and exits 1 if one is missed: targets.sh [speed|growth]...
+# BASELINE may name the binary to compare with. Otherwise version 0.1.0 is built, once.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+release=8146f4a
+
+if [ -z "${EDGEPLACE:-}" ]; then
+    cargo build --release --locked --target-dir target
+    export EDGEPLACE="$PWD/target/release/edgeplace"
+fi
+if [ -z "${BASELINE:-}" ] && [ "$*" != growth ]; then
+    mkdir -p "target/$release"
+    git archive "$release" | tar -x -C "target/$release"
+    (cd "target/$release" && cargo build --release --locked --target-dir target)
+    export BASELINE="$PWD/target/$release/target/release/edgeplace"
+fi
+exec python3 benches/targets.py "$@"
