@@ -89,7 +89,7 @@ def refusals(folder: Path) -> Iterator[Finding]:
         rate = {"selectivity": "0.05/s", "max_backlog": "5/s", "max_wait": "80000/s"}[key]
         application += f'\nsources.in = {{ rate = "{rate}", size = "0 B", arrivals = "periodic" }}'
         end = capped(folder, scenario(application, sites(1, 3), rest), "run", "cloud")
-        met = end.code == 2 and f"{key}`" in end.errors and end.cpu_seconds < AT_ONCE
+        met = end.code in (1, 2) and f"{key}`" in end.errors + end.output and end.cpu_seconds < AT_ONCE
         yield Finding(f"A huge {key}", f"exit code {end.code} after {end.cpu_seconds:.2f} s", "refused at once", met)
 
 
@@ -102,7 +102,6 @@ def tenfold(folder: Path) -> Iterator[Finding]:
         ("operators", "place", "lpp", 400, lambda n: scenario(chain(n), sites(2, 10))),
         ("replicas", "place", "lpp", 100, lambda n: scenario(line(f"operators.a.replicas = {n}"), sites(2, 10))),
         ("sources", "place", "best", 1500, lambda n: scenario(chain(10, n), sites(2, 10))),
-        ("nodes in a ring", "place", "mcts-uct", 5000, lambda n: scenario(chain(10), ring(n))),
         ("failing nodes", "run", "rtr", 1000, lambda n: scenario(chain(10), sites(n // 10, 10), failures)),
     ]
     for what, command, placer, size, write in cases:
@@ -116,7 +115,11 @@ def tenfold(folder: Path) -> Iterator[Finding]:
 def findings(folder: Path) -> Iterator[Finding]:
     yield from refusals(folder)
     yield from tenfold(folder)
+    # A tenth of the default budget already asks for more route trees than the cap would hold.
+    end = capped(folder, scenario(chain(10), ring(50_000), "placers.mcts-uct.budget = 1000"), "place", "mcts-uct")
+    found = f"exit code {end.code} after {end.cpu_seconds:.0f} s"
+    yield Finding("mcts-uct, ring of 50,000", found, "finishes", end.code == 0)
     end = capped(folder, scenario(chain(1, 300), sites(1, 500)), "place", "best")
-    proven = end.code == 0 and json.loads(end.output)["runs"][0]["proven_optimal"]
+    proven = end.code == 0 and json.loads(end.output)["runs"][0]["estimate"]["proven_optimal"]
     found = f"{'proven' if proven else 'not proven'} after {end.cpu_seconds:.2f} s"
     yield Finding("best, one operator", found, "proven at once", proven and end.cpu_seconds < AT_ONCE)

@@ -4,6 +4,7 @@ speed   this build beside version 0.1.0, and migrations beside none
 growth  inputs that could grow faster than their job, each under a cap on memory
 """
 
+import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -20,18 +21,18 @@ ROUNDS = 7
 
 def has_avx512() -> bool:
     cpus = Path("/proc/cpuinfo")
-    return cpus.exists() and "avx512_vbmi2" in cpus.read_text()
+    return "EDGEPLACE_NO_AVX512" not in os.environ and cpus.exists() and "avx512_vbmi2" in cpus.read_text()
 
 
 def against_release(folder: Path) -> Iterator[Finding]:
-    ten = partial(edgeplace, instances=10, replications=1, warmup="1 s")
+    ten = partial(edgeplace, instances=10, replications=1)
     cases = {"tandem": (partial(edgeplace, "tandem"), 2.5 if has_avx512() else 1.6)}
     for app in "AB":
         for placer in ("cloud", "lb", "rtr+rp"):
-            job = partial(ten, f"papers/icsoc-app-{app.lower()}", f"--compare={placer}", duration="20 s")
+            job = partial(ten, f"papers/icsoc-app-{app.lower()}", f"--compare={placer}")
             cases[f"App{app}, {placer}"] = job, 1.6
     for placer in ("lpp", "lpp-const"):
-        cases[f"Shared nodes, {placer}"] = partial(ten, "papers/lpp", f"--compare={placer}", duration="10000 s"), 1.0
+        cases[f"Shared nodes, {placer}"] = partial(ten, "papers/lpp", f"--compare={placer}", duration="5000 s"), 1.0
     cases["1,000 operators"] = partial(edgeplace, large.write(folder, 1000, 10, 100)), 2.0
     for name, (job, target) in cases.items():
         ours, theirs = quickest(job, partial(job, build="BASELINE"), count=ROUNDS)

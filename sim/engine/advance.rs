@@ -2,15 +2,17 @@
 
 use std::convert::identity;
 
-use super::batch::pick;
 use super::column::Values;
 use super::fifo::Fifo;
-use super::merge::Merger;
+use super::merge::Prefix;
 use super::message::Tag;
-use super::network::{Input, Leg, Network, Scratch, Station, StationKind};
+use super::network::{Input, Network, Scratch, Station, StationKind};
+use super::picks::ShortLegs;
+use super::vectors::vectorised;
 use crate::model::Time;
 
-/// With more channels to share a link's batch than this, one message at a time is quicker.
+/// With more legs or channels to share a link's batch than this, one message at a time is quicker.
+const FEW_LEGS: usize = 24;
 const FEW_OUTPUTS: usize = 6;
 
 impl Network {
@@ -21,10 +23,10 @@ impl Network {
         let Station { kind, inputs, due, .. } = &mut self.stations[index];
         match kind {
             StationKind::Source { source, outlet } => {
-                let Scratch { born, selected, positions, .. } = scratch;
+                let Scratch { born, selected, picks, .. } = scratch;
                 source.emit_until(due, horizon, born);
                 let count = born.len();
-                outlet.send((born, count), channels, (selected, positions), &mut recorder.counts);
+                outlet.send((born, count), channels, (selected, picks), &mut recorder.counts);
             }
             StationKind::Sink => {
                 for input in inputs {
@@ -34,7 +36,7 @@ impl Network {
             }
             StationKind::Operator { queue, .. } | StationKind::Link { queue, .. } => {
                 let waiting = queue.line.len();
-                collect(inputs, channels, horizon, &mut scratch.merger, &mut queue.line);
+                collect(inputs, channels, horizon, scratch, &mut queue.line);
                 if queue.line.len() > (self.capacity + queue.chunks).max(waiting) {
                     let mut arrivals = std::mem::take(&mut scratch.arrivals);
                     arrivals.append(queue.line.truncate(waiting), Time::ZERO, identity);
@@ -53,65 +55,75 @@ impl Network {
     /// [`Queue::serve`]: super::queue::Queue::serve
     pub(super) fn serve(&mut self, index: usize, free: Time, horizon: Time) -> usize {
         let (Station { kind, due, .. }, legs) = (&mut self.stations[index], &self.legs[..]);
-        let (queue, same) = match kind {
-            StationKind::Operator { queue, mean, .. } => (queue, Some(*mean)),
-            StationKind::Link { queue, only_leg, .. } => {
-                (queue, only_leg.map(|leg| legs[leg as usize].mean))
+        let services = &mut self.scratch.services;
+        match kind {
+            StationKind::Operator { queue, mean, .. } => {
+                queue.serve((free, due), horizon, (&[], |_| *mean), services)
             }
-            _ => return 0,
-        };
-        let mean = move |tag: Tag| legs[tag.leg()].mean;
-        queue.serve((free, due), horizon, (same, mean), &mut self.scratch.services)
+            StationKind::Link { queue, legs: own, .. } => {
+                queue.serve((free, due), horizon, (own, |tag: Tag| legs[tag.leg()].mean), services)
+            }
+            _ => 0,
+        }
     }
 
     /// Sends on the first `count` messages of a station's line, which have been served.
     pub(super) fn send(&mut self, index: usize, count: usize) {
-        let Self { channels, scratch: Scratch { selected, positions, .. }, legs, .. } = self;
+        let Self { channels, scratch: Scratch { selected, picks, short_legs, .. }, legs, .. } =
+            self;
         let Station { kind, outputs, .. } = &mut self.stations[index];
         match kind {
             _ if count == 0 => {}
             StationKind::Operator { queue, outlet, .. } => {
                 let counts = &mut self.recorder.counts;
-                outlet.send((&mut queue.line, count), channels, (selected, positions), counts);
+                outlet.send((&mut queue.line, count), channels, (selected, picks), counts);
             }
-            StationKind::Link { queue, latency, only_leg, .. } => {
+            StationKind::Link { queue, latency, legs: own, .. } => {
                 let (line, latency) = (&mut queue.line, *latency);
-                let tags = match (*only_leg, line.all().tags) {
-                    (None, Values::Each(tags)) => &tags[..count],
+                let tags = match (&own[..], line.all().tags) {
+                    ([_, _, ..], Values::Each(tags)) => &tags[..count],
                     (_, tags) => {
                         let leg = &mut legs[tags.get(0).leg()];
                         leg.sent += count as u64;
                         return channels[leg.channel].take_from(line, count, latency, Tag::onward);
                     }
                 };
-                count_sent(tags, legs);
-                if let [channel] = outputs[..] {
-                    channels[channel].take_from(line, count, latency, Tag::onward);
-                } else if outputs.len() <= FEW_OUTPUTS && count >= 4 * outputs.len() {
-                    for &channel in outputs.iter() {
-                        let own = bound_for(channel, tags, legs, positions);
-                        channels[channel].append_some(line.all(), own, latency, Tag::onward);
+                let few = own.len() <= FEW_LEGS && outputs.len() <= FEW_OUTPUTS;
+                if !(few && count >= 3 * own.len() && ShortLegs::tell_apart(own)) {
+                    tags.iter().for_each(|tag| legs[tag.leg()].sent += 1);
+                    if let [channel] = outputs[..] {
+                        return channels[channel].take_from(line, count, latency, Tag::onward);
                     }
-                    line.take(count);
-                } else {
                     for message in line.take(count).messages() {
                         channels[legs[message.tag.leg()].channel].push(message.onward(latency));
                     }
+                    return;
                 }
+                short_legs.read(tags);
+                for &channel in outputs.iter() {
+                    picks.reset(count);
+                    for &leg in own.iter() {
+                        if legs[leg as usize].channel == channel {
+                            legs[leg as usize].sent += short_legs.pick(leg, picks);
+                        }
+                    }
+                    if outputs.len() == 1 {
+                        return channels[channel].take_from(line, count, latency, Tag::onward);
+                    }
+                    let channel = &mut channels[channel];
+                    let copied = picks.copy(line.padded(count), channel, latency, Tag::onward);
+                    if channel.len() <= 4 * copied {
+                        vectorised(
+                            #[inline(always)]
+                            || channel.tidy(),
+                        );
+                    }
+                }
+                line.skip(count);
             }
             _ => {}
         }
     }
-}
-
-#[inline(never)]
-fn count_sent(tags: &[Tag], legs: &mut [Leg]) {
-    tags.iter().for_each(|tag| legs[tag.leg()].sent += 1);
-}
-
-#[inline(never)]
-fn bound_for<'a>(channel: usize, tags: &[Tag], legs: &[Leg], into: &'a mut Vec<u32>) -> &'a [u32] {
-    pick(into, tags.iter(), |tag| legs[tag.leg()].channel == channel)
 }
 
 /// Moves the arrivals before `horizon` to the end of `line`: by time, then by input.
@@ -120,24 +132,18 @@ fn collect(
     inputs: &[Input],
     channels: &mut [Fifo],
     horizon: Time,
-    merger: &mut Merger,
+    Scratch { prefixes, merger, .. }: &mut Scratch,
     line: &mut Fifo,
 ) {
-    let mut busy = inputs.iter().filter(|input| channels[input.channel].next_time() < horizon);
-    match (busy.next(), busy.next()) {
-        (None, _) => {}
-        (Some(only), None) => {
-            let channel = &mut channels[only.channel];
-            line.take_from(channel, channel.count_before(horizon), Time::ZERO, identity);
+    prefixes.clear();
+    for &Input { channel, .. } in inputs {
+        if channels[channel].next_time() < horizon {
+            prefixes.push(Prefix { channel, count: channels[channel].count_before(horizon) });
         }
-        _ => {
-            for input in inputs {
-                let channel = &mut channels[input.channel];
-                if channel.next_time() < horizon {
-                    merger.add(channel.take(channel.count_before(horizon)));
-                }
-            }
-            merger.finish(line);
-        }
+    }
+    match prefixes[..] {
+        [] => {}
+        [only] => line.take_from(&mut channels[only.channel], only.count, Time::ZERO, identity),
+        _ => merger.merge(prefixes, channels, line),
     }
 }

@@ -38,20 +38,40 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// Lists the positions of the `items` that `keep` says yes to, without a branch for each.
-#[inline(always)]
-pub fn pick<T>(
-    positions: &mut Vec<u32>,
-    items: impl ExactSizeIterator<Item = T>,
-    mut keep: impl FnMut(T) -> bool,
-) -> &[u32] {
-    if positions.len() < items.len() {
-        positions.resize(items.len(), 0);
+/// How many slots vector code may read or write past the last message: two vectors' worth.
+pub const PADDING: usize = 16;
+
+/// A batch of `len` messages whose columns are [`PADDING`] longer.
+#[derive(Clone, Copy, Debug)]
+pub struct Padded<'a> {
+    pub len: usize,
+    pub times: &'a [u64],
+    pub births: &'a [u64],
+    pub tags: Values<'a, Tag>,
+}
+
+impl Padded<'_> {
+    /// The same, with the compiler told that the columns are equally long.
+    #[inline(always)]
+    pub fn even(self) -> Self {
+        let slots = 0..self.times.len();
+        Self { births: &self.births[slots.clone()], tags: self.tags.part(slots), ..self }
     }
-    let (positions, mut kept) = (&mut positions[..], 0);
-    for (position, item) in items.enumerate() {
-        positions[kept] = position as u32;
-        kept += usize::from(keep(item));
+}
+
+/// Slots to write messages to, padded likewise. There are no tags if all have the same.
+#[derive(Debug)]
+pub struct Columns<'a> {
+    pub times: &'a mut [u64],
+    pub births: &'a mut [u64],
+    pub tags: Option<&'a mut [Tag]>,
+}
+
+impl Columns<'_> {
+    /// As [`Padded::even`].
+    #[inline(always)]
+    pub fn even(self) -> Self {
+        let (slots, Self { times, births, tags }) = (self.times.len(), self);
+        Self { times, births: &mut births[..slots], tags: tags.map(|tags| &mut tags[..slots]) }
     }
-    &positions[..kept]
 }

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+
+use super::vectors::load;
+
 /// A column's values for some messages.
 #[derive(Clone, Copy, Debug)]
 pub enum Values<'a, T> {
@@ -15,6 +19,23 @@ impl<T: Copy> Values<'_, T> {
         match self {
             Self::Same(value) => value,
             Self::Each(values) => values[index],
+        }
+    }
+
+    #[inline(always)]
+    pub fn same(self) -> Option<T> {
+        if let Self::Same(value) = self { Some(value) } else { None }
+    }
+
+    /// A vector's worth, from `start` on.
+    #[inline(always)]
+    pub fn load<S: Simd>(self, simd: S, start: usize) -> S::u64s
+    where
+        T: Into<u64>,
+    {
+        match self {
+            Self::Same(value) => S::u64s::splat(simd, value.into()),
+            Self::Each(values) => load(simd, values, start),
         }
     }
 
@@ -120,6 +141,18 @@ impl<T: Copy + Default + PartialEq> OptionalColumn<T> {
         match &mut self.same {
             Some(value) => *value = change(*value),
             None => self.each[held].iter_mut().for_each(|value| *value = change(*value)),
+        }
+    }
+
+    /// Stops storing the held slots if they all agree.
+    #[inline(always)]
+    pub fn tidy(&mut self, held: Range<usize>) {
+        if self.same.is_none()
+            && let values @ [first, ..] = &self.each[held]
+        {
+            // Within a group there is no branch, and most columns that differ do so in the first.
+            let agree = |group: &[T]| group.iter().fold(true, |all, value| all & (value == first));
+            self.same = values.chunks(64).all(agree).then_some(*first);
         }
     }
 

@@ -9,8 +9,8 @@ use crate::model::{Seconds, Time};
 
 /// Messages per stride at the busiest station, and at all together: enough to make long loops,
 /// and few enough to stay in the cache.
-const BATCH: f64 = 1024.0;
-const ALL_BATCHES: f64 = 262_144.0;
+pub const BATCH: f64 = 2048.0;
+pub const ALL_BATCHES: f64 = 262_144.0;
 
 #[derive(Debug)]
 enum Method {

@@ -2,9 +2,10 @@
 
 use rand::RngExt;
 
-use super::draws::{Distribution, Draws, bounded};
+use super::draws::{Distribution, Draws};
 use super::fifo::Fifo;
 use super::message::{Message, Tag};
+use super::variate::bounded;
 use crate::model::{Arrivals, Rate, Seconds, Seed, Service, Time};
 
 #[derive(Debug)]

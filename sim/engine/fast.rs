@@ -19,7 +19,7 @@ use super::network::{Input, Network};
 use crate::model::Time;
 
 /// With fewer messages than this per station and pass, the order of arrivals is quicker.
-const SMALLEST_BATCH: f64 = 3.0;
+const SMALLEST_BATCH: f64 = 8.0;
 /// Likewise for a calendar, which is slower.
 const SMALLEST_SHARED_BATCH: f64 = 0.7;
 /// Cycles whose latencies are this many times shorter go round by themselves, inside a pass.

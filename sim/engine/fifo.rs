@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::ops::Range;
 
-use super::batch::Batch;
+use super::batch::{Batch, Columns, PADDING, Padded};
 use super::column::{OptionalColumn, Values};
 use super::message::{Message, Tag};
 use super::vectors::vectorised;
@@ -59,6 +59,13 @@ impl Fifo {
         self.view(self.held())
     }
 
+    /// The first `len` messages, of which there is one at least, for vector code.
+    #[inline(always)]
+    pub fn padded(&self, len: usize) -> Padded<'_> {
+        let Batch { times, births, tags } = self.view(self.head..self.head + len + PADDING);
+        Padded { len, times, births, tags }
+    }
+
     #[inline(always)]
     pub fn times_mut(&mut self) -> (&mut [u64], Values<'_, Tag>) {
         (&mut self.times[self.head..self.tail], self.tags.values(self.head..self.tail))
@@ -103,7 +110,7 @@ impl Fifo {
     }
 
     #[inline(always)]
-    fn skip(&mut self, count: usize) {
+    pub fn skip(&mut self, count: usize) {
         self.head += count;
         if self.is_empty() {
             (self.head, self.tail) = (self.slots() / HEADROOM, self.slots() / HEADROOM);
@@ -126,10 +133,10 @@ impl Fifo {
         }
     }
 
-    /// Makes room for `count` more messages, and gives their slots.
+    /// Makes room for `count` more messages and the padding, and gives their slots.
     #[inline(always)]
     fn reserve(&mut self, count: usize) -> Range<usize> {
-        if self.tail + count > self.slots() {
+        if self.tail + count + PADDING > self.slots() {
             self.grow(count);
         }
         self.tail..self.tail + count
@@ -138,7 +145,7 @@ impl Fifo {
     #[inline(never)]
     fn grow(&mut self, count: usize) {
         // Spare slots in proportion to what is moved keep the moving rare.
-        let slots = self.slots().max((self.len() * 3 / 2 + count) * 9 / 8 + 8);
+        let slots = self.slots().max((self.len() * 3 / 2 + count + PADDING) * 9 / 8 + 8);
         let (held, head) = (self.held(), slots / HEADROOM);
         for column in [&mut self.times, &mut self.births] {
             column.resize(slots, 0);
@@ -189,45 +196,28 @@ impl Fifo {
         self.tags.write((self.held(), new, self.slots()), batch.tags, retag);
     }
 
-    /// Appends the messages at some positions of a batch. `times` gives the time and the position
-    /// of each.
+    /// Lends out the slots of `count` new messages, all of which `write` fills. `tag` is that of
+    /// all of them, where there is one.
     #[inline(always)]
-    pub fn append_picked(
-        &mut self,
-        picked: impl ExactSizeIterator<Item = (u64, usize)>,
-        (births, tags): (&[u64], Values<Tag>),
-        retag: impl Fn(Tag) -> Tag,
-    ) {
-        let (new, slots) = (self.reserve(picked.len()), self.slots());
-        let held = self.held();
-        let to = self.times[new.clone()].iter_mut().zip(&mut self.births[new.clone()]);
+    pub fn extend(&mut self, count: usize, tag: Option<Tag>, write: impl FnOnce(Columns)) {
+        let (new, held, slots) = (self.reserve(count), self.held(), self.slots());
+        let padded = new.start..new.end + PADDING;
         self.tail = new.end;
-        match tags {
-            Values::Same(_) => {
-                to.zip(picked).for_each(|(to, (time, at))| (*to.0, *to.1) = (time, births[at]));
-                self.tags.write((held, new, slots), tags, retag);
+        let tags = match tag {
+            Some(tag) => {
+                self.tags.write((held, new, slots), Values::Same(tag), identity);
+                None
             }
-            Values::Each(tags) => {
-                let tags = &tags[..births.len()];
-                let to = to.zip(&mut self.tags.spread(held, slots)[new]);
-                for (((to_time, to_birth), to_tag), (time, at)) in to.zip(picked) {
-                    (*to_time, *to_birth, *to_tag) = (time, births[at], retag(tags[at]));
-                }
-            }
-        }
+            None => Some(&mut self.tags.spread(held, slots)[padded.clone()]),
+        };
+        let (times, births) = (&mut self.times[padded.clone()], &mut self.births[padded]);
+        write(Columns { times, births, tags });
     }
 
-    /// As [`Self::append`], for the messages at these positions.
-    #[inline(never)]
-    pub fn append_some(
-        &mut self,
-        batch: Batch,
-        positions: &[u32],
-        delay: Time,
-        retag: impl Fn(Tag) -> Tag,
-    ) {
-        let picked = positions.iter().map(|&at| (batch.times[at as usize] + delay.0, at as usize));
-        self.append_picked(picked, (&batch.births[..batch.len()], batch.tags), retag);
+    /// Drops the column of tags if they all agree, which spares later steps from moving it.
+    #[inline(always)]
+    pub fn tidy(&mut self) {
+        self.tags.tidy(self.held());
     }
 
     /// As [`Self::append`], for the first `count` messages of `other`, which loses them.

@@ -7,7 +7,7 @@
 use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, u64x8};
+use fearless_simd::{dispatch, u8x64, u64x8};
 
 use super::vectors::Vectors;
 
@@ -101,6 +101,7 @@ impl Server {
     ) -> usize {
         let [zero, limit, mut free] =
             [u64x8::splat(simd, 0), u64x8::splat(simd, limit), u64x8::splat(simd, self.free)];
+        let last_lane = u8x64::from_fn(simd, |byte| 56 + byte as u8 % 8);
         let (mut work, mut sojourn, mut count) = (zero, zero, 0);
         for (times, services) in times.as_chunks_mut().0.iter_mut().zip(services.as_chunks().0) {
             let arrivals = u64x8::load_array_ref(simd, times);
@@ -108,23 +109,26 @@ impl Server {
             let mut sum = services + zero.slide::<7>(services);
             sum += zero.slide::<6>(sum);
             sum += zero.slide::<4>(sum);
-            // A start before time zero cannot be the maximum, so it may as well be zero.
-            let before = sum - services;
-            let mut peak = arrivals.max(before) - before;
-            peak = peak.max(zero.slide::<7>(peak));
-            peak = peak.max(zero.slide::<6>(peak));
-            peak = peak.max(zero.slide::<4>(peak));
-            let leaves = peak.max(free) + sum;
+            // A start before time zero cannot be the maximum, so zeros may fill the lanes.
+            let (mut peak, fill) = ((arrivals + services - sum).cast_signed(), zero.cast_signed());
+            peak = peak.max(fill.slide::<7>(peak));
+            peak = peak.max(fill.slide::<6>(peak));
+            peak = peak.max(fill.slide::<4>(peak));
+            let leaves = peak.max(free.cast_signed()).cast_unsigned() + sum;
             if leaves.simd_ge(limit).any_true() {
                 break;
             }
             leaves.store_array(times);
-            free = u64x8::splat(simd, leaves[7]);
+            free = leaves.swizzle_dyn(last_lane);
             work += services;
             sojourn += leaves - arrivals;
             count += 8;
         }
-        self.add(free[0], work.reduce_sum(), sojourn.reduce_sum());
+        self.add(
+            times[..count].last().copied().unwrap_or(self.free),
+            work.reduce_sum(),
+            sojourn.reduce_sum(),
+        );
         count
     }
 

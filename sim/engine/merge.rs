@@ -1,158 +1,159 @@
-//! Merges batches by time. Only keys take part, and the columns follow once, at the end.
+//! Merges batches by time, a vector of messages at a time.
+//!
+//! Only times are sorted, each with a bit that says which batch it is from. Those bits then deal
+//! out the other columns.
 
 use std::hint::select_unpredictable;
 
-use super::batch::Batch;
-use super::column::Values;
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::batch::{Columns, Padded};
 use super::fifo::Fifo;
-use super::message::Tag;
-use super::vectors::vectorised;
+use super::vectors::{Vectors, load, sort_bitonic, store};
+use crate::model::Time;
 
-/// Below this many messages, one by one is quicker.
-const FEW: usize = 12;
+/// Up to this many messages, one by one is quicker.
+const FEW: usize = 6;
 
-/// Buffers for merging, shared by all stations so that they stay in the cache.
+/// The `count` messages of a channel that come before some horizon, of which there is one at least.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefix {
+    pub channel: usize,
+    pub count: usize,
+}
+
+/// Buffers for what is merged in part, shared by all stations so that they stay in the cache.
 #[derive(Debug, Default)]
 pub struct Merger {
-    /// The messages of all batches, one batch after the other.
-    times: Vec<u64>,
-    births: Vec<u64>,
-    tags: Vec<Tag>,
-    lengths: Vec<usize>,
-    /// A key is a time above a position, so no two are equal and ties go by position. Each sorted
-    /// run lies between a 0 and a `MAX`, which stop a merge at its ends without a test.
-    keys: Vec<u64>,
-    merged: Vec<u64>,
+    #[expect(clippy::vec_box, reason = "a box is quicker to take out and put back")]
+    spare: Vec<Box<Fifo>>,
 }
 
 impl Merger {
-    /// At equal times, a batch comes after those added before it.
-    pub fn add(&mut self, batch: Batch) {
-        self.lengths.push(batch.len());
-        self.times.extend_from_slice(batch.times);
-        self.births.extend_from_slice(batch.births);
-        match batch.tags {
-            Values::Same(tag) => self.tags.resize(self.times.len(), tag),
-            Values::Each(tags) => self.tags.extend_from_slice(tags),
+    /// Moves two or more `prefixes` to the end of `into`. At equal times they keep their order.
+    pub fn merge(&mut self, prefixes: &[Prefix], channels: &mut [Fifo], into: &mut Fifo) {
+        let total: usize = prefixes.iter().map(|prefix| prefix.count).sum();
+        if total <= FEW || span(prefixes, channels) >= LONGEST_SPAN {
+            return merge_few(prefixes, total, channels, into);
         }
-    }
-
-    /// Moves all that was added, in batches that are not empty, to the end of `into`.
-    #[inline(never)]
-    pub fn finish(&mut self, into: &mut Fifo) {
-        let (count, mut start, mut first, mut last) = (self.times.len(), 0, u64::MAX, 0);
-        for length in &self.lengths {
-            first = first.min(self.times[start]);
-            start += length;
-            last = last.max(self.times[start - 1]);
+        // Halves of like weight move the fewest messages twice.
+        let (mut cut, mut weight) = (1, prefixes[0].count);
+        while cut + 1 < prefixes.len() && 2 * weight + prefixes[cut].count < total {
+            weight += prefixes[cut].count;
+            cut += 1;
         }
-        let bits = count.next_power_of_two().trailing_zeros();
-        if count >= FEW && (last - first + 2).leading_zeros() >= bits {
-            let origin = first.wrapping_sub(1);
-            self.sort_keys(origin, bits);
-            let picked = self.keys[1..=count]
-                .iter()
-                .map(|key| (origin.wrapping_add(key >> bits), (key & ((1 << bits) - 1)) as usize));
-            let columns = (&self.births[..], Values::Each(&self.tags));
-            vectorised(
-                #[inline(always)]
-                || into.append_picked(picked, columns, |tag| tag),
-            );
-        } else {
-            self.keys.clear();
-            self.keys.extend(0..count as u64);
-            self.keys.sort_by_key(|&at| self.times[at as usize]);
-            let picked = self.keys.iter().map(|&at| (self.times[at as usize], at as usize));
-            into.append_picked(picked, (&self.births, Values::Each(&self.tags)), |tag| tag);
-        }
-        self.times.clear();
-        self.births.clear();
-        self.tags.clear();
-        self.lengths.clear();
-    }
-
-    /// Makes a run of keys for each batch, and merges them in pairs until one is left.
-    fn sort_keys(&mut self, origin: u64, bits: u32) {
-        let Self { times, lengths, keys, merged, .. } = self;
-        let slots = times.len() + 2 * lengths.len();
-        for buffer in [&mut *keys, merged].into_iter().filter(|buffer| buffer.len() < slots) {
-            buffer.resize(slots, 0);
-        }
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut start = 0;
-                for (number, &length) in lengths.iter().enumerate() {
-                    let run = fenced(&mut keys[start + 2 * number..], length);
-                    for (at, (key, time)) in run.iter_mut().zip(&times[start..]).enumerate() {
-                        *key = time.wrapping_sub(origin) << bits | (start + at) as u64;
-                    }
-                    start += length;
+        let (left, right) = prefixes.split_at(cut);
+        let merged = [self.merge_half(left, channels), self.merge_half(right, channels)];
+        let first = merged[0].as_deref().unwrap_or(&channels[left[0].channel]).padded(weight);
+        let second = merged[1].as_deref().unwrap_or(&channels[right[0].channel]);
+        let second = second.padded(total - weight);
+        let tag = first.tags.same().filter(|&tag| second.tags.same() == Some(tag));
+        into.extend(total, tag, |out| {
+            dispatch!(Vectors::chosen().level, simd => merge_pair(simd, first, second, out));
+        });
+        for (half, buffer) in [left[0], right[0]].into_iter().zip(merged) {
+            match buffer {
+                None => channels[half.channel].skip(half.count),
+                Some(mut buffer) => {
+                    buffer.skip(buffer.len());
+                    self.spare.push(buffer);
                 }
-            },
-        );
-        while lengths.len() > 1 {
-            let (mut from, mut to, pairs) = (0, 0, lengths.len().div_ceil(2));
-            for pair in 0..pairs {
-                let (left, right) = (lengths[2 * pair], lengths.get(2 * pair + 1).unwrap_or(&0));
-                let out = fenced(&mut merged[to..], left + right);
-                match right {
-                    0 => out.copy_from_slice(&keys[from + 1..][..left]),
-                    _ => merge_pair(&keys[from..][..out.len() + 4], left, out),
-                }
-                (from, to, lengths[pair]) = (from + out.len() + 4, to + out.len() + 2, out.len());
             }
-            lengths.truncate(pairs);
-            std::mem::swap(keys, merged);
         }
     }
+
+    /// `None` for a single prefix, which stays in its channel.
+    #[inline(always)]
+    fn merge_half(&mut self, prefixes: &[Prefix], channels: &mut [Fifo]) -> Option<Box<Fifo>> {
+        (prefixes.len() > 1).then(|| {
+            let mut buffer = self.spare.pop().unwrap_or_default();
+            self.merge(prefixes, channels, &mut buffer);
+            buffer
+        })
+    }
 }
 
-/// The place for a run of this length, between its 0 and its `MAX`.
+fn span(prefixes: &[Prefix], channels: &[Fifo]) -> u64 {
+    let ends = prefixes.iter().map(|&Prefix { channel, count }| {
+        let times = channels[channel].all().times;
+        (times[0], times[count - 1])
+    });
+    ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).map_or(0, |(first, last)| last - first)
+}
+
+/// What lies beyond a prefix is later than all prefixes, so the earliest `total` are theirs.
+fn merge_few(prefixes: &[Prefix], total: usize, channels: &mut [Fifo], into: &mut Fifo) {
+    for _ in 0..total {
+        let mut earliest = (Time::NEVER, 0);
+        for &Prefix { channel, .. } in prefixes {
+            let time = channels[channel].next_time();
+            earliest = select_unpredictable(time < earliest.0, (time, channel), earliest);
+        }
+        into.push(channels[earliest.1].pop());
+    }
+}
+
+/// Sort keys are floats, whose minimum takes one instruction on every CPU. Their bits are twice the
+/// time since the earliest message, plus the side, above those of this normal number.
+const LOWEST_KEY: u64 = f64::MIN_POSITIVE.to_bits();
+/// Over this span, which is 26 days, keys stay finite.
+const LONGEST_SPAN: u64 = 1 << 61;
+
+/// The keys of two vectors of messages from `start` on. Past the end they are the highest.
 #[inline(always)]
-fn fenced(keys: &mut [u64], length: usize) -> &mut [u64] {
-    (keys[0], keys[length + 1]) = (0, u64::MAX);
-    &mut keys[1..=length]
+fn keys<S: Simd>(simd: S, batch: Padded, start: usize, shift: u64) -> [S::f64s; 2] {
+    let lanes = S::u64s::LEN;
+    let mut low = (load(simd, batch.times, start) << 1) + shift;
+    let mut high = (load(simd, batch.times, start + lanes) << 1) + shift;
+    if start + 2 * lanes > batch.len {
+        let (lane, left) = (S::i64s::from_fn(simd, |lane| lane as i64), (batch.len - start) as i64);
+        let last = S::u64s::splat(simd, f64::MAX.to_bits());
+        low = lane.simd_lt(left).select(low, last);
+        high = lane.simd_lt(left - lanes as i64).select(high, last);
+    }
+    [low.bitcast(), high.bitcast()]
 }
 
-/// Merges two fenced runs, of which the first has `left` keys.
-///
-/// Each step of a merge waits for the load before it. So four run side by side: from both ends,
-/// and from the middle both ways.
-#[inline(never)]
-fn merge_pair(keys: &[u64], left: usize, out: &mut [u64]) {
-    let (half, second) = (out.len() / 2, left + 3);
-    // How many of the lower half are from the first run.
-    let (mut low, mut high) = (half.saturating_sub(out.len() - left), half.min(left));
-    while low < high {
-        let middle = (low + high) / 2;
-        let more = keys[1 + middle] < keys[second + half - middle - 1];
-        (low, high) = select_unpredictable(more, (middle + 1, high), (low, middle));
+/// Each round finds the earliest two vectors of messages.
+#[inline(always)]
+fn merge_pair<S: Simd>(simd: S, first: Padded, second: Padded, out: Columns) {
+    let shift = LOWEST_KEY.wrapping_sub(2 * first.times[0].min(second.times[0]));
+    let (first, second, mut out) = (first.even(), second.even(), out.even());
+    // Positions of 32 bits cannot overflow, which spares a check at each load.
+    let (lanes, mut next) = (S::u64s::LEN, (0_u32, 0_u32));
+    while ((next.0 + next.1) as usize) < first.len + second.len {
+        let (i, j) = (next.0 as usize, next.1 as usize);
+        let ([a, b], [c, d]) = (keys(simd, first, i, shift), keys(simd, second, j, shift + 1));
+        let (c, d) = (c.reverse(), d.reverse());
+        // Counted here, the next round need not wait for the sorting.
+        let taken = (a.simd_lt(d).to_bitmask() | b.simd_lt(c).to_bitmask() << lanes).count_ones();
+        next = (next.0 + taken, next.1 + 2 * lanes as u32 - taken);
+        let (low, high) = sort_bitonic(simd, a.min(d), b.min(c));
+        let taken = deal(simd, low, shift, [(first, i), (second, j)], &mut out);
+        deal(simd, high, shift, [(first, i + taken), (second, j + lanes - taken)], &mut out);
     }
-    let up = |(a, b): &mut (usize, usize)| {
-        let first = keys[*a] < keys[*b];
-        let key = select_unpredictable(first, keys[*a], keys[*b]);
-        (*a, *b) = (*a + usize::from(first), *b + 1 - usize::from(first));
-        key
-    };
-    let down = |(a, b): &mut (usize, usize)| {
-        let first = keys[*b] < keys[*a];
-        let key = select_unpredictable(first, keys[*a], keys[*b]);
-        (*a, *b) = (*a - usize::from(first), *b + usize::from(first) - 1);
-        key
-    };
-    let (mut start, mut end) = ((1, second), (left, keys.len() - 2));
-    let (mut below, mut above) = ((low, second + half - low - 1), (low + 1, second + half - low));
-    let (lower, upper) = out.split_at_mut(half);
-    let (steps, last) = (half / 2, upper.len() - 1);
-    for step in 0..steps {
-        lower[step] = up(&mut start);
-        lower[half - 1 - step] = down(&mut below);
-        upper[step] = up(&mut above);
-        upper[last - step] = down(&mut end);
+}
+
+/// Writes the messages of some sorted keys, and gives the number that the first batch had of them.
+#[inline(always)]
+fn deal<S: Simd>(
+    simd: S,
+    keys: S::f64s,
+    shift: u64,
+    [(first, i), (second, j)]: [(Padded, usize); 2],
+    out: &mut Columns,
+) -> usize {
+    let keys: S::u64s = keys.bitcast();
+    let firsts = (keys & 1).simd_eq(0);
+    store::<S, _>((keys - shift) >> 1, out.times, i + j);
+    let births = load(simd, first.births, i).expand(firsts);
+    store::<S, _>(births | load(simd, second.births, j).expand(!firsts), out.births, i + j);
+    if let Some(out) = &mut out.tags {
+        let tags = first.tags.load(simd, i).expand(firsts);
+        store::<S, _>(tags | second.tags.load(simd, j).expand(!firsts), out, i + j);
     }
-    lower[steps..half - steps].fill_with(|| up(&mut start));
-    upper[steps..=last - steps].fill_with(|| up(&mut above));
+    firsts.to_bitmask().count_ones() as usize
 }
 
 #[cfg(test)]
@@ -160,28 +161,37 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::engine::message::Message;
-    use crate::model::{Seed, Time};
+    use crate::engine::message::{Message, Tag};
+    use crate::engine::vectors::on_every_path;
+    use crate::model::Seed;
 
     #[test]
     fn merging_is_a_stable_sort() {
-        let (random, mut merger) = (&mut Seed::new(1).random(), Merger::default());
-        for case in 0..1500 {
-            let (span, mut expected) = (1_u64 << random.random_range(0..63), Vec::new());
-            for input in 0..random.random_range(1..8) {
-                let count = random.random_range(1..[3, 70][case % 2]);
-                let mut times = Vec::from_iter((0..count).map(|_| random.random_range(0..span)));
-                times.sort_unstable();
-                let births = Vec::from_iter(0..count);
-                let tags = Values::Same(Tag::start(input));
-                let batch = Batch { times: &times, births: &births, tags };
-                merger.add(batch);
-                expected.extend(batch.messages());
+        on_every_path(|path| {
+            let (random, mut merger) = (&mut Seed::new(1).random(), Merger::default());
+            for case in 0..600 {
+                let span = 1_u64 << random.random_range(0..64);
+                let (mut channels, mut prefixes, mut expected) = (vec![], vec![], vec![]);
+                for channel in 0..random.random_range(2..8) {
+                    let count = random.random_range(1..[3, 70][case % 2]);
+                    let times = (0..count).map(|_| random.random_range(0..span));
+                    let times = times.chain(std::iter::repeat_n(span, case % 3));
+                    let (mut times, mut fifo) = (Vec::from_iter(times), Fifo::default());
+                    times.sort_unstable();
+                    for (birth, time) in (100 * channel as u64..).zip(times) {
+                        let tag = Tag::start([0, channel as u32, birth as u32][case / 6 % 3]);
+                        fifo.push(Message { time: Time(time), birth: Time(birth), tag });
+                    }
+                    expected.extend(fifo.all().messages().take(count));
+                    channels.push(fifo);
+                    prefixes.push(Prefix { channel, count });
+                }
+                expected.sort_by_key(|message| message.time);
+                let mut merged = Fifo::default();
+                merger.merge(&prefixes, &mut channels, &mut merged);
+                assert!(merged.all().messages().eq(expected), "case {case} on {path:?}");
+                assert!(channels.iter().all(|channel| channel.len() == case % 3));
             }
-            expected.sort_by_key(|message: &Message| -> Time { message.time });
-            let mut merged = Fifo::default();
-            merger.finish(&mut merged);
-            assert!(merged.all().messages().eq(expected), "case {case}");
-        }
+        });
     }
 }

@@ -36,6 +36,20 @@ impl Message {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tag(u64);
 
+impl From<u64> for Tag {
+    #[inline(always)]
+    fn from(word: u64) -> Self {
+        Self(word)
+    }
+}
+
+impl From<Tag> for u64 {
+    #[inline(always)]
+    fn from(tag: Tag) -> Self {
+        tag.0
+    }
+}
+
 impl Tag {
     pub fn start(path: u32) -> Self {
         Self(path.into())

@@ -6,12 +6,14 @@
 use super::Settings;
 use super::emitter::Emitter;
 use super::fifo::Fifo;
-use super::merge::Merger;
+use super::merge::{Merger, Prefix};
 use super::message::Message;
 use super::outlet::Outlet;
+use super::picks::{Picks, ShortLegs};
 use super::processor::Processor;
 use super::queue::Queue;
 use super::recorder::Recorder;
+use super::services::Services;
 use crate::model::{Application, Hop, Role, Seed, Time};
 
 /// One hop of one route. A route's legs are numbered in a row, and a last one marks its end.
@@ -46,12 +48,12 @@ pub enum StationKind {
         mean: Time,
         outlet: Outlet,
     },
-    /// `only_leg` is set when a single route uses the link.
+    /// `legs` are those of the routes that use it.
     Link {
         queue: Queue,
         hop: Hop,
         latency: Time,
-        only_leg: Option<u32>,
+        legs: Vec<u32>,
     },
     Sink,
 }
@@ -139,8 +141,10 @@ pub struct Scratch {
     pub born: Fifo,
     pub arrivals: Fifo,
     pub merger: Merger,
-    pub services: Vec<u64>,
-    pub positions: Vec<u32>,
+    pub services: Services,
+    pub prefixes: Vec<Prefix>,
+    pub picks: Picks,
+    pub short_legs: ShortLegs,
     pub selected: Fifo,
 }
 

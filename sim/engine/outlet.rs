@@ -8,10 +8,11 @@ use std::convert::identity;
 use std::iter::repeat_n;
 
 use super::MessageCounts;
-use super::batch::pick;
-use super::draws::Chance;
+use super::chance::Chance;
 use super::fifo::Fifo;
 use super::message::{Message, Tag};
+use super::picks::Picks;
+use super::vectors::vectorised;
 use crate::model::{Application, PathNumbering, Random, Seed, StreamId, Time, VertexId};
 
 /// The start of a stream.
@@ -61,43 +62,35 @@ impl Choice {
         (from, count): (&mut Fifo, usize),
         last: bool,
         channels: &mut [Fifo],
-        positions: &mut Vec<u32>,
+        picks: &mut Picks,
     ) -> usize {
-        let certain = |port: &Port| port.below == Chance::CERTAIN;
-        let batch = match self.ports[..] {
-            [port] if last && certain(&port) => {
-                channels[port.stream].take_from(from, count, Time::ZERO, port.stamp());
-                return count;
-            }
-            _ if last => from.take(count),
-            _ => from.all().part(0..count),
-        };
-        match self.ports[..] {
-            [port] if certain(&port) => {
-                channels[port.stream].append(batch, Time::ZERO, port.stamp());
+        let sent = match self.ports[..] {
+            [port] if port.below == Chance::CERTAIN => {
+                let channel = &mut channels[port.stream];
+                if last {
+                    channel.take_from(from, count, Time::ZERO, port.stamp());
+                    return count;
+                }
+                vectorised(
+                    #[inline(always)]
+                    || channel.append(from.all().part(0..count), Time::ZERO, port.stamp()),
+                );
                 count
             }
             [port] => {
-                let kept = toss(&mut self.coin, port.below, count, positions);
-                channels[port.stream].append_some(batch, kept, Time::ZERO, port.stamp());
-                kept.len()
+                port.below.toss_all(&mut self.coin, count, picks);
+                picks.copy(from.padded(count), &mut channels[port.stream], Time::ZERO, port.stamp())
             }
             _ => {
-                let routed = batch.messages().filter_map(|message| self.route(message));
+                let routed = from.all().messages().take(count).filter_map(|m| self.route(m));
                 routed.map(|(stream, message)| channels[stream].push(message)).count()
             }
+        };
+        if last {
+            from.skip(count);
         }
+        sent
     }
-}
-
-/// Which of `count` tosses come up.
-#[inline(never)]
-fn toss<'a>(coin: &mut Random, chance: Chance, count: usize, into: &'a mut Vec<u32>) -> &'a [u32] {
-    // A copy stays in registers.
-    let mut copy = coin.clone();
-    let positions = pick(into, 0..count, |_| Chance::toss(&mut copy) < chance);
-    *coin = copy;
-    positions
 }
 
 #[derive(Debug)]
@@ -211,11 +204,11 @@ impl Outlet {
         &mut self,
         (served, count): (&mut Fifo, usize),
         channels: &mut [Fifo],
-        (selected, positions): (&mut Fifo, &mut Vec<u32>),
+        (selected, picks): (&mut Fifo, &mut Picks),
         counts: &mut MessageCounts,
     ) {
         if self.window == 1 {
-            return self.release((served, count), channels, (selected, positions), counts);
+            return self.release((served, count), channels, (selected, picks), counts);
         }
         let mut gathered = std::mem::take(&mut self.gathered);
         gathered.take_from(served, count, Time::ZERO, identity);
@@ -223,7 +216,7 @@ impl Outlet {
             window.fill(window[self.window - 1]);
         }
         let count = gathered.len() - gathered.len() % self.window;
-        self.release((&mut gathered, count), channels, (selected, positions), counts);
+        self.release((&mut gathered, count), channels, (selected, picks), counts);
         self.gathered = gathered;
     }
 
@@ -231,29 +224,30 @@ impl Outlet {
         &mut self,
         (from, inputs): (&mut Fifo, usize),
         channels: &mut [Fifo],
-        (selected, positions): (&mut Fifo, &mut Vec<u32>),
+        (selected, picks): (&mut Fifo, &mut Picks),
         counts: &mut MessageCounts,
     ) {
-        let (from, outputs) = if self.keeps_all() {
+        let (from, outputs) = if self.keeps_all() || inputs == 0 {
             (from, inputs)
         } else {
-            let kept = if self.copies == 0 {
-                toss(&mut self.coin, self.extra, inputs, positions)
+            if self.copies == 0 && self.extra < Chance::CERTAIN {
+                self.extra.toss_all(&mut self.coin, inputs, picks);
+                picks.copy(from.padded(inputs), selected, Time::ZERO, identity);
             } else {
-                positions.clear();
-                (0..inputs as u32)
-                    .for_each(|at| positions.extend(repeat_n(at, self.draw_outputs())));
-                &positions[..]
-            };
-            selected.append_some(from.take(inputs), kept, Time::ZERO, identity);
-            (selected, kept.len())
+                for message in from.all().messages().take(inputs) {
+                    (0..self.draw_outputs()).for_each(|_| selected.push(message));
+                }
+            }
+            from.skip(inputs);
+            let outputs = selected.len();
+            (selected, outputs)
         };
         self.count(inputs, outputs, counts);
-        if self.choices.is_empty() {
-            from.take(outputs);
+        if self.choices.is_empty() || outputs == 0 {
+            return from.skip(outputs);
         }
         for (to_come, choice) in (0..self.choices.len()).rev().zip(&mut self.choices) {
-            let sent = choice.send((from, outputs), to_come == 0, channels, positions);
+            let sent = choice.send((from, outputs), to_come == 0, channels, picks);
             counts.filtered += (outputs - sent) as u64;
         }
     }

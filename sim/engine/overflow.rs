@@ -3,8 +3,6 @@
 //! Whether an arrival is dropped depends on who is there at the time. But those already in line
 //! leave when they do whatever comes after them, so their departures can be worked out first.
 
-use std::convert::identity;
-
 use super::fifo::Fifo;
 use super::network::Network;
 use crate::model::Time;
@@ -24,16 +22,15 @@ impl Network {
             let Some(queue) = station.queue_mut().filter(|_| !arrivals.is_empty()) else { return };
             // Up to this time nobody leaves who is admitted now, so a full queue is full for sure.
             let sure = if due < Time::NEVER { horizon } else { free.max(arrivals.next_time()) };
-            let (bound, admitted) = (self.capacity + queue.chunks, &mut self.scratch.positions);
+            let bound = self.capacity + queue.chunks;
             let (batch, mut present) = (arrivals.all(), queue.line.len() + count);
             let (mut leaving, mut decided) = (departures.iter().peekable(), 0);
-            admitted.clear();
             for message in batch.messages() {
                 while leaving.next_if(|&&time| time <= message.time.0).is_some() {
                     present -= 1;
                 }
                 if present < bound || message.is_chunk() {
-                    admitted.push(decided as u32);
+                    queue.line.push(message);
                     present += 1;
                 } else if message.time <= sure {
                     queue.totals.dropped += 1;
@@ -43,7 +40,7 @@ impl Network {
                 }
                 decided += 1;
             }
-            queue.line.append_some(arrivals.take(decided), admitted, Time::ZERO, identity);
+            arrivals.skip(decided);
         }
     }
 }

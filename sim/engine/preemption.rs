@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::draws::bounded;
 use super::message::{Message, Tag};
 use super::network::{Network, Station, StationKind};
 use super::processor::Processor;
+use super::variate::bounded;
 use crate::model::{Application, NodeId, Placement, Scheduling, Time, Topology};
 
 impl Network {

@@ -1,14 +1,11 @@
 //! A first-come-first-served queue: an operator's, or that of one direction of a link.
 
-use super::column::Values;
-use super::draws::{Distribution, Draws, Variate};
+use super::draws::{Distribution, Draws};
 use super::fifo::Fifo;
 use super::lindley::Server;
 use super::message::{Message, Tag};
+use super::services::Services;
 use crate::model::{Seed, Service, Time};
-
-/// Below this many messages, one by one is quicker than a block.
-const FEW: usize = 12;
 
 /// Running totals since the start of the run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,14 +54,14 @@ impl Queue {
     /// they are still first in the line, with the times of their departures.
     ///
     /// `due` is the departure of the message in service, before and after, or `NEVER` for none.
-    /// No service begins before `free`. `same` is the mean service of all messages, where there is one.
+    /// No service begins before `free`. A link has `legs`, each with its `mean`.
     #[inline(always)]
     pub fn serve(
         &mut self,
         (free, due): (Time, &mut Time),
         horizon: Time,
-        (same, mean): (Option<Time>, impl Fn(Tag) -> Time),
-        services: &mut Vec<u64>,
+        (legs, mean): (&[u32], impl Fn(Tag) -> Time),
+        services: &mut Services,
     ) -> usize {
         let ((times, tags), mut count) = (self.line.times_mut(), 0);
         let mut server =
@@ -78,19 +75,14 @@ impl Queue {
             let variates = self.draws.peek();
             let block = count..times.len().min(count + variates.len());
             let (variates, times) = (&variates[..block.len()], &mut times[block.clone()]);
-            let served = match (same, tags.part(block)) {
-                (None, Values::Each(tags)) => {
-                    serve_mixed(&mut server, times, (variates, tags), &mean, horizon)
+            let tags = tags.part(block);
+            let served = match services.of(variates, tags, legs, &mean) {
+                Some(services) => server.serve_block(times, services, horizon.0),
+                None => {
+                    let services =
+                        variates.iter().zip(0..).map(|(v, at)| v.times(mean(tags.get(at))).0);
+                    server.serve_each(times, services, horizon.0)
                 }
-                (same, tags) => match same.unwrap_or_else(|| mean(tags.get(0))) {
-                    mean if times.len() >= FEW && mean <= Variate::LONGEST_IN_BULK => server
-                        .serve_block(times, Variate::scale(variates, mean, services), horizon.0),
-                    mean => server.serve_each(
-                        times,
-                        variates.iter().map(|v| v.times(mean).0),
-                        horizon.0,
-                    ),
-                },
             };
             if server.free >= horizon.0 {
                 *due = Time(server.free);
@@ -130,16 +122,4 @@ impl Queue {
     pub fn open_sojourn(&self, now: Time) -> u128 {
         self.line.all().times.iter().map(|&time| u128::from((now - Time(time)).0)).sum()
     }
-}
-
-#[inline(never)] // Alone, the loop keeps all that it needs in registers.
-fn serve_mixed(
-    server: &mut Server,
-    times: &mut [u64],
-    (variates, tags): (&[Variate], &[Tag]),
-    mean: impl Fn(Tag) -> Time,
-    horizon: Time,
-) -> usize {
-    let services = variates.iter().zip(tags).map(|(variate, &tag)| variate.times(mean(tag)).0);
-    server.serve_each(times, services, horizon.0)
 }

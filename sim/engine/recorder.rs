@@ -177,18 +177,21 @@ impl Recorder {
         let Range { start: Time(start), end: Time(end) } = self.tally.births;
         let latencies = &mut [0; GROUP][..group.len()];
         // Times are below 2⁶³, and signed numbers compare in fewer instructions.
-        let (mut min, mut max, mut sum, mut outside) = (i64::MAX, 0, 0_u64, 0);
-        vectorised(
+        let (min, max, sum, outside) = vectorised(
             #[inline(always)]
             || {
-                for (latency, (time, birth)) in
+                let (mut min, mut max, mut sum, mut outside) = (i64::MAX, 0, 0_u64, 0);
+                let (start, last) = (start, end - 1);
+                for (slot, (&time, &birth)) in
                     latencies.iter_mut().zip(group.times.iter().zip(group.births))
                 {
-                    *latency = time - birth;
-                    (min, max) = (min.min(*latency as i64), max.max(*latency as i64));
-                    sum = sum.wrapping_add(*latency);
-                    outside |= birth.wrapping_sub(start) | (end - 1).wrapping_sub(*birth);
+                    let latency = time - birth;
+                    *slot = latency;
+                    (min, max) = (min.min(latency as i64), max.max(latency as i64));
+                    sum = sum.wrapping_add(latency);
+                    outside |= birth.wrapping_sub(start) | last.wrapping_sub(birth);
                 }
+                (min, max, sum, outside)
             },
         );
         if outside >> 63 == 1 || max as u64 > u64::MAX / GROUP as u64 {

@@ -7,7 +7,7 @@ use crate::model::Seconds;
 pub const MAX_MESSAGES: f64 = 1e10;
 /// The share of that limit which may be on links at once, where each message takes memory.
 const SHARE_IN_FLIGHT: f64 = 0.002;
-/// The share that may be in memory in all. At 24 bytes each, in buffers that may be twice as large
+/// The share that may be in memory in all. At 24 bytes each at most, in buffers that may be twice as large
 /// as their contents, that is 2 GB.
 const SHARE_STORED: f64 = 0.004;
 /// The first look for stragglers comes this long after the end; each later one, twice as long.

@@ -1,5 +1,6 @@
 //! Chooses the vector instructions at run time. The choice changes no result.
 
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 /// One way through the engine's vector code.
@@ -20,10 +21,12 @@ impl Vectors {
         }
         let level = Level::new();
         #[cfg(target_arch = "x86_64")]
-        let scans = level.as_avx512().is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        let scans = false;
-        Self { level, scans }
+        if let Some(avx2) = level.as_avx2() {
+            // The variable is read by the compiler, so that one machine can time both paths.
+            let scans = level.as_avx512().is_some() && option_env!("EDGEPLACE_NO_AVX512").is_none();
+            return Self { level: if scans { level } else { Level::Avx2(avx2) }, scans };
+        }
+        Self { level, scans: false }
     }
 }
 
@@ -31,6 +34,52 @@ impl Vectors {
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     dispatch!(Vectors::chosen().level, _simd => work())
+}
+
+/// A vector's worth of a column, from `start` on.
+#[inline(always)]
+pub fn load<S: Simd, T: Copy + Into<u64>>(simd: S, column: &[T], start: usize) -> S::u64s {
+    let values = &column[start..start + S::u64s::LEN];
+    S::u64s::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| values[lane].into(),
+    )
+}
+
+#[inline(always)]
+pub fn store<S: Simd, T: From<u64>>(vector: S::u64s, column: &mut [T], start: usize) {
+    let slots = &mut column[start..start + S::u64s::LEN];
+    for (slot, &word) in slots.iter_mut().zip(vector.as_slice()) {
+        *slot = word.into();
+    }
+}
+
+/// Moves the lanes whose bits are set to the front, and leaves anything behind them.
+#[inline(always)]
+pub fn compress<S: Simd>(simd: S, values: S::u64s, bits: u32) -> S::u64s {
+    #[cfg(target_arch = "x86_64")]
+    if let Level::Avx2(avx2) = simd.level() {
+        let values = SimdBase::from_slice(avx2, values.as_slice());
+        return S::u64s::from_slice(simd, super::x86::compress(avx2, values, bits).as_slice());
+    }
+    values.compress(S::mask64s::from_bitmask(simd, bits.into()))
+}
+
+/// Sorts the lanes of two vectors, which rise and then fall, by Batcher's bitonic network.
+#[inline(always)]
+pub fn sort_bitonic<S: Simd>(simd: S, mut low: S::f64s, mut high: S::f64s) -> (S::f64s, S::f64s) {
+    #[cfg(target_arch = "x86_64")]
+    if let Level::Avx2(avx2) = simd.level() {
+        let low = SimdBase::from_slice(avx2, low.as_slice());
+        let high = SimdBase::from_slice(avx2, high.as_slice());
+        let (low, high) = super::x86::sort_bitonic(avx2, low, high);
+        return (S::f64s::from_slice(simd, &*low), S::f64s::from_slice(simd, &*high));
+    }
+    for _ in 0..=S::f64s::LEN.ilog2() {
+        (low, high) = low.min(high).interleave(low.max(high));
+    }
+    (low, high)
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ impl ByLimit {
         operator: VertexId,
         make: impl FnOnce() -> Vec<NodeId>,
     ) -> &mut [NodeId] {
-        self.0.entry(address(instance, operator)).or_insert_with(make)
+        self.0.entry(instance.candidates_key(operator)).or_insert_with(make)
     }
 }
 
@@ -23,11 +23,5 @@ impl ByLimit {
 pub fn one_per_limit(instance: &Instance) -> Vec<VertexId> {
     let operators = instance.application.operators().iter().copied();
     let mut seen = BTreeSet::new();
-    operators.filter(|&operator| seen.insert(address(instance, operator))).collect()
-}
-
-/// Operators with the same `on` share its allocation, so its address tells the sets apart
-/// without a look at their nodes.
-fn address(instance: &Instance, operator: VertexId) -> Option<*const NodeId> {
-    Some(instance.application.operator(operator)?.allowed.as_deref()?.as_ptr())
+    operators.filter(|&operator| seen.insert(instance.candidates_key(operator))).collect()
 }

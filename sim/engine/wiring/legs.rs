@@ -1,10 +1,10 @@
 //! Turns routes into legs, link stations and channels.
 
 use super::{Connection, ConnectionState, Wiring};
-use crate::engine::draws::bounded;
 use crate::engine::fifo::Fifo;
 use crate::engine::network::{Input, Leg, Network, Station, StationKind};
 use crate::engine::queue::Queue;
+use crate::engine::variate::bounded;
 use crate::model::{Hop, Time, Topology, VertexId};
 
 impl Wiring {
@@ -41,7 +41,7 @@ impl Wiring {
             let seed = self.seed.named("link").named(&link.name).named(&topology.hop_name(hop));
             let queue = Queue::new(link.service, seed);
             let index = network.stations.len();
-            let kind = StationKind::Link { queue, hop, latency: Time::NEVER, only_leg: None };
+            let kind = StationKind::Link { queue, hop, latency: Time::NEVER, legs: Vec::new() };
             network.stations.push(Station::new(kind, index));
             index
         })
@@ -51,7 +51,8 @@ impl Wiring {
     pub(super) fn join_stations(&mut self, network: &mut Network, topology: &Topology, now: Time) {
         let Network { stations, channels, legs, .. } = network;
         for station in stations.iter_mut() {
-            if let StationKind::Link { queue, hop, latency, .. } = &mut station.kind {
+            if let StationKind::Link { queue, hop, latency, legs } = &mut station.kind {
+                legs.clear();
                 queue.chunks = 0;
                 let before = std::mem::replace(latency, bounded(topology.link(hop.link()).latency));
                 // When a link gets quicker, what is on the wire is not overtaken.
@@ -80,9 +81,9 @@ impl Wiring {
                 }
                 stations[input.from].outputs.push(input.channel);
                 let station = &mut stations[from];
-                if let StationKind::Link { queue, only_leg, .. } = &mut station.kind {
+                if let StationKind::Link { queue, legs, .. } = &mut station.kind {
                     queue.chunks += connection.chunks as usize;
-                    *only_leg = station.inputs.is_empty().then_some(leg as u32);
+                    legs.push(leg as u32);
                 }
                 station.inputs.push(input);
                 input = Input { channel: legs[leg].channel, from, delay: bounded(link.latency) };

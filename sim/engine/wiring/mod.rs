@@ -181,7 +181,12 @@ impl Wiring {
         topology: &Topology,
         now: Time,
     ) -> Vec<Message> {
-        let Connection { state, receiver, first_leg, .. } = &self.connections[index];
+        let Connection { state, sender, receiver, first_leg, .. } = &self.connections[index];
+        // All chunks are in, so there is no need to search the links among those of others.
+        if receiver.is_none() && self.arrival_time(network, *sender) <= now {
+            network.channels[self.arrival_channel(*sender)] = Fifo::default();
+            return Vec::new();
+        }
         let (mut recalled, mut lost) = (Vec::new(), Vec::new());
         if let Some(receiver) = receiver.filter(|_| from_receiver) {
             network.withdraw(receiver.index(), Some(index), now, &mut recalled);

@@ -3,11 +3,8 @@
 
 use super::pile::{Pile, PileKind};
 use super::speeds::Speeds;
+use crate::engine::driver::{ALL_BATCHES, BATCH};
 use crate::model::{Application, VertexId};
-
-/// The fast scheduler takes this many messages at a time at the busiest vertex, and at all together.
-const BATCH: f64 = 1024.0;
-const ALL_BATCHES: f64 = 262_144.0;
 
 /// Messages that one cause sends to one place.
 #[derive(Clone, Copy, Debug)]

@@ -52,7 +52,7 @@ fn the_score_is_a_share_of_the_running_deployment_and_the_longest_migration() {
     let cost = score.of(&placed(&instance, "cloud-1 cloud-1 cloud-1")).unwrap();
     assert!((cost - (0.5 + 0.5)).abs() < 1e-9, "{cost}");
     // In ms: the slowest link, one of 400 chunks on the others, and the latencies.
-    let (next_door, to_the_cloud) = (80.0 + 80.0 / 400.0 + 2.0, 80.0 + 0.8 / 400.0 + 59.0);
+    let (next_door, to_the_cloud) = (80.0 + 80.0 / 400.0 + 2.0, 80.0 + 8.8 / 400.0 + 51.0);
     let cost = score.of(&placed(&instance, "cloud-1 edge-2 cloud-1")).unwrap();
     assert!((cost - (1.0 + 0.5 * next_door / to_the_cloud)).abs() < 1e-9, "{cost}");
     assert_eq!(score.of(&placed(&instance, "edge-1 edge-1 edge-1")), None);
