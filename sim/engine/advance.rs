@@ -4,7 +4,7 @@ use std::convert::identity;
 
 use super::column::Values;
 use super::fifo::Fifo;
-use super::merge::Prefix;
+use super::merge::ChannelPrefix;
 use super::message::Tag;
 use super::network::{Input, Network, Scratch, Station, StationKind};
 use super::picks::ShortLegs;
@@ -138,7 +138,8 @@ fn collect(
     prefixes.clear();
     for &Input { channel, .. } in inputs {
         if channels[channel].next_time() < horizon {
-            prefixes.push(Prefix { channel, count: channels[channel].count_before(horizon) });
+            prefixes
+                .push(ChannelPrefix { channel, count: channels[channel].count_before(horizon) });
         }
     }
     match prefixes[..] {

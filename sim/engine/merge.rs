@@ -18,7 +18,7 @@ const FEW: usize = 6;
 
 /// The `count` messages of a channel that come before some horizon, of which there is one at least.
 #[derive(Clone, Copy, Debug)]
-pub struct Prefix {
+pub struct ChannelPrefix {
     pub channel: usize,
     pub count: usize,
 }
@@ -32,7 +32,7 @@ pub struct Merger {
 
 impl Merger {
     /// Moves two or more `prefixes` to the end of `into`. At equal times they keep their order.
-    pub fn merge(&mut self, prefixes: &[Prefix], channels: &mut [Fifo], into: &mut Fifo) {
+    pub fn merge(&mut self, prefixes: &[ChannelPrefix], channels: &mut [Fifo], into: &mut Fifo) {
         let total: usize = prefixes.iter().map(|prefix| prefix.count).sum();
         if total <= FEW || span(prefixes, channels) >= LONGEST_SPAN {
             return merge_few(prefixes, total, channels, into);
@@ -65,7 +65,11 @@ impl Merger {
 
     /// `None` for a single prefix, which stays in its channel.
     #[inline(always)]
-    fn merge_half(&mut self, prefixes: &[Prefix], channels: &mut [Fifo]) -> Option<Box<Fifo>> {
+    fn merge_half(
+        &mut self,
+        prefixes: &[ChannelPrefix],
+        channels: &mut [Fifo],
+    ) -> Option<Box<Fifo>> {
         (prefixes.len() > 1).then(|| {
             let mut buffer = self.spare.pop().unwrap_or_default();
             self.merge(prefixes, channels, &mut buffer);
@@ -74,8 +78,8 @@ impl Merger {
     }
 }
 
-fn span(prefixes: &[Prefix], channels: &[Fifo]) -> u64 {
-    let ends = prefixes.iter().map(|&Prefix { channel, count }| {
+fn span(prefixes: &[ChannelPrefix], channels: &[Fifo]) -> u64 {
+    let ends = prefixes.iter().map(|&ChannelPrefix { channel, count }| {
         let times = channels[channel].all().times;
         (times[0], times[count - 1])
     });
@@ -83,10 +87,10 @@ fn span(prefixes: &[Prefix], channels: &[Fifo]) -> u64 {
 }
 
 /// What lies beyond a prefix is later than all prefixes, so the earliest `total` are theirs.
-fn merge_few(prefixes: &[Prefix], total: usize, channels: &mut [Fifo], into: &mut Fifo) {
+fn merge_few(prefixes: &[ChannelPrefix], total: usize, channels: &mut [Fifo], into: &mut Fifo) {
     for _ in 0..total {
         let mut earliest = (Time::NEVER, 0);
-        for &Prefix { channel, .. } in prefixes {
+        for &ChannelPrefix { channel, .. } in prefixes {
             let time = channels[channel].next_time();
             earliest = select_unpredictable(time < earliest.0, (time, channel), earliest);
         }
@@ -129,7 +133,7 @@ fn merge_pair<S: Simd>(simd: S, first: Padded, second: Padded, out: Columns) {
         // Counted here, the next round need not wait for the sorting.
         let taken = (a.simd_lt(d).to_bitmask() | b.simd_lt(c).to_bitmask() << lanes).count_ones();
         next = (next.0 + taken, next.1 + 2 * lanes as u32 - taken);
-        let (low, high) = sort_bitonic(simd, a.min(d), b.min(c));
+        let (low, high) = sort_bitonic::<S>(a.min(d), b.min(c));
         let taken = deal(simd, low, shift, [(first, i), (second, j)], &mut out);
         deal(simd, high, shift, [(first, i + taken), (second, j + lanes - taken)], &mut out);
     }
@@ -184,7 +188,7 @@ mod tests {
                     }
                     expected.extend(fifo.all().messages().take(count));
                     channels.push(fifo);
-                    prefixes.push(Prefix { channel, count });
+                    prefixes.push(ChannelPrefix { channel, count });
                 }
                 expected.sort_by_key(|message| message.time);
                 let mut merged = Fifo::default();

@@ -6,7 +6,7 @@
 use super::Settings;
 use super::emitter::Emitter;
 use super::fifo::Fifo;
-use super::merge::{Merger, Prefix};
+use super::merge::{ChannelPrefix, Merger};
 use super::message::Message;
 use super::outlet::Outlet;
 use super::picks::{Picks, ShortLegs};
@@ -142,7 +142,7 @@ pub struct Scratch {
     pub arrivals: Fifo,
     pub merger: Merger,
     pub services: Services,
-    pub prefixes: Vec<Prefix>,
+    pub prefixes: Vec<ChannelPrefix>,
     pub picks: Picks,
     pub short_legs: ShortLegs,
     pub selected: Fifo,

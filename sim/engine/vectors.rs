@@ -68,9 +68,9 @@ pub fn compress<S: Simd>(simd: S, values: S::u64s, bits: u32) -> S::u64s {
 
 /// Sorts the lanes of two vectors, which rise and then fall, by Batcher's bitonic network.
 #[inline(always)]
-pub fn sort_bitonic<S: Simd>(simd: S, mut low: S::f64s, mut high: S::f64s) -> (S::f64s, S::f64s) {
+pub fn sort_bitonic<S: Simd>(mut low: S::f64s, mut high: S::f64s) -> (S::f64s, S::f64s) {
     #[cfg(target_arch = "x86_64")]
-    if let Level::Avx2(avx2) = simd.level() {
+    if let (simd, Level::Avx2(avx2)) = (low.token(), low.token().level()) {
         let low = SimdBase::from_slice(avx2, low.as_slice());
         let high = SimdBase::from_slice(avx2, high.as_slice());
         let (low, high) = super::x86::sort_bitonic(avx2, low, high);

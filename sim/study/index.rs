@@ -13,7 +13,7 @@ use super::folder::{INDEX, hash_file};
 use super::replications::Replications;
 use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, SweptKey, VERSION};
 use crate::engine::Scheduler;
-use crate::scenario::{Diagnostic, FigureSettings, Scenario};
+use crate::scenario::{Diagnostic, FigureSettings, NO_PLANNER, Scenario};
 
 pub const RESOLVED: &str = "scenario.resolved.toml";
 const FORMAT: u32 = 1;
@@ -196,8 +196,12 @@ impl Index {
         self.graphs.values().any(|graph| graph.has_replicas())
     }
 
-    /// Whether its aggregate latency gives each replica paths of its own.
-    pub fn sums_over_replicas(&self) -> bool {
+    pub fn has_planners(&self) -> bool {
+        self.points.iter().flat_map(|point| &point.planners).any(|p| &*p.name != NO_PLANNER)
+    }
+
+    /// That version gave each replica paths of its own, and sent state as one message.
+    pub fn is_of_first_version(&self) -> bool {
         self.version == "0.1.0"
     }
 

@@ -152,11 +152,14 @@ impl Index {
         if !self.params.iter().map(|p| &p.key).eq(other.params.iter().map(|p| &p.key)) {
             return Err("they sweep different keys".into());
         }
-        if self.sums_over_replicas() != other.sums_over_replicas()
-            && (self.has_replicas() || other.has_replicas())
-        {
-            let (own, others) = (&self.version, &other.version);
-            return Err(format!("versions {own} and {others} count replicas' paths differently"));
+        if self.is_of_first_version() != other.is_of_first_version() {
+            let versions = format!("versions {} and {}", self.version, other.version);
+            if self.has_replicas() || other.has_replicas() {
+                return Err(format!("{versions} count replicas' paths differently"));
+            }
+            if self.has_planners() && other.has_planners() {
+                return Err(format!("{versions} time migrations differently"));
+            }
         }
         let instances = |index: &Self| index.points.iter().map(|p| p.instances).max().unwrap_or(0);
         let (own, others) = (instances(self), instances(other));

@@ -254,7 +254,7 @@ fn missing(Missing { runs, shards }: &Missing) -> Option<String> {
 }
 
 fn superseded(index: &Index) -> Option<String> {
-    (index.sums_over_replicas() && index.has_replicas()).then(|| {
+    (index.is_of_first_version() && index.has_replicas()).then(|| {
         format!(
             "version {} gave each replica paths of its own, so the aggregate latency, bound, gap \
              and makespan here are wrong; run the study again to correct them",

@@ -107,3 +107,17 @@ fn results_with_the_first_releases_replica_paths_say_so_and_stay_apart() {
     assert_eq!([warns("old"), warns("new")], [true, false]);
     sandbox.refuses(&["report", "new", "old", "--out", "both"], &["0.1.0", "replicas' paths"]);
 }
+
+#[test]
+fn results_with_the_first_releases_migrations_stay_apart() {
+    let sandbox = Sandbox::new();
+    for folder in ["old", "new"] {
+        let once = "--set=run.replications=1";
+        sandbox.ok(&["run", "edge-outage", once, "--no-figures", "--out", folder]);
+    }
+    sandbox.ok(&["report", "new", "old", "--no-figures", "--out", "alike"]);
+    let mut index: Value = serde_json::from_str(&sandbox.read("old/journal/study.json")).unwrap();
+    index["version"] = "0.1.0".into();
+    sandbox.write("old/journal/study.json", index.to_string());
+    sandbox.refuses(&["report", "new", "old", "--out", "both"], &["0.1.0", "migrations"]);
+}
