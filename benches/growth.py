@@ -112,8 +112,24 @@ def tenfold(folder: Path) -> Iterator[Finding]:
         yield Finding(f"{placer}, {10 * size:,} {what}", found, f"at most {MOST_GROWTH}", met)
 
 
+def in_memory(folder: Path) -> Iterator[Finding]:
+    slow = """
+        [topology]
+        nodes.e = { tier = "edge", cpu = "1 GIPS" }
+        nodes.dc = { tier = "cloud", cpu = "100 GIPS" }
+        links.up = { between = ["e", "dc"], bandwidth = "1 Mbps", latency = "5 ms" }
+    """
+    run = """
+        run = { duration = "11 s", warmup = "0 s", max_wait = "0 s", max_backlog = 100000000, replications = 1 }
+        events.surge = { at = "1 s", set = { "application.defaults.source.rate" = "1000000/s" } }
+    """
+    end = capped(folder, scenario(chain(1, 2), slow, run), "run", "cloud")
+    yield Finding("20 million waiting at a link", f"exit code {end.code}", "finishes", end.code == 0)
+
+
 def findings(folder: Path) -> Iterator[Finding]:
     yield from refusals(folder)
+    yield from in_memory(folder)
     yield from tenfold(folder)
     # A tenth of the default budget already asks for more route trees than the cap would hold.
     end = capped(folder, scenario(chain(10), ring(50_000), "placers.mcts-uct.budget = 1000"), "place", "mcts-uct")

@@ -6,6 +6,18 @@ use fearless_simd::prelude::*;
 
 use super::vectors::load;
 
+/// What a run unwinds with when the system has no memory left for its messages.
+#[derive(Debug)]
+pub struct OutOfMemory;
+
+/// A plain `resize` would take up to twice the room, and abort the whole study if it got none.
+pub fn lengthen<T: Copy + Default>(column: &mut Vec<T>, slots: usize) {
+    if column.try_reserve_exact(slots.saturating_sub(column.len())).is_err() {
+        std::panic::resume_unwind(Box::new(OutOfMemory));
+    }
+    column.resize(slots, T::default());
+}
+
 /// A column's values for some messages.
 #[derive(Clone, Copy, Debug)]
 pub enum Values<'a, T> {
@@ -90,7 +102,7 @@ impl<T: Copy + Default + PartialEq> OptionalColumn<T> {
     #[inline(never)]
     fn write_out(&mut self, value: T, held: Range<usize>, slots: usize) {
         self.same = None;
-        self.each.resize(slots, value);
+        lengthen(&mut self.each, slots);
         self.each[held].fill(value);
     }
 
@@ -159,7 +171,7 @@ impl<T: Copy + Default + PartialEq> OptionalColumn<T> {
     /// Moves the held slots so that they start at `to`.
     pub fn relocate(&mut self, held: Range<usize>, to: usize, slots: usize) {
         if self.same.is_none() {
-            self.each.resize(slots, T::default());
+            lengthen(&mut self.each, slots);
             self.each.copy_within(held, to);
         }
     }

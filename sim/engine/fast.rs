@@ -7,8 +7,6 @@
 //! too little to make a batch, those stations alone go in the order of their arrivals, or by a
 //! calendar if they share a processor.
 
-use std::collections::BTreeMap;
-
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
@@ -147,10 +145,21 @@ fn pass(steps: &mut [PassStep], network: &mut Network, state: &mut PassState, ta
 /// Stations in rising order, and the edges among them.
 type Component = (Vec<usize>, Vec<Dependency>);
 
+/// Where a station is among some in rising order. Among all of them, that takes no search.
+fn position(stations: &[usize], station: usize) -> usize {
+    match stations.get(station) {
+        Some(&found) if found == station => station,
+        _ => stations.partition_point(|&other| other < station),
+    }
+}
+
 fn graph(stations: &[usize], edges: &[Dependency]) -> DiGraph<usize, ()> {
-    let mut graph = DiGraph::new();
-    let nodes: BTreeMap<_, _> = stations.iter().map(|&s| (s, graph.add_node(s))).collect();
-    graph.extend_with_edges(edges.iter().map(|edge| (nodes[&edge.from], nodes[&edge.to])));
+    let mut graph = DiGraph::with_capacity(stations.len(), edges.len());
+    for &station in stations {
+        graph.add_node(station);
+    }
+    let node = |station| NodeIndex::new(position(stations, station));
+    graph.extend_with_edges(edges.iter().map(|edge| (node(edge.from), node(edge.to))));
     graph
 }
 
@@ -163,15 +172,20 @@ fn components(stations: &[usize], edges: &[Dependency]) -> Vec<Component> {
         members.sort_unstable();
         parts.push((members, Vec::new()));
     }
-    let part_of = membership(&parts);
-    for edge in edges.iter().filter(|edge| part_of[&edge.from] == part_of[&edge.to]) {
-        parts[part_of[&edge.to]].1.push(*edge);
+    let part_of = membership(stations, &parts);
+    for edge in edges.iter().filter(|edge| part_of(edge.from) == part_of(edge.to)) {
+        parts[part_of(edge.to)].1.push(*edge);
     }
     parts
 }
 
-fn membership(parts: &[Component]) -> BTreeMap<usize, usize> {
-    parts.iter().enumerate().flat_map(|(i, part)| part.0.iter().map(move |&s| (s, i))).collect()
+/// Gives the part that each of the `stations` is in.
+fn membership<'a>(stations: &'a [usize], parts: &[Component]) -> impl Fn(usize) -> usize + use<'a> {
+    let mut part_of = vec![0; stations.len()];
+    for (part, (members, _)) in parts.iter().enumerate() {
+        members.iter().for_each(|&station| part_of[position(stations, station)] = part);
+    }
+    move |station| part_of[position(stations, station)]
 }
 
 /// Each station's place in a reverse postorder, in which few edges point backwards.
@@ -229,10 +243,10 @@ impl StepBuilder<'_> {
             edges.iter().copied().filter(|e| e.delay.0 <= longest.0 / NESTING).collect();
         let mut parts = components(stations, &short);
         parts.sort_by_key(|part| part.0.iter().map(|&station| self.rank[station]).min());
-        let part_of = membership(&parts);
+        let part_of = membership(stations, &parts);
         let mut feeds = vec![Vec::new(); parts.len()];
-        for edge in edges.iter().filter(|edge| part_of[&edge.from] != part_of[&edge.to]) {
-            feeds[part_of[&edge.to]].push((part_of[&edge.from], edge.delay));
+        for edge in edges.iter().filter(|edge| part_of(edge.from) != part_of(edge.to)) {
+            feeds[part_of(edge.to)].push((part_of(edge.from), edge.delay));
         }
         let mut reached = vec![Time::ZERO; parts.len()];
         for part in (0..TRIAL_PASSES).flat_map(|_| 0..parts.len()) {

@@ -4,7 +4,7 @@ use std::convert::identity;
 use std::ops::Range;
 
 use super::batch::{Batch, Columns, PADDING, Padded};
-use super::column::{OptionalColumn, Values};
+use super::column::{OptionalColumn, Values, lengthen};
 use super::message::{Message, Tag};
 use super::vectors::vectorised;
 use crate::model::Time;
@@ -13,6 +13,9 @@ use crate::model::Time;
 const TRADE_FROM: usize = 48;
 /// Larger storage stays where it is, or in time every buffer would grow to the largest backlog.
 const TRADE_UP_TO: usize = 1 << 15;
+/// Storage beyond this is given back when a batch empties it, so that a burst does not leave its
+/// size behind at every station. A queue at the default bound stays below it.
+const KEEP_UP_TO: usize = 1 << 21;
 /// One slot in this many is kept free ahead of the first message, for what a trade puts there.
 const HEADROOM: usize = 16;
 
@@ -96,7 +99,7 @@ impl Fifo {
     #[inline(always)]
     pub fn take(&mut self, count: usize) -> Batch<'_> {
         let taken = self.head..self.head + count;
-        self.skip(count);
+        self.step(count);
         self.view(taken)
     }
 
@@ -105,12 +108,21 @@ impl Fifo {
     pub fn pop(&mut self) -> Message {
         let (time, birth) = (Time(self.times[self.head]), Time(self.births[self.head]));
         let message = Message { time, birth, tag: self.tags.get(self.head) };
-        self.skip(1);
+        self.step(1);
         message
     }
 
+    /// Takes the first `count` messages off for good.
     #[inline(always)]
     pub fn skip(&mut self, count: usize) {
+        self.step(count);
+        if self.slots() > KEEP_UP_TO && self.is_empty() {
+            *self = Self::default();
+        }
+    }
+
+    #[inline(always)]
+    fn step(&mut self, count: usize) {
         self.head += count;
         if self.is_empty() {
             (self.head, self.tail) = (self.slots() / HEADROOM, self.slots() / HEADROOM);
@@ -125,12 +137,23 @@ impl Fifo {
     }
 
     /// Moves the messages whose tags are `wanted` to the end of `into`, in order.
-    pub fn extract(&mut self, wanted: impl Fn(Tag) -> bool, into: &mut Vec<Message>) {
-        if self.held().any(|slot| wanted(self.tags.get(slot))) {
-            for message in std::mem::take(self).all().messages() {
-                if wanted(message.tag) { into.push(message) } else { self.push(message) }
-            }
+    pub fn extract(&mut self, wanted: impl Fn(Tag) -> bool, into: &mut Self) {
+        let Some(first) = self.held().find(|&slot| wanted(self.tags.get(slot))) else { return };
+        if self.held().all(|slot| wanted(self.tags.get(slot))) {
+            return into.take_from(self, self.len(), Time::ZERO, identity);
         }
+        let end = std::mem::replace(&mut self.tail, first);
+        for slot in first..end {
+            let message = self.view(slot..slot + 1).get(0);
+            // What stays moves up, and needs no more room.
+            if wanted(message.tag) { into.push(message) } else { self.push(message) }
+        }
+    }
+
+    /// Has all messages reach this place at `time`, on this leg.
+    pub fn restart(&mut self, time: Time, leg: usize) {
+        self.times_mut().0.fill(time.0);
+        self.tags.change(self.held(), |tag| tag.on_leg(leg));
     }
 
     /// Makes room for `count` more messages and the padding, and gives their slots.
@@ -145,10 +168,11 @@ impl Fifo {
     #[inline(never)]
     fn grow(&mut self, count: usize) {
         // Spare slots in proportion to what is moved keep the moving rare.
-        let slots = self.slots().max((self.len() * 3 / 2 + count + PADDING) * 9 / 8 + 8);
+        let spare = self.len() / if self.len() > KEEP_UP_TO { 4 } else { 2 };
+        let slots = self.slots().max((self.len() + spare + count + PADDING) * 9 / 8 + 8);
         let (held, head) = (self.held(), slots / HEADROOM);
         for column in [&mut self.times, &mut self.births] {
-            column.resize(slots, 0);
+            lengthen(column, slots);
             column.copy_within(held.clone(), head);
         }
         self.tags.relocate(held.clone(), head, slots);
@@ -236,11 +260,14 @@ impl Fifo {
         }
         let (ours, rest) = (self.len(), other.len() - count);
         let small = self.slots().max(other.slots()) <= TRADE_UP_TO;
+        // The very largest is given back once it is empty, and must not be there twice.
+        let trades = small || count > KEEP_UP_TO;
         vectorised(
             #[inline(always)]
             || {
-                if !(small && ours + rest < count && ours <= other.head) {
-                    return self.append(other.take(count), delay, retag);
+                if !(trades && ours + rest < count && ours <= other.head) {
+                    self.append(other.all().part(0..count), delay, retag);
+                    return other.skip(count);
                 }
                 std::mem::swap(self, other);
                 let (rest, tag) = (self.head + count..self.tail, self.tags.same());
@@ -269,6 +296,22 @@ mod tests {
     use crate::model::Seed;
 
     #[test]
+    fn a_burst_leaves_no_storage_behind() {
+        let (mut first, mut second, count) = (Fifo::default(), Fifo::default(), KEEP_UP_TO + 1);
+        first.fill(count, Tag::start(0), |_, _| count);
+        second.take_from(&mut first, count, Time::ZERO, identity);
+        assert_eq!((first.slots(), second.len()), (0, count));
+        second.skip(count);
+        assert_eq!(second.slots(), 0);
+    }
+
+    #[test]
+    fn memory_that_cannot_be_had_ends_the_run_and_not_the_process() {
+        let ending = std::panic::catch_unwind(|| Fifo::default().reserve(1 << 58));
+        assert!(ending.unwrap_err().is::<crate::engine::OutOfMemory>());
+    }
+
+    #[test]
     fn buffers_hold_what_plain_queues_would() {
         let random = &mut Seed::new(1).random();
         let mut buffers = <[(Fifo, VecDeque<Message>); 2]>::default();
@@ -277,7 +320,7 @@ mod tests {
             let [(fifo, plain), (other, other_plain)] = &mut buffers;
             let (count, tag) = (random.random_range(0..200), Tag::start(random.random_range(0..2)));
             let message = |at: usize| Message { time: Time(step), birth: Time(at as u64), tag };
-            match random.random_range(0..5) {
+            match random.random_range(0..6) {
                 0 => {
                     fifo.push(message(count));
                     plain.push_back(message(count));
@@ -293,6 +336,12 @@ mod tests {
                 2 => {
                     let count = plain.len().saturating_sub(count % 4);
                     assert!(fifo.take(count).messages().eq(plain.drain(..count)));
+                }
+                3 => {
+                    fifo.extract(|own| own.path() == tag.path(), other);
+                    other_plain.extend(plain.iter().filter(|m| m.tag.path() == tag.path()));
+                    plain.retain(|m| m.tag.path() != tag.path());
+                    other.tidy();
                 }
                 _ => {
                     let (count, delay) = (other.len().saturating_sub(count % 4), Time(step % 2));

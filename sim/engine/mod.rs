@@ -55,6 +55,7 @@ mod workload;
 mod x86;
 
 pub use actions::ActionError;
+pub(crate) use column::OutOfMemory;
 pub use decision::Decision;
 pub use histogram::Histogram;
 pub use measurements::Measurements;

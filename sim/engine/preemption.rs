@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::message::{Message, Tag};
+use super::fifo::Fifo;
+use super::message::Tag;
 use super::network::{Network, Station, StationKind};
 use super::processor::Processor;
 use super::variate::bounded;
@@ -63,14 +64,15 @@ impl Network {
         station: usize,
         connection: Option<usize>,
         now: Time,
-        into: &mut Vec<Message>,
+        into: &mut Fifo,
     ) {
         let unserved = self.remaining(station, now);
         let wanted = |tag: Tag| connection.is_none_or(|c| self.legs[tag.leg()].connection == c);
         let Some(queue) = self.stations[station].queue_mut() else { return };
         let (revoked, before) = (queue.line.first_tag().is_some_and(wanted), into.len());
         queue.line.extract(wanted, into);
-        let sojourns = into[before..].iter().map(|message| u128::from((now - message.time).0));
+        let sojourns =
+            into.all().times[before..].iter().map(|&time| u128::from((now - Time(time)).0));
         queue.totals.sojourn += sojourns.sum::<u128>();
         if revoked {
             queue.totals.work -= unserved.0;

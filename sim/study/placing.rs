@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{ByName, Estimated, ExplanationRecord, Name, Placed, Status};
+use crate::engine::OutOfMemory;
 use crate::estimate::bound::lower_bound;
 use crate::estimate::{Estimate, Estimator};
 use crate::model::{Instance, NodeId, Placement, Seconds, VertexId};
@@ -15,6 +16,12 @@ pub type Bound = Result<Seconds, String>;
 /// Turns a panic into a reason, so that a bug in one run does not end the study.
 pub fn guarded<T>(what: &str, work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        if panic.is::<OutOfMemory>() {
+            return format!(
+                "the system has no memory left for the messages of {what}; lower \
+                 `run.max_backlog`, `selectivity` or `window`, or `--jobs`"
+            );
+        }
         let message = panic.downcast_ref::<String>().map(String::as_str);
         let message = message.or_else(|| panic.downcast_ref::<&str>().copied());
         format!("{what} panicked: {}", message.unwrap_or("no message"))

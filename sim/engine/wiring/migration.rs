@@ -1,6 +1,7 @@
 //! What becomes of operators that move, or whose node fails.
 
 use super::{ConnectionState, Wiring};
+use crate::engine::fifo::Fifo;
 use crate::engine::message::Message;
 use crate::engine::network::Network;
 use crate::model::{Time, Topology, VertexId};
@@ -42,26 +43,27 @@ impl Wiring {
 
     /// An operator loses its queue, its window, and the output that it holds for others.
     fn wipe(&self, operator: VertexId, network: &mut Network, now: Time) {
-        let mut lost = Vec::new();
-        network.withdraw(operator.index(), None, now, &mut lost);
-        if let Some(outlet) = network.stations[operator.index()].outlet_mut() {
-            lost.extend(outlet.gathered.truncate(0).messages());
+        let mut queued = Fifo::default();
+        network.withdraw(operator.index(), None, now, &mut queued);
+        let Network { stations, channels, recorder, .. } = network;
+        recorder.lose(queued.all().messages());
+        if let Some(outlet) = stations[operator.index()].outlet_mut() {
+            recorder.lose(outlet.gathered.truncate(0).messages());
         }
         let outputs =
             self.instance.application.outputs(operator).iter().map(|stream| stream.index());
         for channel in outputs.chain([self.carried_channel(operator)]) {
-            lost.extend(network.channels[channel].truncate(0).messages());
+            recorder.lose(channels[channel].truncate(0).messages());
         }
-        network.recorder.lose(lost);
     }
 
     /// What is still queued at a paused operator has no sender to go back to, and goes along.
     pub(super) fn carry_queues(&self, network: &mut Network, now: Time) {
         for &operator in self.moving.keys() {
-            let mut queued = Vec::new();
-            network.withdraw(operator.index(), None, now, &mut queued);
-            let carried = &mut network.channels[self.carried_channel(operator)];
-            queued.into_iter().for_each(|message| carried.push(message));
+            let channel = self.carried_channel(operator);
+            let mut carried = std::mem::take(&mut network.channels[channel]);
+            network.withdraw(operator.index(), None, now, &mut carried);
+            network.channels[channel] = carried;
         }
     }
 

@@ -145,7 +145,7 @@ impl Wiring {
             self.recall(index, state == ConnectionState::Held, network, topology, now);
         let Connection { sender, receiver, chunks, .. } = self.connections[index];
         if receiver.is_some() && !topology.node(self.placement.node(sender)).up {
-            network.recorder.lose(std::mem::take(&mut recalled));
+            network.recorder.lose(recalled.truncate(0).messages());
         }
         let leg = network.legs.len();
         if let ConnectionState::Open(route) = &state {
@@ -153,20 +153,14 @@ impl Wiring {
         }
         match (receiver, network.stations[sender.index()].outlet_mut(), &state) {
             (Some(_), Some(outlet), ConnectionState::Open(_)) => outlet.reroute(index, leg as u32),
-            (None, _, ConnectionState::Open(_)) => {
-                recalled =
-                    (0..chunks).rev().map(|to_come| Message::chunk(now, leg, to_come)).collect()
-            }
-            (None, ..) => recalled.clear(),
+            (None, ..) => recalled = Fifo::default(),
             _ => {}
         }
-        for message in recalled {
-            network.channels[index].push(Message {
-                time: now,
-                tag: message.tag.on_leg(leg),
-                ..message
-            });
+        if matches!(state, ConnectionState::Open(_)) {
+            (0..chunks).rev().for_each(|to_come| recalled.push(Message::chunk(now, leg, to_come)));
         }
+        recalled.restart(now, leg);
+        network.channels[index] = recalled;
         let connection = &mut self.connections[index];
         (connection.state, connection.first_leg) = (state, leg);
     }
@@ -180,14 +174,14 @@ impl Wiring {
         network: &mut Network,
         topology: &Topology,
         now: Time,
-    ) -> Vec<Message> {
+    ) -> Fifo {
         let Connection { state, sender, receiver, first_leg, .. } = &self.connections[index];
         // All chunks are in, so there is no need to search the links among those of others.
         if receiver.is_none() && self.arrival_time(network, *sender) <= now {
             network.channels[self.arrival_channel(*sender)] = Fifo::default();
-            return Vec::new();
+            return Fifo::default();
         }
-        let (mut recalled, mut lost) = (Vec::new(), Vec::new());
+        let (mut recalled, mut lost) = <(Fifo, Fifo)>::default();
         if let Some(receiver) = receiver.filter(|_| from_receiver) {
             network.withdraw(receiver.index(), Some(index), now, &mut recalled);
         }
@@ -203,7 +197,7 @@ impl Wiring {
             network.withdraw(self.link_stations[hop], Some(index), now, into);
         }
         network.channels[index].extract(|_| true, &mut recalled);
-        network.recorder.lose(lost.into_iter().filter(|message| !message.is_chunk()));
+        network.recorder.lose(lost.all().messages().filter(|message| !message.is_chunk()));
         recalled
     }
 

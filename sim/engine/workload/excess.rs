@@ -45,10 +45,9 @@ impl Excess {
                 "lower `run.max_backlog` or the load",
             ),
         };
-        let what = format!(
-            "{:.1e} messages in memory, {place}, are more than the limit of {limit:.1e}",
-            pile.messages
-        );
+        let [messages, limit] = told_apart(pile.messages, limit);
+        let what =
+            format!("{messages} messages in memory, {place}, are more than the limit of {limit}");
         Self { key, what, remedy: remedy.into() }
     }
 
@@ -59,17 +58,19 @@ impl Excess {
         limit: f64,
     ) -> Self {
         let place = cause.map_or(String::new(), |v| format!(" at `{}`", app.logical_name(v)));
+        let [work, limit] = told_apart(work, limit);
         let what = format!(
-            "waiting {wait} for the last measured messages{place} takes the work of {work:.1e} \
-             more messages, above the limit of {limit:.1e}"
+            "waiting {wait} for the last measured messages{place} takes the work of {work} \
+             more messages, above the limit of {limit}"
         );
         Self { key: "run.max_wait".into(), what, remedy: "lower `run.max_wait`".into() }
     }
 
     pub fn in_stops(key: &str, work: f64, limit: f64) -> Self {
+        let [work, limit] = told_apart(work, limit);
         let what = format!(
-            "stops, most of them for `{key}`, take the work of {work:.1e} messages, above the \
-             limit of {limit:.1e}"
+            "stops, most of them for `{key}`, take the work of {work} messages, above the \
+             limit of {limit}"
         );
         let remedy = format!("shorten `run.duration`, have `{key}` stop the run less often");
         Self { key: key.into(), what, remedy }
@@ -78,6 +79,12 @@ impl Excess {
     pub fn help(&self) -> String {
         format!("{}, or raise the limit with --max-messages", self.remedy)
     }
+}
+
+/// Both with as few digits as show that they differ.
+fn told_apart(figure: f64, limit: f64) -> [String; 2] {
+    let written = |digits: usize| [figure, limit].map(|number| format!("{number:.digits$e}"));
+    (1..16).map(written).find(|[a, b]| a != b).unwrap_or_else(|| written(1))
 }
 
 impl fmt::Display for Excess {

@@ -39,7 +39,7 @@ pub struct Workload {
     pub visits: f64,
     /// The work of its stops, in messages, by the key that asks for them.
     stops: Vec<(&'static str, f64)>,
-    /// The most work that `latency_above` can add, and that of stops during the wait.
+    /// The most work that `latency_above` can add, and that of rewirings and of stops in the wait.
     unsure_work: f64,
     /// How long it waits and why, and the work of that, where failures cannot cut it short.
     wait: (Seconds, Option<VertexId>),
@@ -109,7 +109,7 @@ impl Workload {
         Self {
             visits: visits(app, &fluid.levels),
             stops,
-            unsure_work: optional_plans + late_stops,
+            unsure_work: optional_plans + late_stops + stops::of_rewirings(instance, duration),
             wait,
             sure_wait_work: if fails { 0.0 } else { late_messages + late_stops },
             piles: [false, true].map(|batched| bursts.pile(batched).and(sure)),

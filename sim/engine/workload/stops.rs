@@ -12,6 +12,8 @@ use crate::model::{Application, Instance, Time};
 const PER_STOP: f64 = 1.0;
 const PER_CHANGE: f64 = 4.0;
 const PER_PLAN: f64 = 10.0;
+/// Likewise for laying all streams anew, as a failure does that touches one of them.
+const PER_REWIRING: f64 = 100.0;
 
 fn size(app: &Application) -> f64 {
     (app.vertices().len() + app.streams().len()) as f64
@@ -31,6 +33,13 @@ pub fn per_plan(instance: &Instance) -> f64 {
 fn failure_rate(instance: &Instance) -> f64 {
     let cycles = instance.timeline.failures.iter();
     cycles.map(|f| 2.0 / (f.mean_time_to_failure + f.mean_time_to_repair).0).sum()
+}
+
+/// The work of the random failures that strike the application, were it spread over the nodes.
+pub fn of_rewirings(instance: &Instance, duration: f64) -> f64 {
+    let Instance { application: app, topology, .. } = instance;
+    let struck = (app.vertices().len() as f64 / topology.nodes().len() as f64).min(1.0);
+    failure_rate(instance) * duration * struck * PER_REWIRING * size(app)
 }
 
 /// What happens at one time takes one stop.
