@@ -12,7 +12,8 @@ fi
 if [ -z "${BASELINE:-}" ] && [ "$*" != growth ]; then
     mkdir -p "target/$release"
     git archive "$release" | tar -x -C "target/$release"
-    (cd "target/$release" && cargo build --release --locked --target-dir target)
+    # With the variable set, this folder's allocator settings do not reach that build.
+    (cd "target/$release" && CFLAGS="${CFLAGS:-}" cargo build --release --locked --target-dir target)
     export BASELINE="$PWD/target/$release/target/release/edgeplace"
 fi
 exec python3 benches/targets.py "$@"
