@@ -12,8 +12,8 @@ use super::vectors::vectorised;
 use crate::model::Time;
 
 /// With more legs or channels to share a link's batch than this, one message at a time is quicker.
-const FEW_LEGS: usize = 24;
-const FEW_OUTPUTS: usize = 6;
+const FEW_LEGS: usize = 48;
+const FEW_OUTPUTS: usize = 12;
 
 impl Network {
     /// Does all that happens before `horizon` at a station that shares no processor. Every
@@ -55,13 +55,13 @@ impl Network {
     /// [`Queue::serve`]: super::queue::Queue::serve
     pub(super) fn serve(&mut self, index: usize, free: Time, horizon: Time) -> usize {
         let (Station { kind, due, .. }, legs) = (&mut self.stations[index], &self.legs[..]);
-        let services = &mut self.scratch.services;
+        let buffers = (&mut self.scratch.services, &mut *self.scratch.scans);
         match kind {
             StationKind::Operator { queue, mean, .. } => {
-                queue.serve((free, due), horizon, (&[], |_| *mean), services)
+                queue.serve((free, due), horizon, (&[], |_| *mean), buffers)
             }
             StationKind::Link { queue, legs: own, .. } => {
-                queue.serve((free, due), horizon, (own, |tag: Tag| legs[tag.leg()].mean), services)
+                queue.serve((free, due), horizon, (own, |tag: Tag| legs[tag.leg()].mean), buffers)
             }
             _ => 0,
         }
@@ -89,7 +89,7 @@ impl Network {
                     }
                 };
                 let few = own.len() <= FEW_LEGS && outputs.len() <= FEW_OUTPUTS;
-                if !(few && count >= 3 * own.len() && ShortLegs::tell_apart(own)) {
+                if !(few && count >= 6 * own.len() && ShortLegs::tell_apart(own)) {
                     tags.iter().for_each(|tag| legs[tag.leg()].sent += 1);
                     if let [channel] = outputs[..] {
                         return channels[channel].take_from(line, count, latency, Tag::onward);

@@ -50,7 +50,13 @@ pub struct Padded<'a> {
     pub tags: Values<'a, Tag>,
 }
 
-impl Padded<'_> {
+impl<'a> Padded<'a> {
+    /// `len` slots from `start` on, which may reach into the padding.
+    #[inline(always)]
+    pub fn window(self, start: usize, len: usize) -> Batch<'a> {
+        Batch { times: self.times, births: self.births, tags: self.tags }.part(start..start + len)
+    }
+
     /// The same, with the compiler told that the columns are equally long.
     #[inline(always)]
     pub fn even(self) -> Self {
@@ -68,6 +74,17 @@ pub struct Columns<'a> {
 }
 
 impl Columns<'_> {
+    /// As [`Padded::window`].
+    #[inline(always)]
+    pub fn window(&mut self, start: usize, len: usize) -> Columns<'_> {
+        let tags = self.tags.as_mut().map(|tags| &mut tags[start..][..len]);
+        Columns {
+            times: &mut self.times[start..][..len],
+            births: &mut self.births[start..][..len],
+            tags,
+        }
+    }
+
     /// As [`Padded::even`].
     #[inline(always)]
     pub fn even(self) -> Self {

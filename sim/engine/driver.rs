@@ -7,9 +7,10 @@ use super::network::Network;
 use super::wiring::Wiring;
 use crate::model::{Seconds, Time};
 
-/// Messages per stride at the busiest station, and at all together: enough to make long loops,
-/// and few enough to stay in the cache.
-pub const BATCH: f64 = 2048.0;
+/// Messages per stride at the mean station, at the busiest, and at all together: enough to make
+/// long loops, and few enough to stay in the cache.
+const MEAN_BATCH: f64 = 2048.0;
+pub const LARGEST_BATCH: f64 = 8192.0;
 pub const ALL_BATCHES: f64 = 262_144.0;
 
 #[derive(Debug)]
@@ -73,5 +74,7 @@ impl Driver {
 
 fn stride(rates: &[f64]) -> Time {
     let (busiest, total) = (rates.iter().copied().fold(0.0, f64::max), rates.iter().sum::<f64>());
-    Time::from(Seconds((BATCH / busiest).min(ALL_BATCHES / total.abs()))).max(Time::TICK)
+    let in_use = rates.iter().filter(|&&rate| rate > 0.0).count();
+    let all = ALL_BATCHES.min(MEAN_BATCH * in_use.max(1) as f64);
+    Time::from(Seconds((LARGEST_BATCH / busiest).min(all / total.abs()))).max(Time::TICK)
 }

@@ -7,9 +7,9 @@
 use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, u8x64, u64x8};
+use fearless_simd::{dispatch, f64x4, u8x64, u64x4, u64x8};
 
-use super::vectors::Vectors;
+use super::vectors::{Vectors, Width};
 
 /// How many services are drawn, and scanned, at a time.
 pub const BLOCK: usize = 256;
@@ -25,6 +25,21 @@ pub struct Server {
     pub free: u64,
     pub work: u64,
     pub sojourn: u128,
+}
+
+/// Room for a block between the two scans.
+#[derive(Debug)]
+#[repr(align(64))]
+pub struct Scans {
+    sums: [u64; BLOCK],
+    /// After four zeros, each arrival less the sum before it.
+    starts: [u64; 4 + BLOCK],
+}
+
+impl Default for Scans {
+    fn default() -> Self {
+        Self { sums: [0; _], starts: [0; _] }
+    }
 }
 
 impl Server {
@@ -52,13 +67,21 @@ impl Server {
     }
 
     /// As [`Self::serve_each`], for a block at most, of services up to [`LONGEST_SERVICE`].
-    pub fn serve_block(&mut self, times: &mut [u64], services: &[u64], horizon: u64) -> usize {
+    pub fn serve_block(
+        &mut self,
+        times: &mut [u64],
+        services: &[u64],
+        horizon: u64,
+        scans: &mut Scans,
+    ) -> usize {
         let limit = times.first().map_or(0, |first| horizon.min(first + LONGEST_SOJOURN));
-        let done = match Vectors::chosen() {
-            Vectors { level, scans: true } => {
-                dispatch!(level, simd => self.scan_lanes(simd, times, services, limit))
+        let Vectors { level, width } = Vectors::chosen();
+        let done = match width {
+            Width::Narrow => self.scan_scalars(times, services, limit),
+            Width::Four => {
+                dispatch!(level, simd => self.scan_windows(simd, times, services, limit, scans))
             }
-            _ => self.scan_scalars(times, services, limit),
+            Width::Eight => dispatch!(level, simd => self.scan_lanes(simd, times, services, limit)),
         };
         done + self.serve_each(&mut times[done..], services[done..].iter().copied(), horizon)
     }
@@ -87,6 +110,63 @@ impl Server {
             (peak, sum, count) = (new_peak, new_sum, count + GROUP);
         }
         self.add((peak + sum) as u64, sum as u64, sojourn);
+        count
+    }
+
+    /// As [`Self::scan_scalars`], in four lanes and without a shuffle: each lane folds the last four
+    /// values, loaded at four offsets, into what it had a vector ago.
+    #[inline(always)]
+    fn scan_windows<S: Simd>(
+        &mut self,
+        simd: S,
+        times: &mut [u64],
+        services: &[u64],
+        limit: u64,
+        Scans { sums, starts }: &mut Scans,
+    ) -> usize {
+        // Only floats have a maximum in one instruction. Starts are shifted to lie around this
+        // number, where their bits are those of normal floats in the same order.
+        const MIDDLE: u64 = 1 << 61;
+        let (&[first, .., last], &[a, b, c, d, ..]) = (&*times, services) else { return 0 };
+        if self.free >= limit || last.wrapping_sub(first) >= MIDDLE {
+            return 0;
+        }
+        let (origin, rows) = (first.wrapping_sub(MIDDLE), times.as_chunks_mut().0);
+
+        let mut sum = u64x4::simd_from(simd, [a, a + b, a + b + c, a + b + c + d]) + origin;
+        let slots = starts[4..].as_chunks_mut().0.iter_mut().zip(sums.as_chunks_mut().0);
+        let mut slots = slots.zip(&*rows);
+        let Some(((start, to), arrivals)) = slots.next() else { return 0 };
+        let before = sum - u64x4::simd_from(simd, [a, b, c, d]);
+        (u64x4::load_array_ref(simd, arrivals) - before).store_array(start);
+        sum.store_array(to);
+        for (((start, to), arrivals), window) in slots.zip(services.windows(8).step_by(4)) {
+            let [own, a, b, c] = last_four(simd, window);
+            let before = sum + a + b + c;
+            sum = before + own;
+            (u64x4::load_array_ref(simd, arrivals) - before).store_array(start);
+            sum.store_array(to);
+        }
+
+        let free = self.free.max(first).wrapping_sub(origin);
+        let mut peak: f64x4<S> = u64x4::splat(simd, free).bitcast();
+        let (mut sojourn, mut count) = (u64x4::splat(simd, 0), 0);
+        let windows = starts.windows(8).step_by(4);
+        for ((times, sum), window) in rows.iter_mut().zip(sums.as_chunks().0).zip(windows) {
+            let [own, a, b, c] = last_four(simd, window);
+            let near = own.bitcast::<f64x4<S>>().max(a.bitcast::<f64x4<S>>());
+            peak = peak.max(near.max(b.bitcast::<f64x4<S>>().max(c.bitcast::<f64x4<S>>())));
+            let leaves = peak.bitcast::<u64x4<S>>() + u64x4::load_array_ref(simd, sum);
+            if (u64x4::splat(simd, limit - 1) - leaves).cast_signed().simd_lt(0).any_true() {
+                break;
+            }
+            sojourn += leaves - u64x4::load_array_ref(simd, times);
+            leaves.store_array(times);
+            count += 4;
+        }
+        if count > 0 {
+            self.add(times[count - 1], sums[count - 1].wrapping_sub(origin), sojourn.reduce_sum());
+        }
         count
     }
 
@@ -138,6 +218,17 @@ impl Server {
     }
 }
 
+/// The last four of eight values, and the same from one, two and three places earlier.
+#[inline(always)]
+fn last_four<S: Simd>(simd: S, window: &[u64]) -> [u64x4<S>; 4] {
+    [
+        u64x4::from_slice(simd, &window[4..8]),
+        u64x4::from_slice(simd, &window[3..7]),
+        u64x4::from_slice(simd, &window[2..6]),
+        u64x4::from_slice(simd, &window[1..5]),
+    ]
+}
+
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
@@ -149,7 +240,7 @@ mod tests {
     #[test]
     fn scans_give_the_bits_of_the_recursion_at_every_scale() {
         on_every_path(|path| {
-            let random = &mut Seed::new(1).random();
+            let (random, scans) = (&mut Seed::new(1).random(), &mut Scans::default());
             for case in 0..1000 {
                 let (count, scale) = (random.random_range(0..=BLOCK), random.random_range(0..54));
                 let longest = LONGEST_SERVICE.min(1 << (scale + random.random_range(0..6)));
@@ -163,7 +254,7 @@ mod tests {
                 let horizon = clock + 3 + random.random_range(0..32_u64 << scale);
                 let (mut plain, mut scanned, mut expected) = (start, start, times.clone());
                 let served = plain.serve_each(&mut expected, services.iter().copied(), horizon);
-                assert_eq!(scanned.serve_block(&mut times, &services, horizon), served);
+                assert_eq!(scanned.serve_block(&mut times, &services, horizon, scans), served);
                 assert_eq!((scanned, times), (plain, expected), "case {case} on {path:?}");
             }
         });

@@ -8,9 +8,11 @@ use std::hint::select_unpredictable;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::batch::{Columns, Padded};
+use super::batch::{Batch, Columns, Padded};
+use super::column::Values;
 use super::fifo::Fifo;
-use super::vectors::{Vectors, load, sort_bitonic, store};
+use super::message::Tag;
+use super::vectors::{Vectors, interleave, load, sort_bitonic, store};
 use crate::model::Time;
 
 /// Up to this many messages, one by one is quicker.
@@ -50,7 +52,7 @@ impl Merger {
         let second = second.padded(total - weight);
         let tag = first.tags.same().filter(|&tag| second.tags.same() == Some(tag));
         into.extend(total, tag, |out| {
-            dispatch!(Vectors::chosen().level, simd => merge_pair(simd, first, second, out));
+            dispatch!(Vectors::chosen().level, simd => merge_any_pair(simd, first, second, out));
         });
         for (half, buffer) in [left[0], right[0]].into_iter().zip(merged) {
             match buffer {
@@ -108,8 +110,9 @@ const LONGEST_SPAN: u64 = 1 << 61;
 #[inline(always)]
 fn keys<S: Simd>(simd: S, batch: Padded, start: usize, shift: u64) -> [S::f64s; 2] {
     let lanes = S::u64s::LEN;
-    let mut low = (load(simd, batch.times, start) << 1) + shift;
-    let mut high = (load(simd, batch.times, start + lanes) << 1) + shift;
+    let times = &batch.times[start..start + 2 * lanes];
+    let mut low = (load(simd, times, 0) << 1) + shift;
+    let mut high = (load(simd, times, lanes) << 1) + shift;
     if start + 2 * lanes > batch.len {
         let (lane, left) = (S::i64s::from_fn(simd, |lane| lane as i64), (batch.len - start) as i64);
         let last = S::u64s::splat(simd, f64::MAX.to_bits());
@@ -119,24 +122,86 @@ fn keys<S: Simd>(simd: S, batch: Padded, start: usize, shift: u64) -> [S::f64s; 
     [low.bitcast(), high.bitcast()]
 }
 
-/// Each round finds the earliest two vectors of messages.
+/// Each arm is compiled for its kinds of tags, and so has no branch on them.
 #[inline(always)]
-fn merge_pair<S: Simd>(simd: S, first: Padded, second: Padded, out: Columns) {
-    let shift = LOWEST_KEY.wrapping_sub(2 * first.times[0].min(second.times[0]));
-    let (first, second, mut out) = (first.even(), second.even(), out.even());
-    // Positions of 32 bits cannot overflow, which spares a check at each load.
-    let (lanes, mut next) = (S::u64s::LEN, (0_u32, 0_u32));
-    while ((next.0 + next.1) as usize) < first.len + second.len {
-        let (i, j) = (next.0 as usize, next.1 as usize);
-        let ([a, b], [c, d]) = (keys(simd, first, i, shift), keys(simd, second, j, shift + 1));
-        let (c, d) = (c.reverse(), d.reverse());
-        // Counted here, the next round need not wait for the sorting.
-        let taken = (a.simd_lt(d).to_bitmask() | b.simd_lt(c).to_bitmask() << lanes).count_ones();
-        next = (next.0 + taken, next.1 + 2 * lanes as u32 - taken);
-        let (low, high) = sort_bitonic::<S>(a.min(d), b.min(c));
-        let taken = deal(simd, low, shift, [(first, i), (second, j)], &mut out);
-        deal(simd, high, shift, [(first, i + taken), (second, j + lanes - taken)], &mut out);
+fn merge_any_pair<S: Simd>(simd: S, first: Padded, second: Padded, out: Columns) {
+    use Values::{Each, Same};
+    let (Columns { times, births, tags }, pair) = (out, (first, second));
+    let Some(tags) = tags else {
+        let out = Columns { times, births, tags: None };
+        return merge_pair(simd, pair, [Same(Tag::default()); 2], out);
+    };
+    let out = Columns { times, births, tags: Some(tags) };
+    match (first.tags, second.tags) {
+        (Same(a), Same(b)) => merge_pair(simd, pair, [Same(a), Same(b)], out),
+        (Same(a), Each(b)) => merge_pair(simd, pair, [Same(a), Each(b)], out),
+        (Each(a), Same(b)) => merge_pair(simd, pair, [Each(a), Same(b)], out),
+        (Each(a), Each(b)) => merge_pair(simd, pair, [Each(a), Each(b)], out),
     }
+}
+
+/// The sorted keys of the earliest two vectors of messages from some positions on.
+#[derive(Clone, Copy)]
+struct Round<S: Simd> {
+    keys: (S::f64s, S::f64s),
+    from: (u32, u32),
+    /// How many of them the first batch has.
+    taken: u32,
+}
+
+/// A round is dealt out while the next is sorted, so that neither waits for the other.
+#[inline(always)]
+fn merge_pair<S: Simd>(
+    simd: S,
+    (first, second): (Padded, Padded),
+    tags: [Values<Tag>; 2],
+    out: Columns,
+) {
+    let first = Padded { tags: tags[0], ..first }.even();
+    let (second, mut out) = (Padded { tags: tags[1], ..second }.even(), out.even());
+    let shift = LOWEST_KEY.wrapping_sub(2 * first.times[0].min(second.times[0]));
+    let (lanes, total) = (S::u64s::LEN, first.len + second.len);
+    let mut next = sort(simd, (first, second), (0, 0), shift);
+    for round in 0..total.div_ceil(2 * lanes) as u32 {
+        let done = round as usize * 2 * lanes;
+        let Round { keys: (low, high), from: (i, j), taken } = next;
+        if done + 2 * lanes < total {
+            next = sort(simd, (first, second), (i + taken, j + 2 * lanes as u32 - taken), shift);
+        }
+        let first = first.window(i as usize, 2 * lanes);
+        let second = second.window(j as usize, 2 * lanes);
+        let mut out = out.window(done, 2 * lanes);
+        let taken = deal(simd, low, shift, [(first, 0), (second, 0)], (&mut out, 0));
+        deal(simd, high, shift, [(first, taken), (second, lanes - taken)], (&mut out, lanes));
+    }
+}
+
+/// Positions of 32 bits cannot overflow, which spares a check at each load.
+#[inline(always)]
+fn sort<S: Simd>(
+    simd: S,
+    (first, second): (Padded, Padded),
+    from: (u32, u32),
+    shift: u64,
+) -> Round<S> {
+    let (lanes, i, j) = (S::u64s::LEN, from.0 as usize, from.1 as usize);
+    let ([a, b], [c, d]) = (keys(simd, first, i, shift), keys(simd, second, j, shift + 1));
+    let (c, d) = (c.reverse(), d.reverse());
+    // The next round waits for this count, which four lanes give later than scalars do.
+    let taken = if lanes == 4 && i + 8 <= first.len && j + 8 <= second.len {
+        firsts_of_eight(&first.times[i..i + 8], &second.times[j..j + 8])
+    } else {
+        (a.simd_lt(d).to_bitmask() | b.simd_lt(c).to_bitmask() << lanes).count_ones()
+    };
+    Round { keys: sort_bitonic::<S>(a.min(d), b.min(c)), from, taken }
+}
+
+/// How many of the earliest eight times are the first's, by a search in two steps.
+#[inline(always)]
+fn firsts_of_eight(first: &[u64], second: &[u64]) -> u32 {
+    let is_taken = |at: usize| usize::from(first[at] <= second[7 - at]);
+    let least = 3 * (is_taken(2) + is_taken(5));
+    (least + is_taken(least) + is_taken(least + 1)) as u32
 }
 
 /// Writes the messages of some sorted keys, and gives the number that the first batch had of them.
@@ -145,19 +210,19 @@ fn deal<S: Simd>(
     simd: S,
     keys: S::f64s,
     shift: u64,
-    [(first, i), (second, j)]: [(Padded, usize); 2],
-    out: &mut Columns,
+    [(first, i), (second, j)]: [(Batch, usize); 2],
+    (out, at): (&mut Columns, usize),
 ) -> usize {
     let keys: S::u64s = keys.bitcast();
-    let firsts = (keys & 1).simd_eq(0);
-    store::<S, _>((keys - shift) >> 1, out.times, i + j);
-    let births = load(simd, first.births, i).expand(firsts);
-    store::<S, _>(births | load(simd, second.births, j).expand(!firsts), out.births, i + j);
+    let seconds = (keys << 63).cast_signed().simd_lt(0);
+    store::<S, _>((keys - shift) >> 1, out.times, at);
+    let births = (load(simd, first.births, i), load(simd, second.births, j));
+    store::<S, _>(interleave::<S>(births, seconds), out.births, at);
     if let Some(out) = &mut out.tags {
-        let tags = first.tags.load(simd, i).expand(firsts);
-        store::<S, _>(tags | second.tags.load(simd, j).expand(!firsts), out, i + j);
+        let tags = (first.tags.load(simd, i), second.tags.load(simd, j));
+        store::<S, _>(interleave::<S>(tags, seconds), out, at);
     }
-    firsts.to_bitmask().count_ones() as usize
+    S::u64s::LEN - seconds.to_bitmask().count_ones() as usize
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 use super::Settings;
 use super::emitter::Emitter;
 use super::fifo::Fifo;
+use super::lindley::Scans;
 use super::merge::{ChannelPrefix, Merger};
 use super::message::Message;
 use super::outlet::Outlet;
@@ -142,6 +143,7 @@ pub struct Scratch {
     pub arrivals: Fifo,
     pub merger: Merger,
     pub services: Services,
+    pub scans: Box<Scans>,
     pub prefixes: Vec<ChannelPrefix>,
     pub picks: Picks,
     pub short_legs: ShortLegs,

@@ -7,10 +7,12 @@ use super::batch::{Columns, Padded};
 use super::column::Values;
 use super::fifo::Fifo;
 use super::message::Tag;
-use super::vectors::{Vectors, compress, load, store, vectorised};
+use super::vectors::{Vectors, Width, compress, load, store, vectorised};
 use crate::model::Time;
 
 const WORD: usize = 32;
+/// Under one message in this many, fetching each is quicker than compressing narrow vectors.
+const SPARSE: usize = 3;
 
 /// A bit for each message.
 #[derive(Debug, Default)]
@@ -62,6 +64,12 @@ impl Picks {
             || self.0.iter().map(|word| word.count_ones() as usize).sum(),
         );
         into.extend(count, batch.tags.same().map(&retag), |out| {
+            if SPARSE * count < batch.len && Vectors::chosen().width != Width::Eight {
+                return vectorised(
+                    #[inline(always)]
+                    || copy_sparse(&self.0, batch, delay, retag, out),
+                );
+            }
             let Columns { times, births, mut tags } = out;
             self.write(batch, delay, Columns { times, births, tags: tags.as_deref_mut() });
             if let Some(tags) = tags {
@@ -76,6 +84,29 @@ impl Picks {
 
     fn write(&self, batch: Padded, delay: Time, out: Columns) {
         dispatch!(Vectors::chosen().level, simd => copy_picked(simd, &self.0, batch, delay, out));
+    }
+}
+
+#[inline(always)]
+fn copy_sparse(
+    words: &[u32],
+    batch: Padded,
+    delay: Time,
+    retag: impl Fn(Tag) -> Tag,
+    out: Columns,
+) {
+    let (batch, mut out, mut kept) = (batch.even(), out.even(), 0);
+    // Each word's end is a branch that the CPU cannot predict, so two are taken together.
+    for (pair, start) in words.chunks(2).zip((0..).step_by(2 * WORD)) {
+        let mut bits = pair.iter().rfold(0, |bits, &word| bits << WORD | u64::from(word));
+        while bits != 0 {
+            let at = start + bits.trailing_zeros() as usize;
+            (out.times[kept], out.births[kept]) = (batch.times[at] + delay.0, batch.births[at]);
+            if let (Values::Each(tags), Some(to)) = (batch.tags, &mut out.tags) {
+                to[kept] = retag(tags[at]);
+            }
+            (bits, kept) = (bits & (bits - 1), kept + 1);
+        }
     }
 }
 
@@ -162,10 +193,10 @@ mod tests {
         on_every_path(|path| {
             let random = &mut Seed::new(1).random();
             let (mut picks, mut short) = (Picks::default(), ShortLegs::default());
-            for count in 1..150 {
+            for count in 1..300 {
                 let (mut fifo, mut picked) = (Fifo::default(), Fifo::default());
                 for at in 0..count as u64 + 3 {
-                    let tag = Tag::start(7).on_leg(65_536 + random.random_range(0..=count % 3));
+                    let tag = Tag::start(7).on_leg(65_536 + random.random_range(0..=count % 7));
                     fifo.push(Message { time: Time(at), birth: Time(1000 + at), tag });
                 }
                 let messages = Vec::from_iter(fifo.all().messages().take(count));

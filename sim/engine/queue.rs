@@ -2,7 +2,7 @@
 
 use super::draws::{Distribution, Draws};
 use super::fifo::Fifo;
-use super::lindley::Server;
+use super::lindley::{Scans, Server};
 use super::message::{Message, Tag};
 use super::services::Services;
 use crate::model::{Seed, Service, Time};
@@ -61,7 +61,7 @@ impl Queue {
         (free, due): (Time, &mut Time),
         horizon: Time,
         (legs, mean): (&[u32], impl Fn(Tag) -> Time),
-        services: &mut Services,
+        (services, scans): (&mut Services, &mut Scans),
     ) -> usize {
         let ((times, tags), mut count) = (self.line.times_mut(), 0);
         let mut server =
@@ -77,7 +77,7 @@ impl Queue {
             let (variates, times) = (&variates[..block.len()], &mut times[block.clone()]);
             let tags = tags.part(block);
             let served = match services.of(variates, tags, legs, &mean) {
-                Some(services) => server.serve_block(times, services, horizon.0),
+                Some(services) => server.serve_block(times, services, horizon.0, scans),
                 None => {
                     let services =
                         variates.iter().zip(0..).map(|(v, at)| v.times(mean(tags.get(at))).0);

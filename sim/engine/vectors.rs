@@ -7,9 +7,20 @@ use fearless_simd::{Level, dispatch};
 #[derive(Clone, Copy, Debug)]
 pub struct Vectors {
     pub level: Level,
-    /// Whether Lindley's recursion runs as prefix scans across a vector's lanes. That pays only
-    /// with eight lanes and a 64-bit maximum.
-    pub scans: bool,
+    pub width: Width,
+}
+
+/// Which methods pay. Each is right at any [`Level`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// Two lanes of 64 bits, or none.
+    Narrow,
+    /// Four lanes, between which values move slowly.
+    #[cfg_attr(not(any(test, target_arch = "x86_64")), expect(dead_code))]
+    Four,
+    /// Eight lanes, with quick shuffles and a 64-bit maximum.
+    #[cfg_attr(not(any(test, target_arch = "x86_64")), expect(dead_code))]
+    Eight,
 }
 
 impl Vectors {
@@ -23,10 +34,12 @@ impl Vectors {
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = level.as_avx2() {
             // The variable is read by the compiler, so that one machine can time both paths.
-            let scans = level.as_avx512().is_some() && option_env!("EDGEPLACE_NO_AVX512").is_none();
-            return Self { level: if scans { level } else { Level::Avx2(avx2) }, scans };
+            return match (level.as_avx512(), option_env!("EDGEPLACE_NO_AVX512")) {
+                (Some(_), None) => Self { level, width: Width::Eight },
+                _ => Self { level: Level::Avx2(avx2), width: Width::Four },
+            };
         }
-        Self { level, scans: false }
+        Self { level, width: Width::Narrow }
     }
 }
 
@@ -66,6 +79,20 @@ pub fn compress<S: Simd>(simd: S, values: S::u64s, bits: u32) -> S::u64s {
     values.compress(S::mask64s::from_bitmask(simd, bits.into()))
 }
 
+/// Fills the lanes that are set from the front of the second vector, and the rest from the first's.
+#[inline(always)]
+pub fn interleave<S: Simd>((first, second): (S::u64s, S::u64s), seconds: S::mask64s) -> S::u64s {
+    #[cfg(target_arch = "x86_64")]
+    if let (simd, Level::Avx2(avx2)) = (first.token(), first.token().level()) {
+        let first = SimdBase::from_slice(avx2, first.as_slice());
+        let second = SimdBase::from_slice(avx2, second.as_slice());
+        let (first, second) = super::x86::spread(avx2, first, second, seconds.to_bitmask() as u32);
+        return seconds
+            .select(S::u64s::from_slice(simd, &*second), S::u64s::from_slice(simd, &*first));
+    }
+    first.expand(!seconds) | second.expand(seconds)
+}
+
 /// Sorts the lanes of two vectors, which rise and then fall, by Batcher's bitonic network.
 #[inline(always)]
 pub fn sort_bitonic<S: Simd>(mut low: S::f64s, mut high: S::f64s) -> (S::f64s, S::f64s) {
@@ -87,7 +114,7 @@ thread_local! {
     static FORCED: std::cell::Cell<Option<Vectors>> = const { std::cell::Cell::new(None) };
 }
 
-/// Runs `test` with each set of instructions that this machine has, with and without scans.
+/// Runs `test` with each set of instructions that this machine has, and the methods of each width.
 #[cfg(test)]
 pub fn on_every_path(mut test: impl FnMut(Vectors)) {
     let best = Level::new();
@@ -101,7 +128,8 @@ pub fn on_every_path(mut test: impl FnMut(Vectors)) {
     #[cfg(not(target_arch = "x86_64"))]
     let levels = [Some(best)];
     for level in levels.into_iter().flatten() {
-        for path in [false, true].map(|scans| Vectors { level, scans }) {
+        for path in [Width::Narrow, Width::Four, Width::Eight].map(|width| Vectors { level, width })
+        {
             FORCED.set(Some(path));
             test(path);
         }

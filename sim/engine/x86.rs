@@ -20,6 +20,37 @@ static TO_THE_FRONT: [[u32; 8]; 16] = {
     table
 };
 
+/// For each choice of four lanes, each lane's rank among its like, chosen or not, as two halves.
+static RANKS: [[u32; 8]; 16] = {
+    let (mut table, mut bits) = ([[0; 8]; 16], 0);
+    while bits < 16 {
+        let (mut half, mut next) = (0, [0; 2]);
+        while half < 8 {
+            table[bits][half] = next[bits >> (half / 2) & 1];
+            next[bits >> (half / 2) & 1] += 1;
+            half += 1;
+        }
+        bits += 1;
+    }
+    table
+};
+
+kernel!(
+    /// Spreads the front of `second` over the lanes whose bits are set, and of `first` over the rest.
+    #[inline(always)]
+    pub fn spread(
+        avx2: Avx2,
+        first: u64x4<Avx2>,
+        second: u64x4<Avx2>,
+        bits: u32,
+    ) -> (u64x4<Avx2>, u64x4<Avx2>) {
+        let order = u32x8::load_array_ref(avx2, &RANKS[bits as usize % 16]).into();
+        let spread =
+            |values: u64x4<Avx2>| _mm256_permutevar8x32_epi32(values.into(), order).simd_into(avx2);
+        (spread(first), spread(second))
+    }
+);
+
 kernel!(
     /// Moves the lanes whose bits are set to the front, and leaves anything behind them.
     #[inline(always)]

@@ -3,7 +3,7 @@
 
 use super::pile::{Pile, PileKind};
 use super::speeds::Speeds;
-use crate::engine::driver::{ALL_BATCHES, BATCH};
+use crate::engine::driver::{ALL_BATCHES, LARGEST_BATCH};
 use crate::model::{Application, VertexId};
 
 /// Messages that one cause sends to one place.
@@ -49,7 +49,7 @@ impl Bursts<'_> {
     pub fn pile(&self, batched: bool) -> Pile {
         let (app, mut pile) = (self.app, Pile::default());
         let (busiest, all) = (self.taken.iter().copied().fold(0.0, f64::max), self.taken.iter());
-        let share = (BATCH / busiest).min(ALL_BATCHES / all.sum::<f64>()).min(1.0);
+        let share = (LARGEST_BATCH / busiest).min(ALL_BATCHES / all.sum::<f64>()).min(1.0);
         let stride = if batched { self.seconds * share } else { 0.0 };
         let mut arriving = vec![Vec::new(); app.vertices().len()];
         for &(origin, messages) in self.released {
