@@ -88,9 +88,13 @@ fn every_setting_that_makes_work_raises_the_cost() {
     ] {
         assert!(with(settings) > 10.0 * with(&[]), "{settings:?}");
     }
-    let planned = |rules| with(&[flaky, rules]);
-    let asked = planned("reconfigure={planners=lb,on_failure=true}");
-    assert!(asked > 2.0 * planned("reconfigure={planners=lb,on_failure=false}"));
+    // The server fails or returns every 20 ms, so its plans cost about what as many timed ones do.
+    let added = |trigger: &str| {
+        with(&[flaky, &format!("reconfigure={{planners=lb,{trigger}}}")])
+            - with(&[flaky, "reconfigure={planners=lb,on_failure=false}"])
+    };
+    let ratio = added("on_failure=true") / added("every=20ms");
+    assert!((0.8..=1.0).contains(&ratio), "{ratio}");
 }
 
 #[test]
