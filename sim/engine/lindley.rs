@@ -7,13 +7,13 @@
 use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f64x4, u8x64, u64x4, u64x8};
+use fearless_simd::{dispatch, f64x4, u64x4, u64x8};
 
 use super::vectors::{Vectors, Width};
 
 /// How many services are drawn, and scanned, at a time.
 pub const BLOCK: usize = 256;
-/// Services up to this long can be summed a vector ahead without overflow.
+/// Services up to this long can be summed four vectors ahead without overflow.
 pub const LONGEST_SERVICE: u64 = 1 << 57;
 /// A block's sojourns fit 64 bits while each is shorter than this, which is ten hours.
 const LONGEST_SOJOURN: u64 = u64::MAX / BLOCK as u64 / 2;
@@ -81,7 +81,10 @@ impl Server {
             Width::Four => {
                 dispatch!(level, simd => self.scan_windows(simd, times, services, limit, scans))
             }
-            Width::Eight => dispatch!(level, simd => self.scan_lanes(simd, times, services, limit)),
+            Width::Eight => dispatch!(level, simd => {
+                let most = self.scan_lanes::<_, 4>(simd, times, services, limit);
+                most + self.scan_lanes::<_, 1>(simd, &mut times[most..], &services[most..], limit)
+            }),
         };
         done + self.serve_each(&mut times[done..], services[done..].iter().copied(), horizon)
     }
@@ -170,51 +173,88 @@ impl Server {
         count
     }
 
-    /// As [`Self::scan_scalars`], with each scan in three steps across eight lanes.
+    /// As [`Self::scan_scalars`], in eight lanes. Departures only rise, so one look at the limit
+    /// does for `ROWS` vectors.
     #[inline(always)]
-    fn scan_lanes<S: Simd>(
+    fn scan_lanes<S: Simd, const ROWS: usize>(
         &mut self,
         simd: S,
         times: &mut [u64],
         services: &[u64],
         limit: u64,
     ) -> usize {
-        let [zero, limit, mut free] =
+        let [zero, limit, free] =
             [u64x8::splat(simd, 0), u64x8::splat(simd, limit), u64x8::splat(simd, self.free)];
-        let last_lane = u8x64::from_fn(simd, |byte| 56 + byte as u8 % 8);
+        // A start before time zero cannot be the maximum, so zeros may stand before both scans.
+        let (mut sums, mut peaks) = (Prefix::after(zero, zero), Prefix::after(free, zero));
         let (mut work, mut sojourn, mut count) = (zero, zero, 0);
-        for (times, services) in times.as_chunks_mut().0.iter_mut().zip(services.as_chunks().0) {
-            let arrivals = u64x8::load_array_ref(simd, times);
-            let services = u64x8::load_array_ref(simd, services);
-            let mut sum = services + zero.slide::<7>(services);
-            sum += zero.slide::<6>(sum);
-            sum += zero.slide::<4>(sum);
-            // A start before time zero cannot be the maximum, so zeros may fill the lanes.
-            let (mut peak, fill) = ((arrivals + services - sum).cast_signed(), zero.cast_signed());
-            peak = peak.max(fill.slide::<7>(peak));
-            peak = peak.max(fill.slide::<6>(peak));
-            peak = peak.max(fill.slide::<4>(peak));
-            let leaves = peak.max(free.cast_signed()).cast_unsigned() + sum;
-            if leaves.simd_ge(limit).any_true() {
+        let groups = times.as_chunks_mut::<8>().0.as_chunks_mut::<ROWS>().0.iter_mut();
+        for (times, services) in groups.zip(services.as_chunks::<8>().0.as_chunks::<ROWS>().0) {
+            let (mut leaves, mut stays) = ([zero; ROWS], sojourn);
+            for ((leaves, times), services) in leaves.iter_mut().zip(&*times).zip(services) {
+                let arrivals = u64x8::load_array_ref(simd, times);
+                let services = u64x8::load_array_ref(simd, services);
+                let sum = sums.next(services, Fold::Sum);
+                *leaves = peaks.next(arrivals + services - sum, Fold::Maximum) + sum;
+                stays += *leaves - arrivals;
+            }
+            if leaves[ROWS - 1].simd_ge(limit).any_true() {
                 break;
             }
-            leaves.store_array(times);
-            free = leaves.swizzle_dyn(last_lane);
-            work += services;
-            sojourn += leaves - arrivals;
-            count += 8;
+            for (leaves, times) in leaves.iter().zip(times) {
+                leaves.store_array(times);
+            }
+            (work, sojourn, count) = (sums.total, stays, count + 8 * ROWS);
         }
-        self.add(
-            times[..count].last().copied().unwrap_or(self.free),
-            work.reduce_sum(),
-            sojourn.reduce_sum(),
-        );
+        if count > 0 {
+            self.add(times[count - 1], work[7], sojourn.reduce_sum());
+        }
         count
     }
 
     #[inline(always)]
     fn add(&mut self, free: u64, work: u64, sojourn: u64) {
         *self = Self { free, work: self.work + work, sojourn: self.sojourn + u128::from(sojourn) };
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Fold {
+    Sum,
+    /// Of signed numbers.
+    Maximum,
+}
+
+impl Fold {
+    #[inline(always)]
+    fn of<S: Simd>(self, a: u64x8<S>, b: u64x8<S>) -> u64x8<S> {
+        match self {
+            Self::Sum => a + b,
+            Self::Maximum => a.cast_signed().max(b.cast_signed()).cast_unsigned(),
+        }
+    }
+}
+
+/// A scan in eight lanes: each folds the last eight values into what it had a vector ago.
+struct Prefix<S: Simd> {
+    total: u64x8<S>,
+    /// The vector before, folded over the last one, two and four values.
+    earlier: [u64x8<S>; 3],
+}
+
+impl<S: Simd> Prefix<S> {
+    #[inline(always)]
+    fn after(total: u64x8<S>, neutral: u64x8<S>) -> Self {
+        Self { total, earlier: [neutral; 3] }
+    }
+
+    #[inline(always)]
+    fn next(&mut self, ones: u64x8<S>, fold: Fold) -> u64x8<S> {
+        let twos = fold.of(ones, self.earlier[0].slide::<7>(ones));
+        let fours = fold.of(twos, self.earlier[1].slide::<6>(twos));
+        let eights = fold.of(fours, self.earlier[2].slide::<4>(fours));
+        *self = Self { total: fold.of(self.total, eights), earlier: [ones, twos, fours] };
+        self.total
     }
 }
 
