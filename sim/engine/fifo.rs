@@ -301,8 +301,9 @@ mod tests {
         first.fill(count, Tag::start(0), |_, _| count);
         second.take_from(&mut first, count, Time::ZERO, identity);
         // The two have traded their storage, and even an empty buffer has its padding.
-        assert!(first.slots() <= 4 * PADDING, "{} slots are left", first.slots());
-        assert_eq!(second.len(), count);
+        let mut empty = Fifo::default();
+        empty.reserve(0);
+        assert_eq!((first.slots(), second.len()), (empty.slots(), count));
         second.skip(count);
         assert_eq!(second.slots(), 0);
     }

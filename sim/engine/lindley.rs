@@ -186,7 +186,7 @@ impl Server {
         let [zero, limit, free] =
             [u64x8::splat(simd, 0), u64x8::splat(simd, limit), u64x8::splat(simd, self.free)];
         // A start before time zero cannot be the maximum, so zeros may stand before both scans.
-        let (mut sums, mut peaks) = (LaneScan::after(zero, zero), LaneScan::after(free, zero));
+        let (mut sums, mut peaks) = (LaneScan::after(zero), LaneScan::after(free));
         let (mut work, mut sojourn, mut count) = (zero, zero, 0);
         let groups = times.as_chunks_mut::<8>().0.as_chunks_mut::<ROWS>().0.iter_mut();
         for (times, services) in groups.zip(services.as_chunks::<8>().0.as_chunks::<ROWS>().0) {
@@ -244,8 +244,8 @@ struct LaneScan<S: Simd> {
 
 impl<S: Simd> LaneScan<S> {
     #[inline(always)]
-    fn after(total: u64x8<S>, neutral: u64x8<S>) -> Self {
-        Self { total, earlier: [neutral; 3] }
+    fn after(total: u64x8<S>) -> Self {
+        Self { total, earlier: [u64x8::splat(total.token(), 0); 3] }
     }
 
     #[inline(always)]

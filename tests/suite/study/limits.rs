@@ -89,11 +89,9 @@ fn every_setting_that_makes_work_raises_the_cost() {
         assert!(with(settings) > 10.0 * with(&[]), "{settings:?}");
     }
     // The server fails or returns every 20 ms, so its plans cost about what as many timed ones do.
-    let added = |trigger: &str| {
-        with(&[flaky, &format!("reconfigure={{planners=lb,{trigger}}}")])
-            - with(&[flaky, "reconfigure={planners=lb,on_failure=false}"])
-    };
-    let ratio = added("on_failure=true") / added("every=20ms");
+    let [never, asked, timed] = ["on_failure=false", "on_failure=true", "every=20ms"]
+        .map(|trigger| with(&[flaky, &format!("reconfigure={{planners=lb,{trigger}}}")]));
+    let ratio = (asked - never) / (timed - never);
     assert!((0.8..=1.0).contains(&ratio), "{ratio}");
 }
 
