@@ -76,8 +76,8 @@ pub use input::Diagnostic;
 pub use metrics::Level;
 pub use model::{
     Action, Application, Bandwidth, Bytes, CpuSpeed, Element, Flow, Instance, LatencyOf, LinkId,
-    Node, NodeId, Objective, Placement, Rate, Seconds, Stream, StreamId, Tier, Topology, VertexId,
-    Watts,
+    Node, NodeId, Objective, Placement, Rate, Restart, Seconds, Stream, StreamId, Tier, Topology,
+    VertexId, Watts,
 };
 pub use placers::{PlaceError, Placer, Problem, Proposal, Registry};
 #[cfg(feature = "report")]

@@ -5,11 +5,13 @@ use std::ops::Range;
 use super::bin::Bin;
 use super::owed::Owed;
 use super::recorder::{Cohort, Recorder};
-use super::{Deliveries, Histogram, Interval, PathLatency, Span};
-use crate::model::{Application, PathList, Time, VertexId};
+use super::{Deliveries, Histogram, Interval, PathLatency, Sample, Span};
+use crate::model::{Application, PathLabel, PathList, Time, VertexId};
 
 pub struct Accounts<'a> {
+    /// With every replica that has ever run.
     pub app: &'a Application,
+    pub has_rescaled: bool,
     pub recorder: &'a Recorder,
     /// For the messages that went missing and, with aggregates or joins, for all that were due.
     pub owed: Owed,
@@ -24,7 +26,7 @@ impl Accounts<'_> {
         let Self { recorder, app, .. } = *self;
         let (cohorts, next) =
             (&recorder.cohorts[positions.clone()], recorder.cohorts.get(positions.end));
-        let paths = by_path(&recorder.paths.physical, cohorts);
+        let paths = self.by_path(&recorder.paths.physical, cohorts);
         let mut delivered = vec![0; app.vertices().len()];
         for path in paths.iter().filter(|path| !path.is_repeat) {
             delivered[path.sink.index()] += path.latency.count();
@@ -57,11 +59,31 @@ impl Accounts<'_> {
             end: recorder.clock(next.map_or(Time::NEVER, |next| next.start)),
             sinks: app.sinks().map(of_sink).collect(),
             paths,
-            logical_paths: recorder.paths.logical.as_ref().map(|list| by_path(list, cohorts)),
+            logical_paths: recorder.paths.logical.as_ref().map(|list| self.by_path(list, cohorts)),
             dropped: cohorts.iter().map(|cohort| cohort.dropped).sum(),
             lost: cohorts.iter().map(|cohort| cohort.lost).sum(),
             ..Span::default()
         }
+    }
+
+    fn has_run(&self, path: &PathLabel) -> bool {
+        path.elastic.iter().all(|&replica| self.app.logical().runs(replica))
+    }
+
+    /// Leaves out the paths through replicas that never ran.
+    fn by_path(&self, list: &PathList, cohorts: &[Cohort]) -> Vec<PathLatency> {
+        let (mut paths, mut labels) = (latencies(list, cohorts), list.labels.iter());
+        paths.retain(|_| labels.next().is_some_and(|label| self.has_run(label)));
+        paths
+    }
+
+    pub fn sample(&self) -> Vec<Sample> {
+        let labels = self.recorder.paths.physical.labels.iter().enumerate();
+        let mut sample = self.recorder.sample();
+        let absent = labels.filter(|(_, label)| !sample.is_empty() && !self.has_run(label));
+        let absent = Vec::from_iter(absent.map(|(position, _)| position));
+        sample.iter_mut().for_each(|one| one.path -= absent.partition_point(|&at| at < one.path));
+        sample
     }
 
     /// What became of the messages of the bin at this position, during which so many `arrived`.
@@ -85,7 +107,7 @@ impl Accounts<'_> {
     }
 }
 
-fn by_path(list: &PathList, cohorts: &[Cohort]) -> Vec<PathLatency> {
+fn latencies(list: &PathList, cohorts: &[Cohort]) -> Vec<PathLatency> {
     let silent = list.labels.iter().map(|label| PathLatency {
         name: label.name.clone(),
         sink: label.sink,

@@ -9,11 +9,14 @@ use super::workload::{Excess, Pile, PileKind, Speeds, piles_under};
 use crate::model::{Action, Bandwidth, Hop, Link, LinkId, NodeId, VertexId};
 
 pub fn check(system: &System, settings: &Settings, actions: &[Action]) -> Result<(), String> {
-    if actions.iter().all(|action| matches!(action, Action::Fail(_) | Action::Restore(_))) {
+    if actions
+        .iter()
+        .all(|action| matches!(action, Action::Fail(_) | Action::Restore(_) | Action::Scale(..)))
+    {
         return Ok(());
     }
     let left = (system.network.recorder.measured.end - system.now).seconds().0;
-    let moves_only = actions.iter().all(|action| action.as_move().is_some());
+    let moves_only = actions.iter().all(Action::is_reconfiguration);
     if !moves_only {
         check_messages(system, settings, actions, left)?;
     }

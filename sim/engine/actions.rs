@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::plan::Plan;
 use super::system::System;
 use super::{Settings, action_limits};
-use crate::model::wording::some_of;
+use crate::model::wording::{count, some_of};
 use crate::model::{
     Action, Bandwidth, Bytes, Element, Instance, LinkId, MAX_BURST, NodeId, Rate, Seconds, Time,
     VertexId,
@@ -31,6 +32,7 @@ pub fn check(system: &System, settings: &Settings, actions: &[Action]) -> Result
     actions.iter().try_for_each(|action| {
         let checked = match *action {
             Action::Move(operator, node) => check_move(system, &outlook, operator, node),
+            Action::Scale(operator, ref nodes) => check_scale(system, &outlook, operator, nodes),
             _ => check_value(instance, action),
         };
         checked.map_err(|why| ActionError(format!("cannot {}: {why}", describe(instance, action))))
@@ -45,6 +47,7 @@ pub fn check(system: &System, settings: &Settings, actions: &[Action]) -> Result
 struct Outlook {
     /// Whether each node or link that the actions fail or restore is up.
     up: BTreeMap<Element, bool>,
+    plan: Plan,
     memory: BTreeMap<NodeId, Bytes>,
 }
 
@@ -55,15 +58,15 @@ impl Outlook {
             Action::Restore(element) => Some((element, true)),
             _ => None,
         });
-        let (app, mut targets) = (&system.instance.application, system.wiring.moving.clone());
-        targets.extend(actions.iter().filter_map(|action| action.as_move()));
-        let mut memory = BTreeMap::<NodeId, Bytes>::new();
+        let (plan, running) = (Plan::of(system, actions.iter()), &system.running.application);
+        let scaled = (!plan.scales.is_empty()).then(|| running.with_counts(&plan.counts(system)));
+        let (app, mut memory) = (scaled.as_ref().unwrap_or(running), BTreeMap::<_, Bytes>::new());
         for &operator in app.operators() {
-            let node = targets.get(&operator).copied();
-            let used = memory.entry(node.unwrap_or(system.wiring.placement.node(operator)));
-            used.or_default().0 += app.footprint(operator).0;
+            if let Some(node) = plan.destination(system, operator) {
+                memory.entry(node).or_default().0 += app.footprint(operator).0;
+            }
         }
-        Self { up: up.collect(), memory }
+        Self { up: up.collect(), plan, memory }
     }
 }
 
@@ -73,6 +76,7 @@ fn belongs_to(instance: &Instance, action: &Action) -> bool {
     let link = |id: LinkId| id.index() < instance.topology.links().len();
     match *action {
         Action::Move(operator, to) => vertex(operator) && node(to),
+        Action::Scale(operator, ref nodes) => vertex(operator) && nodes.iter().copied().all(node),
         Action::SetRate(id, _) | Action::SetSelectivity(id, _) => vertex(id),
         Action::SetLatency(id, _)
         | Action::SetBandwidth(id, _)
@@ -104,7 +108,7 @@ fn check_value(instance: &Instance, action: &Action) -> Result<(), String> {
         Action::SetBandwidth(_, Bandwidth(bits)) | Action::SetBandwidthBack(_, Bandwidth(bits)) => {
             within(bits, 1.0..=Bandwidth::LIMIT.0, " bps")
         }
-        Action::Move(..) | Action::Fail(_) | Action::Restore(_) => Ok(()),
+        Action::Move(..) | Action::Scale(..) | Action::Fail(_) | Action::Restore(_) => Ok(()),
     }
 }
 
@@ -116,9 +120,11 @@ fn check_move(
     to: NodeId,
 ) -> Result<(), String> {
     let System { instance, wiring, .. } = system;
-    let (app, node) = (&instance.application, system.topology().node(to));
-    if app.operator(operator).is_none() {
+    if instance.application.operator(operator).is_none() {
         return Err("sources and sinks stay where they are pinned".into());
+    }
+    if outlook.plan.destination(system, operator).is_none() {
+        return Err("that replica does not run; scale its operator".into());
     }
     match wiring.moving.get(&operator) {
         Some(&target) if target == to => return Ok(()),
@@ -126,9 +132,50 @@ fn check_move(
             let target = &instance.topology.node(target).name;
             return Err(format!("it is on its way to {target}; wait until it has arrived"));
         }
-        None if wiring.placement.node(operator) == to => return Ok(()),
+        None if wiring.placement.runs(operator) && wiring.placement.node(operator) == to => {
+            return Ok(());
+        }
         None => {}
     }
+    check_host(system, outlook, operator, to)
+}
+
+/// The replicas that stay where they are may be on a failed node.
+fn check_scale(
+    system: &System,
+    outlook: &Outlook,
+    operator: VertexId,
+    nodes: &[NodeId],
+) -> Result<(), String> {
+    let (app, placement) = (&system.instance.application, &system.wiring.placement);
+    let (graph, most) = (app.logical(), app.max_replicas(operator));
+    if app.operator(operator).is_none() {
+        return Err("only an operator has replicas".into());
+    } else if !(1..=most).contains(&nodes.len()) {
+        return Err(format!("it may have 1 to {most}; see its `max_replicas`"));
+    } else if nodes.len() == graph.siblings(operator).len() {
+        let mut moves = graph.siblings(operator).map(VertexId::new).zip(nodes);
+        return moves.try_for_each(|(replica, &to)| check_move(system, outlook, replica, to));
+    } else if graph.twin(operator).is_some() {
+        return Err("an operator with a standby keeps its number of replicas".into());
+    }
+    graph.slots(operator).map(VertexId::new).zip(nodes).try_for_each(|(replica, &to)| {
+        match placement.runs(replica) && placement.node(replica) == to {
+            // Fewer replicas have more keys each.
+            true if app.is_keyed(replica) => check_memory(system, outlook, to),
+            true => Ok(()),
+            false => check_host(system, outlook, replica, to),
+        }
+    })
+}
+
+fn check_host(
+    system: &System,
+    outlook: &Outlook,
+    operator: VertexId,
+    to: NodeId,
+) -> Result<(), String> {
+    let (instance, node) = (&system.instance, system.topology().node(to));
     if !instance.permits(operator, to) {
         let permitted: Vec<_> =
             instance.candidates(operator).map(|id| &instance.topology.node(id).name).collect();
@@ -137,16 +184,25 @@ fn check_move(
     if !outlook.up.get(&Element::Node(to)).unwrap_or(&node.up) {
         return Err("that node is down".into());
     }
-    let needed = outlook.memory.get(&to).copied().unwrap_or_default();
+    let twin = instance.application.logical().twin(operator);
+    if twin.is_some_and(|twin| outlook.plan.destination(system, twin) == Some(to)) {
+        return Err("an operator and its standby need two nodes".into());
+    }
+    check_memory(system, outlook, to)
+}
+
+fn check_memory(system: &System, outlook: &Outlook, id: NodeId) -> Result<(), String> {
+    let node = system.topology().node(id);
+    let needed = outlook.memory.get(&id).copied().unwrap_or_default();
     match node.holds(needed) {
         true => Ok(()),
         false => Err(format!("its operators would need {needed} of its {} of memory", node.memory)),
     }
 }
 
-/// The name of the mark that actions leave in the results. Moves leave none.
+/// The name of the mark that actions leave in the results. Moves and rescalings leave none.
 pub fn mark_name(instance: &Instance, actions: &[Action]) -> String {
-    let changes = actions.iter().filter(|action| action.as_move().is_none());
+    let changes = actions.iter().filter(|action| !action.is_reconfiguration());
     some_of(Vec::from_iter(changes).into_iter().map(|action| describe(instance, action)), 3)
 }
 
@@ -160,6 +216,9 @@ fn describe(instance: &Instance, action: &Action) -> String {
     };
     match *action {
         Action::Move(v, to) => format!("move {} to {}", app.name(v), topology.node(to).name),
+        Action::Scale(v, ref nodes) => {
+            format!("scale {} to {}", app.logical_name(v), count(nodes.len(), "replica"))
+        }
         Action::SetRate(v, rate) => format!("set the rate of {} to {rate}", app.name(v)),
         Action::SetSelectivity(v, new) => {
             format!("set the selectivity of {} to {new:?}", app.name(v))

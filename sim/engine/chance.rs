@@ -5,7 +5,7 @@ use rand::Rng;
 
 use super::picks::Picks;
 use super::vectors::Vectors;
-use crate::model::Random;
+use crate::model::{Random, Seed};
 
 /// A probability, as the number of the 2⁵³ tosses that fall below it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,11 @@ impl Chance {
     #[inline]
     pub fn toss(coin: &mut Random) -> Self {
         Self(coin.next_u64() >> 11)
+    }
+
+    /// The toss that a message with this identity meets, as often as it comes.
+    pub fn of(id: Seed) -> Self {
+        Self(id.child(0).value() >> 11)
     }
 
     /// Picks those of `count` tosses that come up. The chance is not [`Self::CERTAIN`].

@@ -1,6 +1,6 @@
 //! What a planner is told when a trigger fires.
 
-use super::Trigger;
+use super::{LoadSpan, Trigger};
 use crate::model::{Action, Instance, Placement, Seconds};
 
 /// A moment at which a planner is asked. Make a [`Problem`](crate::Problem) of it for a
@@ -21,13 +21,24 @@ pub struct Decision {
     /// key a planner's random numbers.
     pub(crate) replication: u64,
     pub(crate) number: u64,
+    /// Since the last decision, or the end of the warm-up.
+    pub(crate) load: LoadSpan,
 }
 
 impl Decision {
-    /// The moves that turn the running placement into `plan`, in deployment order.
+    /// The moves that turn the running placement into `plan`, in deployment order. An operator of
+    /// which the plan runs more replicas, or fewer, is scaled instead.
     pub fn moves_to(&self, plan: &Placement) -> Vec<Action> {
-        let operators = self.instance.application.operators().iter();
-        let moving = operators.filter(|&&v| plan.node(v) != self.placement.node(v));
-        moving.map(|&operator| Action::Move(operator, plan.node(operator))).collect()
+        let (app, mut actions) = (&self.instance.application, Vec::new());
+        let (graph, counts) = (app.logical(), plan.counts(app));
+        for &operator in app.operators() {
+            if counts[graph.position(operator)] != graph.siblings(operator).len() {
+                let scale = || Action::Scale(operator, plan.nodes_of(app, operator));
+                actions.extend(graph.is_first(operator).then(scale));
+            } else if plan.node(operator) != self.placement.node(operator) {
+                actions.push(Action::Move(operator, plan.node(operator)));
+            }
+        }
+        actions
     }
 }

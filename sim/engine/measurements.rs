@@ -28,6 +28,10 @@ pub struct Measurements {
     /// Measured messages that were still under way when the wait for them ended.
     pub(crate) unfinished: u64,
     pub(crate) counts: MessageCounts,
+    /// The mean number of replicas that ran, over all operators and their standbys.
+    pub(crate) mean_replicas: f64,
+    /// Of the snapshots that were taken in the measured span.
+    pub(crate) checkpoint_bytes: f64,
     pub(crate) overloads: Overloads,
     /// Every operator, and every node and link direction that was used.
     pub(crate) resources: Vec<Resource>,
@@ -35,7 +39,7 @@ pub struct Measurements {
     pub(crate) lags: Vec<Lag>,
     /// Events, failures and returns, in order of time.
     pub(crate) marks: Vec<Mark>,
-    /// The plans that moved something.
+    /// The plans that moved or scaled something.
     pub(crate) reconfigurations: Vec<Reconfiguration>,
     /// A uniform sample of the delivered messages, in order of birth.
     pub(crate) sample: Vec<Sample>,
@@ -174,6 +178,8 @@ pub struct Interval {
     /// was blocked; `None` without backpressure.
     pub lag: Option<Seconds>,
     pub blocked_share: Option<f64>,
+    /// The mean number that ran; `None` where it cannot change.
+    pub replicas: Option<f64>,
 }
 
 /// How far a source is behind: the age of the oldest message that it has not sent, or zero.
@@ -198,6 +204,9 @@ pub struct MessageCounts {
     pub filtered: u64,
     pub dropped: u64,
     pub lost: u64,
+    /// Sent again by sources; and emptied out by a rollback, or known from their first coming.
+    pub replayed: u64,
+    pub discarded: u64,
     /// Still in a queue, a window or on a link when the run ended.
     pub under_way: u64,
 }
@@ -261,6 +270,9 @@ pub struct Mark {
     /// From here until nothing more went missing and latency had settled; `None` when that did
     /// not happen before the next mark or the end.
     pub recovery: Option<Seconds>,
+    /// Of a failure under checkpoints or a standby: from the end of the outage until its backlog was
+    /// gone. `None` when that did not happen before the next outage or the end.
+    pub catch_up: Option<Seconds>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -280,6 +292,9 @@ pub struct Reconfiguration {
     pub moved: Vec<(VertexId, NodeId)>,
     /// Those that set out but did not arrive, because of a failure or the end of the run.
     pub abandoned: Vec<VertexId>,
+    /// Each operator's new number of replicas, by its first; and the new replicas with their nodes.
+    pub scaled: Vec<(VertexId, usize)>,
+    pub started: Vec<(VertexId, NodeId)>,
     /// The longest pause of any of them.
     pub downtime: Seconds,
 }

@@ -1,11 +1,16 @@
 //! One message, as the code that takes them one by one sees it.
 
 use super::size_factor::{SizeFactor, Surplus};
-use crate::model::Time;
+use crate::model::{Seed, Time};
 
 /// What a buffer and a credit have in place of a path. Chunks have lower numbers.
 const BUFFER: u32 = 0xfffe;
 const CREDIT: u32 = 0xffff;
+/// A checkpoint's barrier has this, plus its number as far as that fits below the next.
+const BARRIER: u32 = 0x8000;
+const BARRIER_NUMBERS: u32 = 0x4000;
+/// What a standby's copy has in place of a birth, so that no count takes it in.
+const COPY: Time = Time(Time::NEVER.0 - 1);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Message {
@@ -33,7 +38,33 @@ impl Message {
         Self { time, birth: Time::NEVER, tag: Tag::start(CREDIT).on_leg(leg) }
     }
 
-    /// Whether it is a chunk, a buffer or a credit. No link drops those.
+    /// The barrier of the checkpoint with this number. It is as small as a message can be.
+    pub fn barrier(time: Time, number: u32) -> Self {
+        let tag = Tag::start(BARRIER + number % BARRIER_NUMBERS).scaled(SizeFactor(i16::MIN));
+        Self { time, birth: Time::NEVER, tag }
+    }
+
+    /// Of one that a stream carries.
+    pub fn is_barrier(&self) -> bool {
+        self.is_internal()
+    }
+
+    pub fn is_barrier_of(&self, number: u32) -> bool {
+        self.tag.path() == Self::barrier(self.time, number).tag.path()
+    }
+
+    /// What a standby gets of it.
+    pub fn copy(self) -> Self {
+        Self { birth: COPY, ..self }
+    }
+
+    /// Whether it is a message of the application, and no copy of one.
+    #[inline]
+    pub fn is_real(&self) -> bool {
+        self.birth < COPY
+    }
+
+    /// Whether it is a chunk, a buffer, a credit or a barrier. No link drops those.
     #[inline]
     pub fn is_internal(&self) -> bool {
         self.birth == Time::NEVER
@@ -58,6 +89,13 @@ impl Message {
     pub fn onward(self, latency: Time) -> Self {
         Self { time: Time(self.time.0 + latency.0), tag: self.tag.onward(), ..self }
     }
+}
+
+/// A message with its identity, which a replay gives it again. Only checkpoints have a use for that.
+#[derive(Clone, Copy, Debug)]
+pub struct Parcel {
+    pub message: Message,
+    pub id: Seed,
 }
 
 /// Some messages of one stream.

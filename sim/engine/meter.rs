@@ -9,7 +9,7 @@ use super::system::System;
 use super::wiring::LegTraffic;
 use super::{Lag, Resource, Span};
 use crate::model::{
-    Billable, Link, MONTH, NodeId, Pricing, Rate, Seconds, Time, Upkeep, VertexId, Watts,
+    Billable, Instance, Link, MONTH, NodeId, Pricing, Rate, Seconds, Time, Upkeep, VertexId, Watts,
 };
 
 /// Traffic and energy over some span.
@@ -124,7 +124,8 @@ impl Meter {
             let read = self.stations.get(index).copied().unwrap_or_default();
             let more = running_totals(system, index).since(read);
             total.add(more);
-            if let Some(operator) = vertices.next().filter(|&vertex| app.operator(vertex).is_some())
+            if let Some(operator) =
+                vertices.next().filter(|&v| app.operator(v).is_some() && app.logical().runs(v))
             {
                 all.nodes.entry(system.wiring.placement.node(operator)).or_default().add(more);
             }
@@ -175,7 +176,7 @@ impl Meter {
     /// Each operator, its node, and its work there since the last reading.
     fn unread_work(&self, system: &System) -> impl Iterator<Item = (VertexId, NodeId, u128)> {
         let app = &system.instance.application;
-        app.vertices().filter(|&vertex| app.operator(vertex).is_some()).map(|operator| {
+        system.wiring.placement.operators(app).map(|operator| {
             let done = u128::from(system.network.work_done(operator.index(), system.now));
             let read = self.stations.get(operator.index()).map_or(0, |before| before.work);
             (operator, system.wiring.placement.node(operator), done - read)
@@ -198,11 +199,16 @@ impl Meter {
         self.occupancies.stations.iter().any(|station| station.blocked > 0)
     }
 
-    pub fn resources(&self, system: &System, over_time: &UseOverTime) -> Vec<Resource> {
+    /// `widest` has every replica that has ever run.
+    pub fn resources(
+        &self,
+        system: &System,
+        widest: &Instance,
+        over_time: &UseOverTime,
+    ) -> Vec<Resource> {
         let Self { occupancies, charges, total, .. } = self;
         let cloud_bill = total.cloud_bill(&system.instance.pricing);
-        ResourceUse { occupancies, charges, cloud_bill, over_time }
-            .list(&system.instance, &system.network)
+        ResourceUse { occupancies, charges, cloud_bill, over_time }.list(widest, &system.network)
     }
 }
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::bin::Bin;
 use super::network::{Network, StationKind};
+use super::system::System;
 use super::triggers::READINGS;
-use super::{Trigger, Triggers};
-use crate::model::{Instance, NodeId, Placement, Seconds, Time, Timeline, Topology, VertexId};
+use super::{LoadSpan, Trigger, Triggers};
+use crate::model::{Instance, Seconds, Time, Timeline};
 
 /// An operator's selectivity is taken as declared until it has served this many messages.
 const FEWEST_INPUTS: f64 = 20.0;
@@ -23,7 +24,6 @@ struct LoadReading {
 #[derive(Debug)]
 pub struct Monitor {
     triggers: Triggers,
-    instance: Arc<Instance>,
     readings: VecDeque<LoadReading>,
     next_reading: Time,
     /// The times of `at` still to come, the soonest last.
@@ -35,10 +35,14 @@ pub struct Monitor {
     delivered_enough: bool,
     /// Before this, latency still reflects what the last plan answered.
     cooldown_until: Time,
-    sources: Vec<(VertexId, NodeId)>,
-    /// For how long each source's node has been up, as of `updated`.
+    /// When the failures and returns so far will be detected, and whether one just has been.
+    undetected: VecDeque<Time>,
+    has_detected: bool,
+    /// For how long each source's node has been up, and each replica at work, as of `updated`.
     uptime: Vec<Time>,
     updated: Time,
+    /// The run up to the last decision.
+    decided: LoadSpan,
 }
 
 fn span(seconds: Seconds) -> Time {
@@ -46,7 +50,7 @@ fn span(seconds: Seconds) -> Time {
 }
 
 impl Monitor {
-    pub fn new(triggers: &Triggers, instance: &Arc<Instance>, start: Time) -> Self {
+    pub fn new(triggers: &Triggers, instance: &Instance, start: Time) -> Self {
         let mut times: Vec<_> = triggers.at.iter().map(|&at| start + at.into()).collect();
         times.sort_unstable_by(|a, b| b.cmp(a));
         let app = &instance.application;
@@ -56,7 +60,6 @@ impl Monitor {
         let first_reading = Time((start.0 / gap.0).saturating_sub(READINGS as u64) * gap.0);
         Self {
             triggers: triggers.clone(),
-            instance: Arc::clone(instance),
             readings: VecDeque::new(),
             next_reading: first_reading,
             times,
@@ -66,30 +69,43 @@ impl Monitor {
             urgent: None,
             delivered_enough: triggers.min_delivered_per_path.is_none(),
             cooldown_until: Time::ZERO,
-            sources: app.sources().filter_map(|source| Some((source, app.pin(source)?))).collect(),
+            undetected: VecDeque::new(),
+            has_detected: false,
             uptime: vec![Time::ZERO; app.vertices().len()],
             updated: Time::ZERO,
+            decided: LoadSpan::default(),
         }
     }
 
     pub fn next_time(&self) -> Time {
+        self.next_look().min(self.undetected.front().copied().unwrap_or(Time::NEVER))
+    }
+
+    fn next_look(&self) -> Time {
         self.next_reading
             .min(self.next_period)
             .min(self.times.last().copied().unwrap_or(Time::NEVER))
     }
 
-    /// Takes in the time up to `now`, during which `topology` held.
-    pub fn advance(&mut self, network: &Network, topology: &Topology, now: Time) {
+    /// Takes in the time since the last barrier, during which the system was as it is.
+    pub fn advance(&mut self, system: &System) {
+        let System { ref instance, ref network, ref wiring, now, .. } = *system;
         if now > network.recorder.measured.end {
             // No decision is due any more, and the wait for stragglers may be long.
             (self.next_reading, self.next_period) = (Time::NEVER, Time::NEVER);
+            self.undetected.clear();
             return self.times.clear();
         }
         let elapsed = now - std::mem::replace(&mut self.updated, now);
-        for &(source, _) in self.sources.iter().filter(|&&(_, node)| topology.node(node).up) {
-            self.uptime[source.index()] = self.uptime[source.index()] + elapsed;
+        let app = &instance.application;
+        for &vertex in app.order() {
+            let is_paused = || app.operator(vertex).is_some() && wiring.is_paused(vertex);
+            if system.topology().node(wiring.placement.node(vertex)).up && !is_paused() {
+                self.uptime[vertex.index()] = self.uptime[vertex.index()] + elapsed;
+            }
         }
-        if !self.delivered_enough && self.next_time() <= now {
+        self.detect(now);
+        if !self.delivered_enough && self.next_look() <= now {
             let delivered = Some(network.recorder.least_delivered());
             self.delivered_enough = delivered >= self.triggers.min_delivered_per_path;
         }
@@ -113,9 +129,16 @@ impl Monitor {
     }
 
     /// A node or link has failed or returned.
-    pub fn notice_failure(&mut self) {
-        if self.triggers.on_failure {
-            self.urgent = Some(Trigger::Failure);
+    pub fn notice_failure(&mut self, System { instance, now, .. }: &System) {
+        self.undetected.push_back(*now + instance.recovery.detect_after.into());
+        self.detect(*now);
+    }
+
+    fn detect(&mut self, now: Time) {
+        while self.undetected.pop_front_if(|time| *time <= now).is_some() {
+            self.has_detected = true;
+            self.urgent =
+                if self.triggers.on_failure { Some(Trigger::Failure) } else { self.urgent };
         }
     }
 
@@ -131,45 +154,66 @@ impl Monitor {
         self.timed.is_some() && !self.delivered_enough && factor <= self.triggers.max_stretch
     }
 
-    /// The trigger that fires now, if any.
+    /// The trigger that fires now, if any. A planner would see a failure, so none does until that is
+    /// detected.
     pub fn fire(&mut self, now: Time) -> Option<Trigger> {
+        if !std::mem::take(&mut self.has_detected) && !self.undetected.is_empty() {
+            return None;
+        }
         let timed = self.timed.take_if(|_| self.delivered_enough);
         self.urgent.take().or(timed).inspect(|_| self.start_cooldown(now))
     }
 
+    /// What has been done since this was last asked.
+    pub fn take_load(&mut self, system: &System) -> LoadSpan {
+        let earlier = std::mem::replace(&mut self.decided, LoadSpan::so_far(system, &self.uptime));
+        self.decided.clone().since(&earlier)
+    }
+
     /// The problem as it has been measured of late.
-    pub fn measured(
-        &self,
-        network: &Network,
-        topology: &Arc<Topology>,
-        placement: &Placement,
-    ) -> Instance {
-        let (app, now) = (&self.instance.application, self.read(network));
+    pub fn measured(&self, system: &System) -> Instance {
+        let (instance, topology, placement) =
+            (&system.running, system.topology(), &system.wiring.placement);
+        let (app, now) = (&instance.application, self.read(&system.network));
         let mut application = app.with_load(|vertex| {
+            // Replicas that come and go are measured together, and a standby as its operator.
+            let graph = app.logical();
+            let measured =
+                graph.twin(vertex).filter(|_| graph.is_standby(vertex)).unwrap_or(vertex);
+            let own = if graph.is_elastic(vertex) {
+                graph.slots(vertex)
+            } else {
+                measured.index()..measured.index() + 1
+            };
+            let totals = |reading: &LoadReading| {
+                reading.vertices[own.clone()]
+                    .iter()
+                    .fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]])
+            };
             let enough = match app.pin(vertex) {
                 Some(node) if !topology.node(node).up => return Some(0.0),
                 Some(_) => self.triggers.measure_over.0 / READINGS as f64 / 2.0,
                 None => FEWEST_INPUTS,
             };
-            let [base, count] = now.vertices[vertex.index()];
+            let [base, count] = totals(&now);
             // When the recent past tells too little, the whole past has to do.
-            let since = [self.readings.front()?.vertices[vertex.index()], [0.0; 2]];
+            let since = [totals(self.readings.front()?), [0.0; 2]];
             let [old_base, old_count] = since.into_iter().find(|old| base - old[0] >= enough)?;
             Some((count - old_count) / (base - old_base))
         });
         // An operator with no working node to go to must not block a plan for the others.
         for &operator in app.operators() {
-            if !self.instance.candidates(operator).any(|node| topology.node(node).up) {
+            if !instance.candidates(operator).any(|node| topology.node(node).up) {
                 application.strand(operator, placement.node(operator));
             }
         }
         let mut seen = Instance {
             application,
             topology: Arc::clone(topology),
-            pricing: self.instance.pricing.clone(),
+            pricing: instance.pricing.clone(),
             timeline: Timeline::default(),
             drawn_from: None,
-            ..*self.instance
+            ..**instance
         };
         seen.confine_to_partitions(placement);
         seen

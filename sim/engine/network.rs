@@ -4,6 +4,7 @@
 //! messages on their way from one station to the next.
 
 use super::Settings;
+use super::catch_up::CatchUp;
 use super::emitter::Emitter;
 use super::fifo::Fifo;
 use super::keys::Keys;
@@ -152,6 +153,8 @@ pub struct Network {
     pub tasks: Tasks,
     /// Whether the messages of one stream can differ in size.
     pub sizes_vary: bool,
+    pub keys: Option<Keys>,
+    pub catch_up: CatchUp,
     pub scratch: Scratch,
 }
 
@@ -176,16 +179,16 @@ pub struct Scratch {
 }
 
 impl Network {
-    /// The stations of the vertices, not yet joined.
+    /// The stations of the vertices, not yet joined. The instance has every spare running.
     pub fn new(instance: &Instance, settings: &Settings, seed: Seed) -> Self {
         let app = &instance.application;
         let recorder = Recorder::new(app, settings);
         let keys = Keys::new(app, &recorder.paths, seed);
         let (tasks, are_tasks) =
-            Tasks::new(instance, &recorder, keys.as_ref(), settings.max_backlog);
+            Tasks::new(instance, &recorder, keys.as_ref(), settings.max_backlog, seed);
         let horizon = Time::from(settings.horizon()) + recorder.bin_width;
         let stations = app.vertices().map(|vertex| {
-            let own = seed.named("vertex").named(app.name(vertex));
+            let own = seed.named("vertex").named(app.seed_name(vertex));
             let outlet = Outlet::new(app, vertex, (&recorder.paths, keys.as_ref()), seed);
             let kind = match app.role(vertex) {
                 Role::Source(source) => StationKind::Source {
@@ -210,6 +213,8 @@ impl Network {
             capacity: settings.max_backlog,
             tasks,
             sizes_vary: app.sources().filter_map(|v| app.source(v)).any(|own| own.size_cv > 0.0),
+            keys,
+            catch_up: CatchUp::default(),
             scratch: Scratch::default(),
         }
     }
@@ -218,7 +223,8 @@ impl Network {
     /// others leave out tasks, credits and sizes, which spares plain queues from asking.
     pub fn is_general(&self, station: usize) -> bool {
         let Station { kind, is_task, .. } = &self.stations[station];
-        *is_task || self.sizes_vary && matches!(kind, StationKind::Link { .. })
+        let links_too = self.sizes_vary || self.tasks.is_protected;
+        *is_task || links_too && matches!(kind, StationKind::Link { .. })
     }
 
     /// A message reaches a station, at the message's time.
@@ -305,7 +311,7 @@ impl Network {
         if GENERAL && self.stations[station].is_task {
             return self.depart_from_task(station, now);
         }
-        let Self { channels, legs, recorder, .. } = self;
+        let Self { channels, legs, recorder, catch_up, .. } = self;
         let mut put = |channel: usize, message: Message| {
             if channels[channel].is_empty() {
                 filled(channel, message.time);
@@ -328,6 +334,7 @@ impl Network {
                 leg.sent += 1;
                 if GENERAL {
                     leg.surplus.add(message.tag.scale());
+                    catch_up.pass([station, leg.receiver], message.birth, queue.line.len(), now);
                 }
                 if !(GENERAL && message.is_credit()) {
                     queue.finish(message, now);
@@ -355,6 +362,15 @@ impl Network {
         begun.map_or(0, |begun| begun - self.remaining(station, now).0)
     }
 
+    /// Whether a message of a region's outage is still first in line at a vertex.
+    pub fn has_late_messages(&self, region: usize) -> bool {
+        self.stations.iter().zip(&self.tasks.vertices).enumerate().any(|(at, (station, task))| {
+            let first = |queue: &Queue| Some(queue.line.all().messages().next()?.birth);
+            let oldest = station.queue().map_or_else(|| task.oldest_unsent(), first);
+            oldest.is_some_and(|birth| self.catch_up.late_in(at, birth) == Some(region))
+        })
+    }
+
     pub fn queues(&self) -> impl Iterator<Item = &Queue> {
         self.stations.iter().filter_map(Station::queue)
     }
@@ -366,6 +382,6 @@ impl Network {
             self.stations.iter().filter_map(Station::outlet).map(|outlet| &outlet.gathered);
         let buffers = self.channels.iter().chain(lines).chain(windows);
         let messages = buffers.flat_map(|buffer| buffer.all().messages());
-        messages.filter(|m| !m.is_internal()).chain(self.tasks.messages().map(|(_, m)| m))
+        messages.filter(Message::is_real).chain(self.tasks.messages().map(|(_, m)| m))
     }
 }

@@ -3,111 +3,24 @@
 //! Each stage has a coin of its own and treats the messages in turn, so sending them one by one
 //! and in batches comes to the same.
 
-use std::collections::BTreeMap;
 use std::convert::identity;
 use std::iter::repeat_n;
 
 use super::MessageCounts;
 use super::chance::Chance;
+use super::choice::{Choice, Port};
 use super::fifo::Fifo;
 use super::keys::Keys;
-use super::message::{Message, Tag};
-use super::partitioner::Partitioner;
+use super::message::{Message, Parcel};
 use super::picks::Picks;
-use super::vectors::vectorised;
-use crate::model::{Application, PathNumbering, Random, Seed, StreamId, Time, VertexId};
-
-/// The start of a stream.
-#[derive(Clone, Copy, Debug)]
-struct Port {
-    /// The stream's index, which is also that of its first channel.
-    stream: usize,
-    offset: u32,
-    /// The first leg of the stream's present route.
-    leg: u32,
-    /// The chance of this port or an earlier one of its choice.
-    below: Chance,
-}
-
-impl Port {
-    #[inline(always)]
-    fn stamp(self) -> impl Fn(Tag) -> Tag {
-        move |tag| tag.offset(self.offset).on_leg(self.leg as usize)
-    }
-}
-
-/// Streams of which an output takes one at most.
-#[derive(Debug)]
-struct Choice {
-    ports: Vec<Port>,
-    coin: Random,
-    /// For each port: the first port to the same operator as written, and there its partitioner.
-    /// Empty while the coin picks all replicas.
-    partitioners: Vec<(usize, Option<Partitioner>)>,
-}
-
-impl Choice {
-    /// The stream that a message takes, if any, and the message as it does.
-    #[inline(always)]
-    fn route(&mut self, message: Message) -> Option<(usize, Message)> {
-        let port = match &self.ports[..] {
-            [port] if port.below == Chance::CERTAIN => port,
-            ports => {
-                let toss = Chance::toss(&mut self.coin);
-                let mut at = ports.partition_point(|port| port.below <= toss);
-                if let Some(&(first, _)) = self.partitioners.get(at)
-                    && let Some(partitioner) = &mut self.partitioners[first].1
-                {
-                    at = first + partitioner.pick(message);
-                }
-                ports.get(at)?
-            }
-        };
-        Some((port.stream, Message { tag: port.stamp()(message.tag), ..message }))
-    }
-
-    /// Sends the first `count` messages of `from`, which loses them if this is the `last` choice.
-    /// Gives the number that took a stream.
-    fn send(
-        &mut self,
-        (from, count): (&mut Fifo, usize),
-        last: bool,
-        channels: &mut [Fifo],
-        picks: &mut Picks,
-    ) -> usize {
-        let sent = match self.ports[..] {
-            [port] if port.below == Chance::CERTAIN => {
-                let channel = &mut channels[port.stream];
-                if last {
-                    channel.take_from(from, count, Time::ZERO, port.stamp());
-                    return count;
-                }
-                vectorised(
-                    #[inline(always)]
-                    || channel.append(from.all().part(0..count), Time::ZERO, port.stamp()),
-                );
-                count
-            }
-            [port] => {
-                port.below.toss_all(&mut self.coin, count, picks);
-                picks.copy(from.padded(count), &mut channels[port.stream], Time::ZERO, port.stamp())
-            }
-            _ => {
-                let routed = from.all().messages().take(count).filter_map(|m| self.route(m));
-                routed.map(|(stream, message)| channels[stream].push(message)).count()
-            }
-        };
-        if last {
-            from.skip(count);
-        }
-        sent
-    }
-}
+use crate::model::{Application, PathNumbering, Random, Seed, Time, VertexId};
 
 #[derive(Debug)]
 pub struct Outlet {
     /// Served messages that wait for the window to fill.
     pub gathered: Fifo,
+    /// Their identities, under checkpoints.
+    gathered_ids: Vec<Seed>,
     /// Messages that selectivity was applied to, and those that it left.
     pub selected: [u64; 2],
     pub selectivity: f64,
@@ -125,43 +38,20 @@ impl Outlet {
     pub fn new(
         app: &Application,
         vertex: VertexId,
-        (paths, keys): (&PathNumbering, Option<&Keys>),
+        numbering: (&PathNumbering, Option<&Keys>),
         seed: Seed,
     ) -> Self {
-        let mut groups = BTreeMap::<u32, Vec<StreamId>>::new();
-        for &stream in app.outputs(vertex) {
-            groups.entry(app.stream(stream).choice).or_default().push(stream);
-        }
-        let choice = |streams: Vec<StreamId>| {
-            let mut sum = 0.0;
-            let port = |&stream: &StreamId| {
-                sum += app.stream(stream).probability;
-                let (offset, below) = (paths.offset(stream), Chance::new(sum));
-                Port { stream: stream.index(), offset, leg: 0, below }
-            };
-            let coin = seed.named("coin").named(&app.stream_name(streams[0])).random();
-            let partitioner = |(at, &stream): (usize, &StreamId)| {
-                let to = app.stream(stream).to;
-                let replica = to.index() - app.logical().siblings(to).start;
-                let own = (replica == 0).then(|| Partitioner::new(app, [vertex, to], keys));
-                (at.saturating_sub(replica), own.flatten())
-            };
-            let mut partitioners = Vec::from_iter(streams.iter().enumerate().map(partitioner));
-            if partitioners.iter().all(|(_, own)| own.is_none()) {
-                partitioners = Vec::new();
-            }
-            Choice { ports: streams.iter().map(port).collect(), coin, partitioners }
-        };
         let operator = app.operator(vertex);
         let mut outlet = Self {
             gathered: Fifo::default(),
+            gathered_ids: Vec::new(),
             selected: [0; 2],
             selectivity: 1.0,
             window: operator.map_or(1, |operator| operator.window as usize),
             copies: 1,
             extra: Chance::NONE,
-            coin: seed.named("selectivity").named(app.name(vertex)).random(),
-            choices: groups.into_values().map(choice).collect(),
+            coin: seed.named("selectivity").named(app.seed_name(vertex)).random(),
+            choices: Choice::all(app, vertex, numbering, seed),
             only_port: None,
         };
         outlet.set_selectivity(operator.map_or(1.0, |operator| operator.selectivity));
@@ -183,12 +73,29 @@ impl Outlet {
 
     /// Has the replicas at these positions take turns. `first` is the stream to the first replica.
     pub fn confine(&mut self, first: usize, replicas: Vec<usize>) {
-        let ports = self.choices.iter_mut().flat_map(|c| c.ports.iter().zip(&mut c.partitioners));
-        if let Some((_, (_, Some(Partitioner::InTurn { among, .. })))) =
-            ports.into_iter().find(|(port, _)| port.stream == first)
-        {
-            *among = replicas;
-        }
+        self.choices.iter_mut().for_each(|choice| choice.confine(first, &replicas));
+    }
+
+    /// Takes on the choices that other numbers of replicas make.
+    pub fn choose_among(&mut self, choices: Vec<Choice>) {
+        let old = std::mem::replace(&mut self.choices, choices);
+        self.choices.iter_mut().zip(old).for_each(|(choice, old)| choice.succeed(old));
+        self.find_only_port();
+    }
+
+    /// What waits for the window to fill.
+    pub fn window_contents(&self) -> Vec<Parcel> {
+        let ids = self.gathered_ids.iter().copied().chain(std::iter::repeat(Seed::default()));
+        self.gathered
+            .all()
+            .messages()
+            .zip(ids)
+            .map(|(message, id)| Parcel { message, id })
+            .collect()
+    }
+
+    pub fn empty_window(&mut self) {
+        (self.gathered, self.gathered_ids) = Default::default();
     }
 
     /// Whether each input makes exactly one output, without a toss.
@@ -221,10 +128,7 @@ impl Outlet {
 
     fn find_only_port(&mut self) {
         self.only_port = match &self.choices[..] {
-            [Choice { ports, .. }] if self.window == 1 && self.keeps_all() => ports
-                .first()
-                .copied()
-                .filter(|port| ports.len() == 1 && port.below == Chance::CERTAIN),
+            [choice] if self.window == 1 && self.keeps_all() => choice.only_port(),
             _ => None,
         };
     }
@@ -254,6 +158,44 @@ impl Outlet {
                 for choice in &mut self.choices {
                     match choice.route(output) {
                         Some((channel, message)) => put(channel, message),
+                        None => counts.filtered += 1,
+                    }
+                }
+            }
+        }
+    }
+
+    /// As [`Self::send_one`], but every toss follows from a message's identity, and so do the
+    /// identities of its outputs. A replay then has the same outcome.
+    pub fn send_repeatably(
+        &mut self,
+        served: Parcel,
+        counts: &mut MessageCounts,
+        mut put: impl FnMut(usize, Parcel),
+    ) {
+        let mut released = Vec::new();
+        if self.window > 1 {
+            self.gathered.push(served.message);
+            self.gathered_ids.push(served.id);
+            if self.gathered.len() < self.window {
+                return;
+            }
+            released = self.window_contents();
+            self.empty_window();
+        }
+        for Parcel { message, id } in
+            released.into_iter().chain((self.window == 1).then_some(served))
+        {
+            let outputs = self.copies + usize::from(Chance::of(id) < self.extra);
+            self.count(1, outputs, counts);
+            let (output, mut number) = (Message { time: served.message.time, ..message }, 0);
+            for _ in 0..outputs {
+                for choice in &mut self.choices {
+                    number += 1;
+                    let id = id.child(number);
+                    // The receiver's selectivity has the toss of the identity itself.
+                    match choice.route_by(output, |_| Chance::of(id.child(u64::MAX))) {
+                        Some((channel, message)) => put(channel, Parcel { message, id }),
                         None => counts.filtered += 1,
                     }
                 }

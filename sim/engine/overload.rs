@@ -50,10 +50,8 @@ impl Overloads {
 fn worst(system: &System) -> Option<(f64, Overloaded)> {
     let System { instance, network, wiring, .. } = system;
     let flows = wiring.open_flows(network);
-    let (loads, mut nodes) = (wiring.loads(network, &flows), BTreeMap::<NodeId, f64>::new());
-    for &operator in instance.application.operators() {
-        *nodes.entry(wiring.placement.node(operator)).or_default() += loads[operator.index()];
-    }
+    let loads = wiring.loads(network, &flows);
+    let nodes = wiring.node_loads(&loads);
     let cores = |node| f64::from(instance.topology.node(node).cores);
     let nodes = nodes.into_iter().map(|(node, load)| (load / cores(node), Overloaded::Node(node)));
     let stations = loads.iter().enumerate().map(|(at, &load)| (load, Overloaded::Station(at)));
@@ -101,8 +99,10 @@ fn describe(system: &System, overloaded: Overloaded, load: f64) -> String {
             let node = topology.node(id);
             let needed = load * f64::from(node.cores);
             let unreal = match node.scheduling {
-                Scheduling::Dedicated => " (latency shows that only under scheduling = \"shared\")",
-                Scheduling::Shared => "",
+                Scheduling::Dedicated if !system.wiring.crowded(topology).contains(&id) => {
+                    " (latency shows that only under scheduling = \"shared\")"
+                }
+                _ => "",
             };
             format!("node {} needs {needed:.2} cores of {}{unreal}", node.name, node.cores)
         }

@@ -29,7 +29,7 @@ impl Partitioner {
                 Self::InTurn { among: (0..replicas).collect(), next: from.index() }
             }
             Partition::Key => {
-                let groups = KeyGroups::new(replicas);
+                let groups = app.logical().key_groups(to);
                 Self::ByKey { keys: keys?.clone(), sender: from.index(), groups }
             }
         })

@@ -1,6 +1,6 @@
 //! Takes back or stretches services in progress, when the system changes at a barrier.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::fifo::Fifo;
 use super::message::Tag;
@@ -28,16 +28,17 @@ impl Network {
         }
     }
 
-    /// Sets each operator's speed, and has those that outnumber their node's cores share them.
+    /// Sets each operator's speed, and has those that outnumber their node's cores share them: on
+    /// shared nodes, and on the `crowded` ones.
     pub fn share(
         &mut self,
         app: &Application,
         placement: &Placement,
-        topology: &Topology,
+        (topology, crowded): (&Topology, &BTreeSet<NodeId>),
         now: Time,
     ) {
         let mut residents = BTreeMap::<NodeId, Vec<usize>>::new();
-        for vertex in app.vertices() {
+        for vertex in placement.operators(app) {
             let (node, kind) = (placement.node(vertex), &mut self.stations[vertex.index()].kind);
             if let (Some(operator), StationKind::Operator { mean, .. }) =
                 (app.operator(vertex), kind)
@@ -46,9 +47,10 @@ impl Network {
                 residents.entry(node).or_default().push(vertex.index());
             }
         }
-        for (node, stations) in residents {
-            let (node, clock) = (topology.node(node), stations[0]);
-            if node.scheduling == Scheduling::Dedicated || stations.len() <= node.cores as usize {
+        for (id, stations) in residents {
+            let (node, clock) = (topology.node(id), stations[0]);
+            let is_dedicated = node.scheduling == Scheduling::Dedicated && !crowded.contains(&id);
+            if is_dedicated || stations.len() <= node.cores as usize {
                 continue;
             }
             self.stations[clock].processor = Some(Processor::new(node.cores, now));

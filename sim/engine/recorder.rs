@@ -9,6 +9,7 @@ use super::batch::Batch;
 use super::bin::Bin;
 use super::column::Values;
 use super::message::Message;
+use super::settled::Settled;
 use super::shortfall::{Shortfall, Whereabouts};
 use super::vectors::vectorised;
 use super::{Histogram, MessageCounts, Sample, Settings};
@@ -58,6 +59,7 @@ pub struct Recorder {
     /// What went missing on its way, and what sources that were down did not send.
     pub shortfall: Shortfall,
     pub unsent: Shortfall,
+    pub settled: Settled,
     /// By vertex: whether it is an aggregate or join, or lies behind one.
     pub gets_results: Vec<bool>,
     /// The part of `bins` that such sinks account for, and the messages born; empty without any.
@@ -99,6 +101,7 @@ impl Recorder {
             arrived: vec![Bin::default(); app.vertices().len()],
             shortfall: Shortfall::default(),
             unsent: Shortfall::default(),
+            settled: Settled::default(),
             offered: Shortfall::default(),
             is_special: app
                 .vertices()
@@ -320,7 +323,7 @@ impl Recorder {
         count: fn(&mut Cohort),
     ) -> u64 {
         let mut number = 0;
-        for message in messages {
+        for message in messages.into_iter().filter(Message::is_real) {
             number += 1;
             if let Some((cohort, bin)) = self.places(message.birth) {
                 count(&mut self.cohorts[cohort]);

@@ -131,7 +131,7 @@ impl ResourceUse<'_> {
         for (index, station) in network.stations.iter().enumerate() {
             let (vertex, used) = (VertexId::new(index), self.occupancies.stations.get(index));
             let (whole, queue) = match &station.kind {
-                StationKind::Operator { queue, .. } => {
+                StationKind::Operator { queue, .. } if app.logical().runs(vertex) => {
                     let (name, charge) = (app.name(vertex).into(), charges.operators.get(&vertex));
                     let (tasks, blocked) = (&network.tasks, used.map_or(0, |used| used.blocked));
                     let operator = Resource {

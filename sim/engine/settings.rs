@@ -1,7 +1,7 @@
 //! How long to simulate, and with which scheduler.
 
 use super::Triggers;
-use crate::model::Seconds;
+use crate::model::{Restart, Seconds};
 
 /// Messages that one run is expected to handle, summed over vertices, unless the user raises it.
 pub const MAX_MESSAGES: f64 = 1e10;
@@ -45,6 +45,10 @@ pub struct Settings {
     pub replication: u64,
     /// What drives the queues.
     pub scheduler: Scheduler,
+    /// What pauses while operators move or change their replicas.
+    pub restart: Restart,
+    /// How long a pause goes on once all state has arrived, also in a restart from a checkpoint.
+    pub restart_time: Seconds,
     /// How long after `duration` the run waits for measured messages.
     pub(crate) max_wait: Seconds,
     /// The most messages that one queue holds; it drops what arrives beyond that.
@@ -77,6 +81,8 @@ impl Settings {
             duration,
             replication: 0,
             scheduler: Scheduler::Fast,
+            restart: Restart::Operator,
+            restart_time: Seconds(0.0),
             max_wait: Seconds(duration.0.max(10.0)),
             max_backlog: 100_000,
             max_messages: MAX_MESSAGES,

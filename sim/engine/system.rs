@@ -1,16 +1,20 @@
 //! The simulated system at one instant: its queues, their wiring, and the conditions they run under.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::conditions::Conditions;
 use super::driver::Driver;
 use super::network::{Network, Station, StationKind};
+use super::shortfall::Whereabouts;
+use super::supervisor::{RecoveryStep, Supervised, Supervisor};
 use super::wiring::Wiring;
 use super::workload::Guard;
 use super::{Scheduler, Settings};
+use crate::estimate::queueing::FULL;
 use crate::model::{
-    Approaches, Bytes, Element, Instance, Placement, Rate, Seed, Time, Topology, VertexId,
+    Approaches, Bytes, Element, Instance, NodeId, Placement, Rate, Seed, Time, Topology, VertexId,
 };
 
 /// By this factor the load may change before the driver is asked whether it still suits.
@@ -18,12 +22,19 @@ const DRIFT: f64 = 1.1;
 
 #[derive(Debug)]
 pub struct System {
+    /// With the replicas that run now; and the same with the streams of the spares too.
+    pub running: Arc<Instance>,
     pub instance: Arc<Instance>,
     pub now: Time,
     pub network: Network,
     pub wiring: Wiring,
     pub conditions: Conditions,
     pub guard: Option<Guard>,
+    pub supervisor: Option<Supervisor>,
+    /// By position in the graph as written, the most replicas that have run at once.
+    pub peak_counts: Vec<usize>,
+    /// The integral of the number of replicas over the measured span, up to a time.
+    replica_time: (u128, Time),
     scheduler: Scheduler,
     /// `None` when the wiring has changed since it was made.
     driver: Option<Driver>,
@@ -45,20 +56,31 @@ impl System {
         settings: &Settings,
         seed: Seed,
     ) -> Self {
-        let mut network = Network::new(instance, settings, seed);
-        let app = &instance.application;
+        let running = match instance.scaled_for(placement) {
+            Cow::Borrowed(_) => Arc::clone(instance),
+            Cow::Owned(scaled) => Arc::new(scaled),
+        };
+        let (instance, has_spares) = (laid_out(&running), !running.application.spares().is_empty());
+        let full = has_spares.then(|| running.with_counts(&running.application.most_counts()));
+        let mut network = Network::new(full.as_ref().unwrap_or(&instance), settings, seed);
+        let (app, start) = (&instance.application, network.recorder.measured.start);
+        network.save_beginning(app);
         let mixes_sizes = app.operators().iter().any(|&operator| {
             app.inputs(operator)
                 .windows(2)
                 .any(|two| app.stream_flow(two[0]).size != app.stream_flow(two[1]).size)
         });
         let mut system = Self {
-            instance: Arc::clone(instance),
+            running,
+            instance: Arc::clone(&instance),
             now: Time::ZERO,
-            wiring: Wiring::new(Arc::clone(instance), placement.clone(), seed, &mut network),
+            wiring: Wiring::new(Arc::clone(&instance), placement.clone(), seed, &mut network),
             network,
-            conditions: Conditions::new(instance),
+            conditions: Conditions::new(&instance),
             guard: settings.guard.map(Guard::new),
+            supervisor: Supervisor::new(&instance, settings.restart_time.into(), start),
+            peak_counts: app.logical().counts(),
+            replica_time: (0, start),
             scheduler: settings.scheduler,
             driver: None,
             reviewed_at: Rate(0.0),
@@ -66,6 +88,7 @@ impl System {
             mixes_sizes,
             silenced: BTreeMap::new(),
         };
+        system.wiring.choose_receivers(app.vertices().filter(|_| has_spares), &mut system.network);
         system.rewire();
         system
     }
@@ -116,35 +139,118 @@ impl System {
         }
     }
 
-    /// Follows every change to the placement, the migrations or the topology.
+    /// Follows every change to the placement, the pauses or the topology.
     pub fn rewire(&mut self) {
-        self.wiring.rewire(&mut self.network, &self.conditions.topology, self.now);
+        let mut afresh = self.wiring.end_broken_moves(&self.conditions.topology);
+        let broken = self.wiring.end_broken_transfers(&self.conditions.topology);
+        if let Some((supervisor, mut system)) = self.supervised() {
+            supervisor.notice(&mut afresh, &broken, &mut system);
+        }
+        self.wiring.rewire(&afresh, &mut self.network, &self.conditions.topology, self.now);
+        self.wiring.time_pauses(self.now);
         (self.driver, self.approaches) = (None, None);
+    }
+
+    pub fn supervised(&mut self) -> Option<(&mut Supervisor, Supervised<'_>)> {
+        let Self { supervisor, instance, conditions, wiring, network, now, .. } = self;
+        let (app, topology) = (&instance.application, &*conditions.topology);
+        Some((supervisor.as_mut()?, Supervised { app, topology, wiring, network, now: *now }))
+    }
+
+    /// A rewiring has to follow.
+    pub fn recover(&mut self, step: RecoveryStep) {
+        if let Some((supervisor, mut system)) = self.supervised() {
+            supervisor.take(step, &mut system);
+        }
+        if let RecoveryStep::RollBack(region) = step {
+            // That freezes the region, which brings all that it has in transit to a few places.
+            self.rewire();
+            self.wiring.roll_back(region, &mut self.network, self.now);
+        }
+    }
+
+    /// Gives a paused operator one replica on each of these nodes. A rewiring has to follow.
+    pub fn rescale(&mut self, first: VertexId, nodes: &[NodeId]) {
+        if let Some((supervisor, mut system)) = self.supervised() {
+            supervisor.abort_checkpoints(&mut system);
+            supervisor.notice_rescaling(system.app, first);
+        }
+        self.replica_time = (self.replica_time(), self.now);
+        let graph = self.running.application.logical();
+        let (mut counts, position) = (graph.counts(), graph.position(first));
+        counts[position] = nodes.len();
+        self.peak_counts[position] = self.peak_counts[position].max(nodes.len());
+        self.running = Arc::new(self.running.with_counts(&counts));
+        self.instance = laid_out(&self.running);
+        let (next, topology) = (Arc::clone(&self.instance), &self.conditions.topology);
+        self.wiring.rescale((first, nodes), next, &mut self.network, topology, self.now);
+    }
+
+    /// The picoseconds that replicas have run in the measured span so far, standbys included.
+    pub fn replica_time(&self) -> u128 {
+        let (before, since) = self.replica_time;
+        let replicas = self.instance.application.operators().len() as u128;
+        before + replicas * u128::from((self.now - since).0)
     }
 
     /// Whether changes to these nodes and links may alter the wiring.
     pub fn is_affected_by(&mut self, elements: &[Element]) -> bool {
         let Self { instance, wiring, conditions: Conditions { topology, .. }, .. } = self;
-        let hosts = || instance.application.vertices().map(|vertex| wiring.placement.node(vertex));
+        let hosts = || instance.application.order().iter().map(|&v| wiring.placement.node(v));
+        let store = instance.recovery.checkpoints.map(|checkpoints| checkpoints.store);
         elements.iter().any(|&element| {
-            let approaches = self.approaches.get_or_insert_with(|| topology.approaches(hosts()));
-            !wiring.moving.is_empty() || approaches.include(topology, element)
+            let approaches =
+                self.approaches.get_or_insert_with(|| topology.approaches(hosts().chain(store)));
+            !wiring.is_steady() || approaches.include(topology, element)
         })
     }
 
     /// Rounds the work left on shared nodes to the picosecond as a rewiring does, so that leaving
     /// one out changes no result.
     pub fn restart_sharing(&mut self) {
-        let Self { instance, network, wiring, conditions, now, .. } = self;
-        if network.stations.iter().any(|station| station.processor.is_some()) {
+        if self.network.stations.iter().any(|station| station.processor.is_some()) {
+            self.network.unshare(self.now);
+            self.wiring.share_cores(&mut self.network, &self.conditions.topology, self.now);
+        }
+    }
+
+    /// A dedicated node shares its cores from when its replicas ask for more than it has.
+    pub fn cap_replicas(&mut self) {
+        let Self {
+            instance, network, wiring, conditions: Conditions { topology, .. }, now, ..
+        } = self;
+        let app = &instance.application;
+        if !app.logical().has_replicas() {
+            return;
+        }
+        let is_fixed = |replica| !app.logical().is_elastic(replica);
+        let crowded = app.crowded_by_replicas(topology, &wiring.placement, is_fixed);
+        if crowded.is_subset(&wiring.overloaded) {
+            return;
+        }
+        let loads = wiring.node_loads(&wiring.loads(network, &wiring.open_flows(network)));
+        let is_overloaded = |id: &&NodeId| loads[id] >= FULL * f64::from(topology.node(**id).cores);
+        let more =
+            Vec::from_iter(crowded.difference(&wiring.overloaded).filter(is_overloaded).copied());
+        if !more.is_empty() {
+            wiring.overloaded.extend(more);
             network.unshare(*now);
-            network.share(&instance.application, &wiring.placement, &conditions.topology, *now);
+            wiring.share_cores(network, topology, *now);
+            self.driver = None;
         }
     }
 
     /// The streams' sizes under the present load, if they have changed with it.
     pub fn new_sizes(&self) -> Option<Vec<Bytes>> {
         self.mixes_sizes.then(|| self.wiring.new_sizes(&self.network))?
+    }
+
+    /// The measured messages that are under way and still owed, by the vertex that they are bound for.
+    pub fn unfinished(&self) -> impl Iterator<Item = Whereabouts> {
+        let recorder = &self.network.recorder;
+        let left = self.wiring.under_way(&self.network);
+        let owed = left.filter(|(vertex, message)| !recorder.settled.has(*vertex, message.birth));
+        owed.filter_map(|(vertex, message)| recorder.whereabouts(vertex, message.birth))
     }
 
     /// Tells the recorder what the sources that are down have left unsent.
@@ -182,5 +288,12 @@ impl System {
             self.reviewed_at = rate;
             self.driver.take_if(|driver| driver.is_stale(&self.network, &self.wiring));
         }
+    }
+}
+
+fn laid_out(running: &Arc<Instance>) -> Arc<Instance> {
+    match running.application.spares() {
+        [] => Arc::clone(running),
+        _ => Arc::new(running.with_application(running.application.clone().with_spare_streams())),
     }
 }

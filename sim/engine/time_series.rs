@@ -16,6 +16,7 @@ struct Reading {
     backlog: u64,
     lag: Option<Seconds>,
     blocked_share: Option<f64>,
+    replica_time: u128,
 }
 
 #[derive(Debug, Default)]
@@ -50,6 +51,7 @@ impl TimeSeries {
             backlog: wiring.backlog(network) as u64,
             lag: tasks.has_backpressure.then(|| lags().max().unwrap_or_default().seconds()),
             blocked_share,
+            replica_time: system.replica_time(),
         });
     }
 
@@ -57,6 +59,7 @@ impl TimeSeries {
         let recorder = accounts.recorder;
         let warmup = recorder.cohorts.first().map_or(0, |first| first.arrived_before.iter().sum());
         let mut last = Reading { delivered: warmup, ..Reading::default() };
+        let has_scaled = accounts.app.is_elastic() || accounts.has_rescaled;
         let intervals = (0..recorder.bins.len()).zip(&self.readings);
         let intervals = intervals.map(|(position, &reading)| {
             let [start, end] = [position, position + 1].map(|edge| recorder.bin_start(edge));
@@ -67,6 +70,9 @@ impl TimeSeries {
                 backlog: reading.backlog,
                 lag: reading.lag,
                 blocked_share: reading.blocked_share,
+                replicas: has_scaled.then(|| {
+                    (reading.replica_time - before.replica_time) as f64 / (end - start).0 as f64
+                }),
                 ..accounts.interval(position, reading.delivered - before.delivered)
             }
         });

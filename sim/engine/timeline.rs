@@ -29,7 +29,7 @@ pub struct Occurrence {
 }
 
 impl Occurrence {
-    /// How results mark it. Moves are recorded as reconfigurations instead.
+    /// How results mark it. Moves and rescalings are recorded as reconfigurations instead.
     pub fn mark(&self) -> Option<MarkKind> {
         let has = |wanted: fn(&Action) -> bool| self.actions.iter().any(wanted);
         if has(|action| matches!(action, Action::Fail(_))) {
@@ -37,7 +37,7 @@ impl Occurrence {
         } else if !self.ends && has(|action| matches!(action, Action::Restore(_))) {
             Some(MarkKind::Return)
         } else {
-            has(|action| action.as_move().is_none()).then_some(MarkKind::Change)
+            has(|action| !action.is_reconfiguration()).then_some(MarkKind::Change)
         }
     }
 }

@@ -80,6 +80,7 @@ impl Estimator<'_> {
         let is_at_home = |&operator: &VertexId| {
             self.node(operator).is_none_or(|id| {
                 instance.permits(operator, id)
+                    && !self.is_beside_twin(operator, id)
                     && topology.node(id).holds(Bytes(self.memory_used(id)))
             })
         };
@@ -107,6 +108,10 @@ impl Estimator<'_> {
                 _ if !node.operators => "the node has `operators = false`",
                 _ => "the operator's `on` rules that node out",
             };
+            return Some((f64::INFINITY, format!("{} is not allowed: {why}", subject())));
+        }
+        if self.is_beside_twin(operator, id) && app.logical().is_standby(operator) {
+            let why = "a standby needs another node than its operator's";
             return Some((f64::INFINITY, format!("{} is not allowed: {why}", subject())));
         }
         let Demand { busy, service, pause, .. } = Demand::of_operator(app, operator, node);
@@ -140,7 +145,9 @@ impl Estimator<'_> {
     fn advice(&self, vertex: VertexId, load: f64) -> String {
         let instance = self.instance();
         let Instance { application: app, topology, .. } = instance;
-        let Some((operator, id)) = app.operator(vertex).zip(self.node(vertex)) else {
+        let Some((operator, id)) =
+            app.operator(vertex).zip(self.node(vertex)).filter(|_| load.is_finite())
+        else {
             return String::new();
         };
         let load_on = |node| Demand::of_operator(app, vertex, topology.node(node)).load;

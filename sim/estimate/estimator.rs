@@ -166,7 +166,7 @@ impl<'a> Estimator<'a> {
         estimator
     }
 
-    /// Starts from a whole placement.
+    /// Starts from a whole placement, of [the instance with its replicas](Instance::scaled_for).
     pub fn with(instance: &'a Instance, placement: &Placement) -> Self {
         let mut estimator = Self::new(instance);
         let operators = instance.application.operators().iter();
@@ -191,8 +191,9 @@ impl<'a> Estimator<'a> {
 
     /// The placement, once every operator has a node.
     pub fn placement(&self) -> Option<Placement> {
-        let nodes: Vec<NodeId> = self.nodes.iter().copied().collect::<Option<_>>()?;
-        Some(Placement::new(&self.instance.application, |v| nodes[v.index()]))
+        let app = &self.instance.application;
+        let is_whole = app.operators().iter().all(|&operator| self.node(operator).is_some());
+        is_whole.then(|| Placement::new(app, |v| self.node(v).unwrap_or(NodeId::new(0))))
     }
 
     /// Puts an operator on a node, or moves it there, whether that is feasible or not.

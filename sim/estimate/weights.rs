@@ -95,7 +95,8 @@ impl Weights {
         let (mut at, mut on) = (vec![0.0; graph.names().count()], BTreeMap::new());
         app.vertices().for_each(|v| at[graph.position(v)] += self.vertex(v));
         app.streams().for_each(|id| *on.entry(ends(id)).or_insert(0.0) += self.stream(id));
-        self.vertices = app.vertices().map(|v| at[graph.position(v)] * app.share(v)).collect();
+        let own = |v| if graph.runs(v) { at[graph.position(v)] * app.share(v) } else { 0.0 };
+        self.vertices = app.vertices().map(own).collect();
         let own = |id| on[&ends(id)] * app.share(app.stream(id).from) * app.portion(id);
         self.streams = app.streams().map(own).collect();
         self

@@ -74,6 +74,8 @@ pub enum Needs {
     Change,
     /// A run under `flink`, or with a queue that blocks. The records of others lack the field.
     Backpressure,
+    /// For a series: a run in which the number of replicas can change. Others lack the field.
+    Scaling,
 }
 
 /// A group of columns in the printed comparison.

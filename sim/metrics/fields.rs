@@ -89,7 +89,8 @@ impl<R: HasMetricFields> Serialize for MetricFields<R> {
         serializer.collect_map(R::metrics().iter().enumerate().filter_map(|(position, metric)| {
             let number = |value| metric.whole(value).map(Number::from).or(Number::from_f64(value));
             let value = self.nth(position).and_then(number);
-            let applies = value.is_some() || metric.definition().needs != Needs::Backpressure;
+            let applies = value.is_some()
+                || !matches!(metric.definition().needs, Needs::Backpressure | Needs::Scaling);
             applies.then_some((metric.name(), value))
         }))
     }

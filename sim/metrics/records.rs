@@ -367,6 +367,10 @@ pub struct MarkRecord {
     pub name: Name,
     /// `None` when the run had not recovered by the next mark or the end.
     pub recovery_s: Option<f64>,
+    /// Of a failure under checkpoints or a standby: from the end of the outage until its backlog was
+    /// gone. `None` when that had not happened by the next outage or the end.
+    #[serde(default)]
+    pub catch_up_s: Option<f64>,
     /// Whether it changed the load, or a node or link in use. Older journals do not know.
     #[serde(default)]
     pub felt: Option<bool>,
@@ -380,6 +384,11 @@ pub struct ReconfigurationRecord {
     /// Those that set out but did not arrive, because of a failure or the end of the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub abandoned: Vec<Name>,
+    /// Each operator's new number of replicas, and the new replicas with their nodes.
+    #[serde(default)]
+    pub scaled: ByName<u64>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub started: ByName<Name>,
     pub downtime_s: f64,
     /// The `[reconfigure]` key that fired.
     pub trigger: Name,

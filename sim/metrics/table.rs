@@ -339,4 +339,28 @@ metrics! {
         }),
         column: Some((Section::Delivery, 4, WithInterval)),
     }
+    /// The mean number of [replicas](scaling.md) that ran, over all operators and their standbys. A
+    /// series has it only where it can change
+    Replicas("mean_replicas", Number, "replicas", "Replicas") {
+        run: Recorded(|run, _| Some(run.mean_replicas)),
+        series: Recorded(|interval, _| interval.replicas),
+        needs: Needs::Scaling,
+    }
+    /// `mean_replicas` times the measured span, in hours
+    ReplicaHours("replica_hours", Number, "replica-hours", "Replica-hours") {
+        run: Recorded(|run, _| Some(run.mean_replicas * run.whole.end.0 / 3600.0)),
+    }
+    /// Messages that sources sent again after a [restart](recovery.md#checkpoints)
+    Replayed("replayed", Count, "replayed", "Messages replayed") {
+        run: Recorded(|run, _| Some(run.counts.replayed as f64)),
+    }
+    /// The size of the snapshots that operators sent to the store
+    CheckpointTraffic("checkpoint_bytes_per_s", BytesPerSecond, "checkpoints", "Checkpoint traffic") {
+        run: Recorded(|run, _| Some(run.checkpoint_bytes / run.whole.end.0)),
+    }
+    /// The mean time to [catch up](recovery.md#catching-up), over the failures that were caught up on
+    CatchUp("catch_up_s", Seconds, "catch-up", "Time to catch up") {
+        run: Derived(|run, _| mean(run.marks.iter().filter_map(|mark| mark.catch_up_s))),
+        needs: Needs::Change,
+    }
 }

@@ -43,7 +43,7 @@ fn the_manual_lists_every_metric() {
             false => word.into(),
         });
         let needs = match row.needs {
-            Needs::Nothing => "",
+            Needs::Nothing | Needs::Scaling => "",
             Needs::Delivery => " ‡",
             Needs::Change => " †",
             Needs::Backpressure => " §",
@@ -122,11 +122,13 @@ fn records_keep_no_room_for_backpressure_or_joins_that_they_lack() {
 
 #[test]
 fn the_released_journal_is_written_as_it_was_read() {
-    /// Later metrics, which it lacks, come back as null.
+    /// Later metrics, which it lacks, come back as null or empty.
     fn without_later(new: &mut Value, old: &Value) {
         match (new, old) {
             (Value::Object(new), Value::Object(old)) => {
-                new.retain(|key, value| old.contains_key(key) || !value.is_null());
+                new.retain(|key, value| {
+                    old.contains_key(key) || ![json!(null), json!({})].contains(value)
+                });
                 new.iter_mut().for_each(|(key, value)| without_later(value, &old[key]));
             }
             (Value::Array(new), Value::Array(old)) => {

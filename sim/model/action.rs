@@ -3,7 +3,6 @@
 use super::{Bandwidth, LinkId, NodeId, Rate, Seconds, VertexId};
 
 /// One change to a running system. It holds until a later one replaces it.
-// Not `Copy`, so that a later variant may hold a list.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Action {
@@ -25,6 +24,9 @@ pub enum Action {
     Restore(Element),
     /// Sets a link's bandwidth from its second end to its first.
     SetBandwidthBack(LinkId, Bandwidth),
+    /// Gives the operator that this vertex is a replica of one replica on each of these nodes, up
+    /// to its `max_replicas`. Those that run keep their order. All pause while state travels.
+    Scale(VertexId, Vec<NodeId>),
 }
 
 /// What can fail. A site is its nodes and its gateway.
@@ -43,5 +45,17 @@ impl Action {
             Self::Move(operator, node) => Some((operator, node)),
             _ => None,
         }
+    }
+
+    pub(crate) fn as_scale(&self) -> Option<(VertexId, &[NodeId])> {
+        match self {
+            Self::Scale(operator, nodes) => Some((*operator, nodes)),
+            _ => None,
+        }
+    }
+
+    /// Whether it changes the deployment, and not the conditions under which that runs.
+    pub(crate) fn is_reconfiguration(&self) -> bool {
+        matches!(self, Self::Move(..) | Self::Scale(..))
     }
 }

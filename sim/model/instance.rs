@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Action, Application, NodeId, Objective, Partition, Pricing, Runtime, Seed, StreamId, Timeline,
-    Topology, VertexId, WhenFull,
+    Action, Application, NodeId, Objective, Partition, Pricing, Recovery, Runtime, Seed, StreamId,
+    Timeline, Topology, VertexId, WhenFull,
 };
 
 /// A scenario with every draw made: what a placer places and the engine simulates.
@@ -20,6 +20,7 @@ pub struct Instance {
     pub(crate) pricing: Pricing,
     pub(crate) timeline: Timeline,
     pub(crate) runtime: Runtime,
+    pub(crate) recovery: Recovery,
     /// The scenario's seed and the instance's number: the root of placers' and runs' streams.
     pub(crate) seed: Seed,
     /// The fingerprint of its scenario; `None` for one that was measured or generated.
@@ -56,8 +57,9 @@ impl Instance {
         let (app, ends) = (&self.application, self.application.stream(stream));
         self.runtime.flink().is_some_and(|flink| flink.chaining)
             && app.inputs(ends.to).len() == 1
-            && app.logical().siblings(ends.to).len() == 1
-            && app.logical().siblings(ends.from).len() == 1
+            && [ends.from, ends.to]
+                .into_iter()
+                .all(|end| app.logical().slots(end).len() == 1 && app.logical().twin(end).is_none())
             && app.operator(ends.to).is_none_or(|receiver| {
                 receiver.partition != Partition::Key && receiver.room(WhenFull::Drop).is_none()
             })

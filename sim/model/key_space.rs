@@ -1,6 +1,7 @@
 //! The keys of a source's messages, and the replica that each key belongs to.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Keys numbered from zero, of which the k-th has a weight of 1 / (k + 1)^skew: Zipf's law.
@@ -70,13 +71,25 @@ impl fmt::Debug for KeySpace {
 pub struct KeyGroups {
     /// A power of two.
     pub groups: u32,
-    replicas: u32,
+    pub replicas: u32,
 }
 
 impl KeyGroups {
-    pub fn new(replicas: usize) -> Self {
-        let replicas = replicas as u32;
-        Self { groups: (replicas + replicas / 2).next_power_of_two().max(128), replicas }
+    /// The number of groups follows from the `most` replicas, so that rescaling splits none.
+    pub fn new(replicas: usize, most: usize) -> Self {
+        let (replicas, most) = (replicas as u32, most as u32);
+        Self { groups: (most + most / 2).next_power_of_two().max(128), replicas }
+    }
+
+    /// The groups of the replica at this position.
+    pub fn of_replica(self, replica: usize) -> Range<u32> {
+        let first = |replica: u32| (replica * self.groups).div_ceil(self.replicas);
+        first(replica as u32)..first(replica as u32 + 1)
+    }
+
+    /// The share of all groups that these are.
+    pub fn share(self, groups: Range<u32>) -> f64 {
+        groups.len() as f64 / f64::from(self.groups)
     }
 
     /// The position among the replicas of the one that has this key.

@@ -3,16 +3,24 @@
 
 use std::ops::Range;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+use petgraph::unionfind::UnionFind;
 
 use super::dag::{NumberedDag, depths};
-use super::{Stream, Vertex, VertexId};
+use super::standby::add_standbys;
+use super::{KeyGroups, Stream, Vertex, VertexId};
 
 /// Its vertices go by position, since a [`VertexId`] is always one of the physical graph.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LogicalGraph {
-    /// Each vertex's name, and the physical vertices that are its replicas.
+    /// Each vertex's name, and the physical vertices that are its running replicas.
     vertices: IndexMap<String, Range<usize>>,
+    /// By position: how many replicas it is written with, and how many it may have. Those that do
+    /// not run are spares, and follow the others.
+    limits: Vec<[usize; 2]>,
+    /// By position: an operator's standby, and the other way round. Standbys come last.
+    twins: Vec<Option<usize>>,
+    written: Vec<Stream>,
     streams: Vec<[usize; 2]>,
     depths: Vec<usize>,
     /// For each physical vertex, the one here that it is a replica of.
@@ -20,52 +28,116 @@ pub struct LogicalGraph {
 }
 
 impl LogicalGraph {
-    /// `None` when the streams form a cycle.
-    pub(super) fn new(written: &[Vertex], streams: &[Stream]) -> Option<Self> {
-        let (mut vertices, mut positions) = (IndexMap::new(), Vec::new());
-        for (position, vertex) in written.iter().enumerate() {
-            let first = positions.len();
-            positions.resize(first + vertex.replicas(), position);
-            vertices.insert(vertex.name.clone(), first..positions.len());
-        }
-        let streams: Vec<_> = streams.iter().map(|s| [s.from.index(), s.to.index()]).collect();
-        Some(Self { vertices, depths: depths(written.len(), &streams)?, streams, positions })
-    }
-
-    /// The physical graph. A stream becomes one from each of its sender's replicas to each of its
-    /// receiver's, of which an output takes one.
-    pub(super) fn expand(
-        &self,
-        vertices: Vec<Vertex>,
-        streams: Vec<Stream>,
-    ) -> (Vec<Vertex>, Vec<Stream>) {
-        let mut replicas = Vec::with_capacity(self.positions.len());
-        for vertex in vertices {
-            match vertex.replicas() {
+    /// Also gives the physical vertices. `None` when the streams form a cycle.
+    pub(super) fn new(
+        mut all: Vec<Vertex>,
+        mut written: Vec<Stream>,
+    ) -> Option<(Self, Vec<Vertex>)> {
+        let twins = add_standbys(&mut all, &mut written);
+        let limits = all.iter().map(|own| [own.replicas(), own.most_replicas()]).collect();
+        let (mut vertices, mut positions, mut replicas) = (IndexMap::new(), Vec::new(), Vec::new());
+        for (position, vertex) in all.into_iter().enumerate() {
+            let (first, most) = (positions.len(), vertex.most_replicas());
+            positions.resize(first + most, position);
+            vertices.insert(vertex.name.clone(), first..first + vertex.replicas());
+            match most {
                 1 => replicas.push(vertex),
-                count => replicas.extend((1..=count).map(|number| Vertex {
+                _ => replicas.extend((1..=most).map(|number| Vertex {
                     name: format!("{}#{number}", vertex.name),
                     role: vertex.role.clone(),
                 })),
             }
         }
-        let mut between = Vec::with_capacity(streams.len());
-        for Stream { from, to, probability: written_probability, choice, size, .. } in streams {
+        let streams: Vec<_> = written.iter().map(|s| [s.from.index(), s.to.index()]).collect();
+        let depths = depths(vertices.len(), &streams)?;
+        Some((Self { vertices, limits, twins, written, streams, depths, positions }, replicas))
+    }
+
+    /// The same with so many replicas running at each position, as far as it may have them.
+    pub(super) fn with_counts(&self, counts: &[usize]) -> Self {
+        let mut graph = self.clone();
+        for ((running, [_, most]), &count) in
+            graph.vertices.values_mut().zip(&self.limits).zip(counts)
+        {
+            running.end = running.start + count.clamp(1, *most);
+        }
+        graph
+    }
+
+    /// The physical streams. One as written becomes one from each of its sender's replicas to each
+    /// of its receiver's, of which an output takes one.
+    pub(super) fn expand(&self) -> Vec<Stream> {
+        let mut between = Vec::with_capacity(self.written.len());
+        for written in &self.written {
             let [senders, receivers] =
-                [from, to].map(|end| self.vertices[end.index()].clone().map(VertexId::new));
-            let probability = written_probability / receivers.len() as f64;
-            for from in senders {
-                between.extend(receivers.clone().map(|to| Stream {
-                    from,
-                    to,
-                    probability,
-                    choice,
-                    size,
-                    written_probability,
-                }));
+                [written.from, written.to].map(|end| self.vertices[end.index()].clone());
+            let written = &Stream { written_probability: written.probability, ..written.clone() };
+            let probability = written.probability / receivers.len() as f64;
+            for from in senders.map(VertexId::new) {
+                let stream = |to| Stream { from, to, probability, ..written.clone() };
+                between.extend(receivers.clone().map(VertexId::new).map(stream));
             }
         }
-        (replicas, between)
+        between
+    }
+
+    /// By position, how many replicas run.
+    pub fn counts(&self) -> Vec<usize> {
+        self.vertices.values().map(Range::len).collect()
+    }
+
+    /// The replicas that the same vertex as written may have, spares included.
+    pub fn slots(&self, replica: VertexId) -> Range<usize> {
+        let first = self.siblings(replica).start;
+        first..first + self.limits[self.position(replica)][1]
+    }
+
+    pub fn runs(&self, replica: VertexId) -> bool {
+        self.siblings(replica).contains(&replica.index())
+    }
+
+    /// Whether its operator may have more replicas than it is written with.
+    pub fn is_elastic(&self, replica: VertexId) -> bool {
+        let [written, most] = self.limits[self.position(replica)];
+        most > written
+    }
+
+    /// Whether it stands for its operator as written, which has one replica.
+    pub(super) fn is_original(&self, replica: VertexId) -> bool {
+        self.is_first(replica) && self.limits[self.position(replica)][0] == 1
+    }
+
+    /// A replica's standby, or the replica that a standby stands by.
+    #[inline]
+    pub fn twin(&self, replica: VertexId) -> Option<VertexId> {
+        let twin = (*self.twins.get(self.position(replica))?)?;
+        Some(VertexId::new(self.vertices[twin].start + self.number(replica)))
+    }
+
+    pub fn is_standby(&self, replica: VertexId) -> bool {
+        self.twin(replica).is_some_and(|twin| twin < replica)
+    }
+
+    pub fn has_standbys(&self) -> bool {
+        !self.twins.is_empty()
+    }
+
+    /// Its position among its operator's replicas, from zero.
+    pub fn number(&self, replica: VertexId) -> usize {
+        replica.index() - self.siblings(replica).start
+    }
+
+    /// How its operator's keys are divided at present.
+    pub fn key_groups(&self, replica: VertexId) -> KeyGroups {
+        KeyGroups::new(self.siblings(replica).len(), self.slots(replica).len())
+    }
+
+    /// By position, the number of the connected part of the graph that it is in, without gaps.
+    pub fn regions(&self) -> Vec<usize> {
+        let mut joined = UnionFind::new(self.vertices.len());
+        self.streams.iter().for_each(|&[from, to]| _ = joined.union(from, to));
+        let mut numbers = IndexSet::new();
+        joined.into_labeling().into_iter().map(|label| numbers.insert_full(label).0).collect()
     }
 
     pub fn has_replicas(&self) -> bool {
@@ -85,7 +157,7 @@ impl LogicalGraph {
         self.vertices.get(name).cloned().unwrap_or_default()
     }
 
-    /// The replicas of the same vertex as written, this one included.
+    /// The running replicas of the same vertex as written.
     pub fn siblings(&self, replica: VertexId) -> Range<usize> {
         self.vertices[self.position(replica)].clone()
     }

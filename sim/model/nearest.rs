@@ -36,11 +36,14 @@ impl Instance {
         Some(Placement::new(app, |vertex| nodes[vertex.index()].unwrap_or(NodeId::new(0))))
     }
 
-    /// The same with the flows of this placement, in which each sender uses its nearest replicas.
+    /// The same with the replicas and flows of this placement, in which each sender uses its
+    /// nearest replicas.
     pub(crate) fn as_routed(&self, placement: &Placement) -> Cow<'_, Self> {
-        if !self.has_nearest() {
-            return Cow::Borrowed(self);
-        }
+        let scaled = self.as_scaled(placement);
+        if scaled.has_nearest() { Cow::Owned(scaled.routed(placement)) } else { scaled }
+    }
+
+    fn routed(&self, placement: &Placement) -> Self {
         let app = &self.application;
         let receiver = |&stream: &StreamId| app.logical().position(app.stream(stream).to);
         let remoteness = |&id: &StreamId| {
@@ -61,6 +64,6 @@ impl Instance {
                 chances[stream.index()] = app.stream(*stream).written_probability * share;
             }
         }
-        Cow::Owned(Self { application: app.routed(&chances), ..self.clone() })
+        self.with_application(app.routed(&chances))
     }
 }

@@ -19,6 +19,8 @@ pub struct PathLabel {
     pub sink: VertexId,
     /// How many paths it stands for: 1, or all as written between a source and a sink.
     pub count: f64,
+    /// The replicas on it of elastic operators, which may never run.
+    pub elastic: Vec<VertexId>,
     /// The last aggregate or join on it, and what follows.
     tail: Option<String>,
     /// The earlier path with the same tail, whose deliveries it shares.
@@ -215,13 +217,14 @@ fn list_paths(
 fn one_path(
     app: &Application,
     sink: VertexId,
-    vertices: impl Iterator<Item = VertexId>,
+    vertices: impl Iterator<Item = VertexId> + Clone,
     name: fn(&Application, VertexId) -> &str,
 ) -> PathLabel {
+    let elastic = vertices.clone().filter(|&vertex| app.logical().is_elastic(vertex)).collect();
     let (names, combine): (Vec<_>, Vec<_>) =
         vertices.map(|v| (name(app, v), app.combines(v))).unzip();
     let tail = combine.iter().rposition(|&it| it).map(|last| names[last..].join(" → "));
-    PathLabel { name: names.join(" → "), sink, count: 1.0, tail, repeats: None }
+    PathLabel { name: names.join(" → "), sink, count: 1.0, elastic, tail, repeats: None }
 }
 
 fn all_paths(app: &Application, source: &str, sink: VertexId, count: f64) -> PathLabel {
@@ -229,6 +232,7 @@ fn all_paths(app: &Application, source: &str, sink: VertexId, count: f64) -> Pat
         name: format!("{source} → … → {}", app.name(sink)),
         sink,
         count,
+        elastic: Vec::new(),
         tail: None,
         repeats: None,
     }

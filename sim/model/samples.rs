@@ -135,6 +135,7 @@ impl Sketch {
             timeline: Timeline::default(),
             seed: Seed::new(1),
             runtime: Runtime::Ideal,
+            recovery: Default::default(),
             drawn_from: None,
         }
     }

@@ -88,6 +88,10 @@ impl Topology {
         self.routes.set_link(id, link, link.up);
     }
 
+    pub(super) fn share_cores(&mut self, node: NodeId) {
+        self.nodes[node.index()].scheduling = super::Scheduling::Shared;
+    }
+
     pub(crate) fn set_bandwidth(&mut self, link: LinkId, bandwidth: Bandwidth) {
         self.links[link.index()].bandwidth = bandwidth;
     }
@@ -208,6 +212,11 @@ impl Topology {
     #[must_use]
     pub(crate) fn route(&self, from: NodeId, to: NodeId, hops: &mut Vec<Hop>) -> bool {
         self.routes.find(from, to, hops)
+    }
+
+    /// Whether both nodes work, and a route joins them.
+    pub(crate) fn joins(&self, from: NodeId, to: NodeId) -> bool {
+        self.node(from).up && self.node(to).up && self.route(from, to, &mut Vec::new())
     }
 
     /// The propagation delay between two nodes, if a route joins them.

@@ -21,6 +21,18 @@ impl Vertex {
             Role::Source(_) | Role::Sink(_) => 1,
         }
     }
+
+    pub fn most_replicas(&self) -> usize {
+        match &self.role {
+            Role::Operator(operator) => operator.most_replicas(),
+            Role::Source(_) | Role::Sink(_) => 1,
+        }
+    }
+
+    /// How many copies of each replica run: two with a standby.
+    pub fn copies(&self) -> usize {
+        1 + usize::from(matches!(&self.role, Role::Operator(operator) if operator.standby))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -102,9 +114,13 @@ pub struct Operator {
     /// Served messages leave in groups of this many; 1 is no window.
     pub window: u32,
     pub memory: Bytes,
+    /// Of each replica or, under [`Partition::Key`], of all together.
     pub state: Bytes,
     /// How many vertices share its input. Each has all of these keys.
     pub replicas: usize,
+    pub max_replicas: Option<usize>,
+    /// Whether each replica has an active standby.
+    pub standby: bool,
     /// The nodes that `on` permits, in rising order; `None` permits all.
     pub allowed: Option<Arc<[NodeId]>>,
     /// Spent on each message after its service. It holds the replica, and no core.
@@ -225,6 +241,8 @@ impl Operator {
             memory: Bytes(0.0),
             state: Bytes(0.0),
             replicas: 1,
+            max_replicas: None,
+            standby: false,
             allowed: None,
             wait: Seconds(0.0),
             queue: None,
@@ -232,6 +250,10 @@ impl Operator {
             partition: Partition::Random,
             combining: None,
         }
+    }
+
+    pub fn most_replicas(&self) -> usize {
+        self.max_replicas.unwrap_or(0).max(self.replicas)
     }
 
     /// The room in its queue, if it does this when that is full.

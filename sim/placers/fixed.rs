@@ -1,5 +1,6 @@
 //! The placement that the scenario spells out.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -38,11 +39,17 @@ pub(super) struct Fixed(pub BTreeMap<String, String>);
 
 impl Placer for Fixed {
     fn suits(&self, instance: &Instance) -> Result<(), String> {
-        self.assigned(instance).map(drop)
+        self.assigned(&self.scaled(instance)).map(drop)
     }
 
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
-        let (instance, mut draft) = (problem.instance, Draft::for_feasibility(problem));
+        let scaled = if problem.scales {
+            self.scaled(problem.instance)
+        } else {
+            Cow::Borrowed(problem.instance)
+        };
+        let (instance, problem) = (&*scaled, &Problem { instance: &scaled, ..*problem });
+        let mut draft = Draft::for_feasibility(problem);
         for (operator, node) in self.assigned(instance).map_err(PlaceError::Failed)? {
             draft.estimator.place(operator, node);
         }
@@ -58,6 +65,25 @@ impl Placer for Fixed {
 }
 
 impl Fixed {
+    /// An elastic operator whose replicas are named one by one has as many as that.
+    fn scaled<'a>(&self, instance: &'a Instance) -> Cow<'a, Instance> {
+        let (app, graph) = (&instance.application, instance.application.logical());
+        let mut counts = graph.counts();
+        let by_replica =
+            |&v: &VertexId| graph.is_elastic(v) && !self.0.contains_key(app.logical_name(v));
+        for first in app.scalable().filter(by_replica) {
+            let last = graph
+                .slots(first)
+                .rposition(|slot| self.0.contains_key(app.name(VertexId::new(slot))));
+            last.into_iter().for_each(|last| counts[graph.position(first)] = last + 1);
+        }
+        if counts == graph.counts() {
+            Cow::Borrowed(instance)
+        } else {
+            Cow::Owned(instance.with_counts(&counts))
+        }
+    }
+
     fn assigned(&self, instance: &Instance) -> Result<Vec<(VertexId, NodeId)>, String> {
         let topology = &instance.topology;
         let nodes = topology.nodes().map(|n| (topology.node(n).name.as_str(), n)).collect();

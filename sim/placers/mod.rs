@@ -1,5 +1,7 @@
 //! The `Placer` trait, the registry, and one file or folder per strategy. Never prints.
 
+mod around;
+mod autoscalers;
 mod best;
 mod best_sim;
 mod by_limit;
@@ -20,6 +22,7 @@ mod random;
 mod reference;
 mod registry;
 mod repair;
+mod replica_search;
 mod retries;
 mod rtr;
 mod salvage;
@@ -27,13 +30,15 @@ mod score;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use around::place_around;
+pub(crate) use autoscalers::is_autoscaler;
 pub(crate) use cloud::Cloud;
 pub(crate) use entry::Entry;
 pub(crate) use explain::explain;
 pub(crate) use fixed::FIXED;
 pub(crate) use lb::Lb;
 pub(crate) use options::{Conversation, Host, OptionError, OptionKind, OptionSpec, Options};
-pub(crate) use placer::{Explanation, SeedUse};
+pub(crate) use placer::{Autoscaler, Explanation, FirstPlacer, SeedUse};
 pub use placer::{PlaceError, Placer, Problem, Proposal};
 pub use registry::Registry;
 pub(crate) use repair::repair;

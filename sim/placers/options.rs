@@ -26,6 +26,8 @@ pub enum OptionKind {
     Choice(&'static [&'static str]),
     /// A time with its unit, held in seconds.
     Duration,
+    /// The same, which may be zero.
+    Delay,
     /// A path relative to the scenario file.
     File,
     /// A program and its arguments, as a list that is not empty.

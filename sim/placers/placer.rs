@@ -1,8 +1,9 @@
 //! What a placer is given, and what it answers.
 
+use std::fmt;
 use std::sync::OnceLock;
 
-use crate::engine::{Decision, Settings};
+use crate::engine::{Decision, LoadSpan, Settings};
 use crate::model::{Instance, NodeId, Placement, Random, Seconds, Seed, VertexId};
 
 /// A strategy that gives every operator a node.
@@ -24,6 +25,28 @@ pub trait Placer: Send + Sync {
     fn suits(&self, _instance: &Instance) -> Result<(), String> {
         Ok(())
     }
+
+    /// For a built-in autoscaler, its state at the start of a run.
+    #[doc(hidden)]
+    fn autoscaler(&self) -> Option<Box<dyn Autoscaler>> {
+        None
+    }
+}
+
+/// A planner that remembers, and chooses only how many replicas run.
+pub trait Autoscaler {
+    /// By position in the graph as written.
+    fn counts(&mut self, decision: &Decision) -> Vec<usize>;
+}
+
+/// The placer that a run started with, which also places its new replicas.
+#[derive(Clone, Copy)]
+pub struct FirstPlacer<'a>(pub &'a dyn Placer);
+
+impl fmt::Debug for FirstPlacer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 /// What a placer is asked.
@@ -44,6 +67,13 @@ pub struct Problem<'a> {
     pub(crate) settings: Option<&'a Settings>,
     /// Where to note that the placer has used its seed.
     pub(crate) chance: Option<&'a OnceLock<SeedUse>>,
+    /// Whether the answer may run other numbers of replicas than the instance has.
+    pub(crate) scales: bool,
+    /// The share of more load that the replicas which a planner chooses should be enough for.
+    pub(crate) headroom: f64,
+    /// For a planner: what has been done since its last decision, and who places new replicas.
+    pub(crate) load: Option<&'a LoadSpan>,
+    pub(crate) first_placer: Option<FirstPlacer<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,23 +96,19 @@ impl<'a> Problem<'a> {
             explain: false,
             settings: None,
             chance: None,
+            scales: true,
+            headroom: 0.0,
+            load: None,
+            first_placer: None,
         }
     }
 
     /// A new plan by the placer called `name`, for a simulation that has come to a decision.
     pub fn replan(decision: &'a Decision, name: &str) -> Self {
-        let Decision { instance, placement, replication, number, .. } = decision;
+        let Decision { instance, placement, replication, number, load, .. } = decision;
         let seed = instance.seed.named("planner").named(name);
         let seed = seed.numbered("replication", *replication).numbered("plan", *number);
-        Self {
-            instance,
-            current: Some(placement),
-            seed,
-            budget: None,
-            explain: false,
-            chance: None,
-            settings: None,
-        }
+        Self { current: Some(placement), seed, load: Some(load), ..Self::new(instance, name) }
     }
 
     /// Tells a placer that simulates, as `best-sim` does, how its answer will be simulated.

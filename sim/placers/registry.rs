@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::options::NoHost;
 use super::{Entry, Host, OptionError, OptionSpec, Options, Placer};
-use super::{best, best_sim, cloud, command, fixed, lb, lpp, mcts, random, rtr};
+use super::{autoscalers, best, best_sim, cloud, command, fixed, lb, lpp, mcts, random, rtr};
 use crate::model::wording::plain_word;
 
 const BUILT_IN: &[&[Entry]] = &[
@@ -18,6 +18,7 @@ const BUILT_IN: &[&[Entry]] = &[
     best_sim::ENTRIES,
     fixed::ENTRIES,
     command::ENTRIES,
+    autoscalers::ENTRIES,
 ];
 
 /// The placers of release 0.1.0. Never add to them: any later name may be one that a scenario or a

@@ -48,6 +48,11 @@ impl<'a> Score<'a> {
         Self { instance, current, unit, deadlines, has_joins }
     }
 
+    /// With the same units, for the same graph under another load.
+    pub(super) fn on(self, instance: &'a Instance) -> Self {
+        Self { instance, ..self }
+    }
+
     /// The cost of a placement with these amounts, reached after this downtime.
     pub fn cost(&self, amounts: &Amounts, downtime: Seconds) -> f64 {
         amounts.cost(&self.unit, downtime)

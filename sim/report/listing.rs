@@ -60,7 +60,7 @@ fn describe(option: &OptionSpec) -> String {
         OptionKind::Number(least, most) if most > 1e9 => format!("{least} or more"),
         OptionKind::Number(least, most) => format!("{least} to {most}"),
         OptionKind::Choice(words) => words.join(" | "),
-        OptionKind::Duration => "a time".into(),
+        OptionKind::Duration | OptionKind::Delay => "a time".into(),
         OptionKind::File => "a file".into(),
         OptionKind::Command => "a list of words".into(),
         OptionKind::Assignment => "{ OPERATOR = \"NODE\" }".into(),

@@ -8,7 +8,7 @@ use super::fingerprint::fingerprint;
 use super::read::events::{self, Stage};
 use super::read::settings::{self, PlacerSpec, Placers, Reconfigure, RunSettings};
 use super::read::topology::{self, IndexedTopology};
-use super::read::{application, pricing, runtime};
+use super::read::{application, pricing, recovery, runtime};
 use super::tree::Value;
 use super::volume;
 use crate::engine::Settings;
@@ -88,6 +88,9 @@ impl Point {
         let stage = Stage { application: &application, network: &network, duration };
         let timeline = events::read(&self.root, &stage, draws)?;
 
+        let (parts, whole) = ((&application, &*network), longest.warmup + duration);
+        let recovery = recovery::read(self.root.get("recovery"), parts, whole, draws)?;
+
         let (topology, pricing) = (Arc::clone(&network.topology), self.pricing.clone());
         let (objective, drawn_from) = (self.objective, Some(self.fingerprint));
         let instance = Instance {
@@ -97,6 +100,7 @@ impl Point {
             pricing,
             timeline,
             runtime: runtime::read(self.root.get("runtime"), draws)?,
+            recovery,
             seed,
             drawn_from,
         };

@@ -13,6 +13,7 @@ use super::outcome::RunOutcome;
 use super::placing::{self, Bound};
 use super::prepare::Prepared;
 use super::sharding::OwnRuns;
+use super::simulate::Replanning;
 use super::timings::Timings;
 use super::{Placed, Progress, Status, Study, StudyError, overloaded, placer_chance, simulate};
 use crate::engine::Settings;
@@ -312,14 +313,13 @@ impl Execution<'_> {
         };
         let unfit = || String::from("the journal's placement does not fit; run again with --fresh");
         let measured = start.placement.as_ref().ok_or_else(unfit).and_then(|placement| {
-            let planner = (&*planner.name, self.prepared.placer(planner));
-            simulate::run(
-                &task.instance,
-                placement,
-                &settings,
-                task.point.reconfigure.as_ref(),
-                planner,
-            )
+            let replanning = Replanning {
+                rules: task.point.reconfigure.as_ref(),
+                name: &planner.name,
+                planner: self.prepared.placer(planner),
+                first_placer: self.prepared.placer(&task.plan.placers[cell.placer]),
+            };
+            simulate::run(&task.instance, placement, &settings, replanning)
         });
         let is_followed =
             cell.instance * task.plan.replications.first + replication < FOLLOWED_RUNS;

@@ -51,6 +51,12 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
         at_s: plan.at.0,
         moved: named(instance, plan.moved.iter().copied()),
         abandoned: plan.abandoned.iter().map(|&operator| app.name(operator).into()).collect(),
+        scaled: plan
+            .scaled
+            .iter()
+            .map(|&(v, count)| (app.logical_name(v).into(), count as u64))
+            .collect(),
+        started: named(instance, plan.started.iter().copied()),
         downtime_s: plan.downtime.0,
         trigger: plan.trigger.map_or("program", Trigger::name).into(),
     });
@@ -183,6 +189,7 @@ fn mark(mark: &Mark) -> MarkRecord {
         kind: kind.into(),
         name: mark.name.as_str().into(),
         recovery_s,
+        catch_up_s: mark.catch_up.map(|time| time.0),
         felt: Some(mark.felt),
     }
 }

@@ -1,6 +1,6 @@
 //! Asks a placer, and checks and estimates its answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{ByName, Estimated, ExplanationRecord, Name, Placed, Status};
@@ -72,7 +72,10 @@ pub fn named(instance: &Instance, pairs: impl Iterator<Item = (VertexId, NodeId)
 
 /// Every vertex with its node, in deployment order.
 pub fn named_placement(instance: &Instance, placement: &Placement) -> ByName<Name> {
-    named(instance, instance.application.order().iter().map(|&v| (v, placement.node(v))))
+    named(
+        instance,
+        instance.scaled_for(placement).application.order().iter().map(|&v| (v, placement.node(v))),
+    )
 }
 
 fn node_name(instance: &Instance, node: NodeId) -> Name {
@@ -81,7 +84,17 @@ fn node_name(instance: &Instance, node: NodeId) -> Name {
 
 /// The placement that a record names, if it has one and that fits the instance.
 pub fn restore(instance: &Instance, placed: &Placed) -> Option<Placement> {
-    let (app, names) = (&instance.application, placed.placement.as_ref()?);
+    let (written, names) = (&instance.application, placed.placement.as_ref()?);
+    // The placer may have chosen the numbers of replicas.
+    let (graph, named) =
+        (written.logical(), HashSet::<&str>::from_iter(names.iter().map(|own| &*own.0)));
+    let mut counts = graph.counts();
+    for first in written.scalable() {
+        let slots = graph.slots(first).map(|slot| written.name(VertexId::new(slot)));
+        counts[graph.position(first)] = slots.filter(|name| named.contains(name)).count();
+    }
+    let scaled = (counts != graph.counts()).then(|| written.with_counts(&counts));
+    let app = scaled.as_ref().unwrap_or(written);
     let mut placement = Placement::new(app, |_| NodeId::new(0));
     let mut nodes: HashMap<&str, _> = names.iter().map(|(_, node)| (&**node, None)).collect();
     for node in instance.topology.nodes() {
@@ -183,7 +196,7 @@ pub fn thinned(progress: &[(u64, f64)]) -> Vec<(u64, f64)> {
 fn explanations(instance: &Instance, proposal: Proposal) -> Vec<ExplanationRecord> {
     let Proposal { placement, mut explanations, .. } = proposal;
     if explanations.is_empty() {
-        explanations = placers::explain(instance, &placement);
+        explanations = placers::explain(&instance.scaled_for(&placement), &placement);
     }
     let records = explanations.into_iter().map(|explanation| ExplanationRecord {
         operator: instance.application.name(explanation.operator).into(),

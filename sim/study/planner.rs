@@ -6,7 +6,10 @@ use crate::engine::{Decision, Settings};
 use crate::estimate::{Estimate, Estimator};
 use crate::model::wording::some_of;
 use crate::model::{Action, Instance, Placement};
-use crate::placers::{PlaceError, Placer, Problem, Proposal, Registry, Score, salvage};
+use crate::placers::{
+    Autoscaler, FirstPlacer, PlaceError, Placer, Problem, Proposal, Registry, Score, place_around,
+    salvage,
+};
 use crate::scenario::Reconfigure;
 
 /// A planner that is asked every second may have something new to warn of each time.
@@ -18,6 +21,8 @@ pub struct Planner<'a> {
     rules: &'a Reconfigure,
     /// Of the run, for a placer that simulates.
     pub settings: Option<&'a Settings>,
+    pub first_placer: Option<FirstPlacer<'a>>,
+    autoscaler: Option<Box<dyn Autoscaler>>,
     moved: bool,
     /// What it has done so far.
     pub planning: Planning,
@@ -25,14 +30,33 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(name: &'a str, placer: &'a dyn Placer, rules: &'a Reconfigure) -> Self {
-        Self { name, placer, rules, settings: None, moved: false, planning: Planning::default() }
+        let (settings, first_placer, moved, planning) = Default::default();
+        Self {
+            name,
+            placer,
+            rules,
+            settings,
+            first_placer,
+            autoscaler: placer.autoscaler(),
+            moved,
+            planning,
+        }
     }
 
     /// What to do, which may be nothing; or why the placer broke.
     pub fn decide(&mut self, decision: &Decision) -> Result<Vec<Action>, String> {
         let problem = Problem { budget: self.rules.budget, ..Problem::replan(decision, self.name) };
-        let problem = Problem { settings: self.settings, ..problem };
+        let problem = Problem {
+            settings: self.settings,
+            first_placer: self.first_placer,
+            headroom: self.rules.min_gain,
+            ..problem
+        };
         self.planning.asked += 1;
+        if let Some(counts) = self.autoscaler.as_mut().map(|autoscaler| autoscaler.counts(decision))
+        {
+            return Ok(self.scale(decision, &problem, &counts));
+        }
         let running = &decision.placement;
         let (bottleneck, unfit) = match self.placer.place(&problem) {
             Ok(proposal) => match self.obstacle(problem.instance, &proposal.placement) {
@@ -66,11 +90,33 @@ impl<'a> Planner<'a> {
         Ok(Vec::new())
     }
 
+    /// An autoscaler has its way, whatever that gains and whatever it overloads.
+    fn scale(
+        &mut self,
+        decision: &Decision,
+        problem: &Problem<'_>,
+        counts: &[usize],
+    ) -> Vec<Action> {
+        let running = &decision.placement;
+        if *counts == running.counts(&decision.instance.application) {
+            return Vec::new();
+        }
+        match place_around(problem, counts, |v| running.runs(v).then(|| running.node(v))) {
+            Ok(plan) => decision.moves_to(&plan),
+            Err(obstacle) => {
+                self.planning.infeasible += 1;
+                self.planning.reason.get_or_insert(obstacle.to_string());
+                Vec::new()
+            }
+        }
+    }
+
     /// The plan for the whole, if it does for the rest; or else a new one. A placer that cannot take
     /// on such a remainder has no plan.
     fn plan_for_the_rest(&self, rest: &Problem<'_>, whole: Option<&Proposal>) -> Option<Proposal> {
         let holds = |plan: &Proposal| self.obstacle(rest.instance, &plan.placement).is_none();
         let app = &rest.instance.application;
+        let whole = whole.filter(|whole| whole.placement.fits(app));
         let kept = whole.map(|whole| Placement::new(app, |v| whole.placement.node(v)).into());
         kept.filter(holds).or_else(|| self.placer.place(rest).ok().filter(holds))
     }
@@ -102,11 +148,17 @@ impl<'a> Planner<'a> {
         let Some((now, then)) = score.rank_of(running).zip(score.rank_of(&plan.placement)) else {
             return true;
         };
+        let replicas = |own: &Placement| own.operators(&problem.instance.application).count();
+        if then.missed == 0 && replicas(&plan.placement) < replicas(running) {
+            return true;
+        }
         let enough =
             then.missed < now.missed || then.cost <= now.cost * (1.0 - self.rules.min_gain);
         // The built-in placers that place anew are expected to lose at times, and `min_gain` to hold
         // plans back. A search that ends behind its start has gone by something else.
-        if (self.is_own() && then >= now) || (!plan.progress.is_empty() && then > now) {
+        let has_searched =
+            !plan.progress.is_empty() && plan.placement.fits(&problem.instance.application);
+        if (self.is_own() && then >= now) || (has_searched && then > now) {
             self.warn(&vetoed("the estimate expects no gain under the load measured so far"));
         }
         self.planning.too_small += u64::from(!(then < now && enough));
@@ -185,7 +237,15 @@ mod tests {
         let rules = Reconfigure { budget: None, min_gain, accept_always: false };
         let mut planner = Planner::new("it", &placer, &rules);
         let (at, trigger, placement) = (Seconds(3.0), Trigger::At, placed(&instance, from));
-        let decision = Decision { at, trigger, instance, placement, replication: 0, number: 0 };
+        let decision = Decision {
+            at,
+            trigger,
+            instance,
+            placement,
+            replication: 0,
+            number: 0,
+            load: Default::default(),
+        };
         Ok((!planner.decide(&decision)?.is_empty(), planner.planning))
     }
 
@@ -221,7 +281,15 @@ mod tests {
             let (placer, placement) = (Answer(Ok(placed(&instance, to))), placed(&instance, from));
             let rules = Reconfigure { budget: None, min_gain: 0.5, accept_always: false };
             let (at, trigger) = (Seconds(3.0), Trigger::At);
-            let decision = Decision { at, trigger, instance, placement, replication: 0, number: 0 };
+            let decision = Decision {
+                at,
+                trigger,
+                instance,
+                placement,
+                replication: 0,
+                number: 0,
+                load: Default::default(),
+            };
             Planner::new("it", &placer, &rules).decide(&decision).unwrap().len()
         };
         assert_eq!([moves("near", "far"), moves("far", "near")], [1, 0]);

@@ -8,18 +8,28 @@ use super::planner::Planner;
 use super::{Measured, Planning};
 use crate::engine::{Excess, Measurements, Settings, Simulation, Workload, per_plan};
 use crate::model::{Instance, Placement};
-use crate::placers::Placer;
+use crate::placers::{FirstPlacer, Placer};
 use crate::scenario::Reconfigure;
 
-/// The run's record, or why it failed. The planner comes by name; `none` has no placer.
+/// Who changes a run's placement.
+#[derive(Clone, Copy, Default)]
+pub struct Replanning<'a> {
+    pub rules: Option<&'a Reconfigure>,
+    /// The planner; `none` has no placer.
+    pub name: &'a str,
+    pub planner: Option<&'a dyn Placer>,
+    /// It places new replicas for a planner that does not.
+    pub first_placer: Option<&'a dyn Placer>,
+}
+
+/// The run's record, or why it failed.
 pub fn run(
     instance: &Arc<Instance>,
     placement: &Placement,
     settings: &Settings,
-    rules: Option<&Reconfigure>,
-    planner: (&str, Option<&dyn Placer>),
+    replanning: Replanning<'_>,
 ) -> Result<Measured, String> {
-    let (found, planning) = measure(instance, placement, settings, rules, planner)?;
+    let (found, planning) = measure(instance, placement, settings, replanning)?;
     guarded("the run", || Measured { planning, ..record(instance, placement, found) })
 }
 
@@ -28,8 +38,7 @@ pub fn measure(
     instance: &Arc<Instance>,
     placement: &Placement,
     settings: &Settings,
-    rules: Option<&Reconfigure>,
-    (name, placer): (&str, Option<&dyn Placer>),
+    Replanning { rules, name, planner: placer, first_placer }: Replanning<'_>,
 ) -> Result<(Measurements, Option<Box<Planning>>), String> {
     guarded("the run", || {
         let workload = Workload::of(instance, placement, settings, placer.is_some());
@@ -41,7 +50,10 @@ pub fn measure(
         let mut simulation = Simulation::new(Arc::clone(instance), placement, &settings);
         let mut planner =
             placer.zip(rules).map(|(placer, rules)| Planner::new(name, placer, rules));
-        planner.iter_mut().for_each(|planner| planner.settings = Some(&settings));
+        if let Some(planner) = &mut planner {
+            (planner.settings, planner.first_placer) =
+                (Some(&settings), first_placer.map(FirstPlacer));
+        }
         while let Some(planner) = &mut planner
             && let Some(decision) = simulation.next_decision()
         {

@@ -8,6 +8,7 @@ use super::Simulation;
 use crate::engine::monitor::Monitor;
 use crate::engine::observation::Snapshot;
 use crate::engine::settings::FIRST_WAIT;
+use crate::engine::supervisor::Supervisor;
 use crate::engine::system::System;
 use crate::engine::{Decision, Trigger};
 use crate::model::{Seconds, Time};
@@ -21,12 +22,15 @@ impl Simulation {
         let start = self.system.network.recorder.measured.start;
         self.system.apply_load();
         self.follow_sizes();
+        self.system.cap_replicas();
         self.run_to_barrier(Time::ZERO);
         while self.system.now < start && !self.system.is_halted() {
+            self.resume();
             self.run_to_barrier(start);
         }
         self.read_meter();
         self.observed = Snapshot::of(&self.system, &self.meter);
+        self.monitor.iter_mut().for_each(|monitor| _ = monitor.take_load(&self.system));
         self.start_cohort();
         self.watch_overload();
         self.settle();
@@ -55,9 +59,16 @@ impl Simulation {
 
     fn run_to_barrier(&mut self, until: Time) {
         let next_check = self.monitor.as_ref().map_or(Time::NEVER, Monitor::next_time);
-        self.system.run(until.min(self.timeline.next_time()).min(next_check));
+        let next_step = self.system.supervisor.as_ref().map_or(Time::NEVER, Supervisor::next_time);
+        let due = [
+            self.timeline.next_time(),
+            self.system.wiring.next_resumption(),
+            next_check,
+            next_step,
+        ];
+        self.system.run(due.into_iter().fold(until, Time::min));
         if let Some(monitor) = &mut self.monitor {
-            monitor.advance(&self.system.network, self.system.topology(), self.system.now);
+            monitor.advance(&self.system);
         }
     }
 
@@ -77,13 +88,17 @@ impl Simulation {
         let deadline = measured.end + self.origin.settings.max_wait.into();
         let (deadline, mut wait) = (deadline.min((Time::LIMIT * 2.0).into()), FIRST_WAIT.into());
         loop {
-            let System { network, wiring, now, .. } = &self.system;
+            let System { network, wiring, supervisor, now, .. } = &self.system;
             let stragglers = network.under_way().filter(|m| measured.contains(&m.birth)).count();
             let over = *now >= deadline || self.system.is_halted();
             let results_to_come =
                 || network.tasks.open_windows().any(|m| measured.contains(&m.birth));
-            if over || (stragglers == 0 && wiring.moving.is_empty() && !results_to_come()) {
-                return stragglers as u64;
+            let is_recovering = supervisor.as_ref().is_some_and(Supervisor::is_recovering);
+            if stragglers == 0 && !wiring.is_reconfiguring() && !is_recovering && !results_to_come()
+            {
+                return 0;
+            } else if over {
+                return self.system.unfinished().count() as u64;
             }
             let next_look = deadline.min(measured.end + wait);
             while self.system.now < next_look && !self.system.is_halted() {
@@ -94,21 +109,23 @@ impl Simulation {
         }
     }
 
-    /// A trigger that fires during a migration waits for its end.
+    /// A trigger that fires during a reconfiguration waits for its end.
     pub(super) fn poll_triggers(&mut self) -> Option<Trigger> {
         let System { wiring, now, .. } = &self.system;
-        let trigger = self.monitor.as_mut().filter(|_| wiring.moving.is_empty())?.fire(*now)?;
+        let trigger = self.monitor.as_mut().filter(|_| !wiring.is_reconfiguring())?.fire(*now)?;
         self.decisions += 1;
         self.last_trigger = Some((*now, trigger));
         Some(trigger)
     }
 
-    pub(super) fn decision(&self, trigger: Trigger) -> Option<Decision> {
-        let (monitor, placement) = (self.monitor.as_ref()?, self.placement().clone());
+    pub(super) fn decision(&mut self, trigger: Trigger) -> Option<Decision> {
+        let (at, placement) = (self.now(), self.placement().clone());
+        let monitor = self.monitor.as_mut()?;
         Some(Decision {
-            at: self.now(),
+            at,
             trigger,
-            instance: monitor.measured(&self.system.network, self.system.topology(), &placement),
+            instance: monitor.measured(&self.system),
+            load: monitor.take_load(&self.system),
             placement,
             replication: self.origin.settings.replication,
             number: self.decisions - 1,

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexMap;
-
 use super::Simulation;
 use crate::engine::overrides::Cause;
+use crate::engine::plan::Plan;
 use crate::engine::system::System;
 use crate::engine::timeline::Occurrence;
 use crate::engine::{Excess, Mark, MarkKind, actions};
-use crate::model::{Action, NodeId, VertexId};
+use crate::model::{Action, Restart, Time, VertexId};
 
 impl Simulation {
     /// Where the guard of the settings will say why it has ended the run, if it does.
@@ -25,11 +24,13 @@ impl Simulation {
             let due = self.timeline.take_due(self.system.now, &mut self.system.conditions);
             self.enact(due);
         }
+        self.resume();
     }
 
     pub(in crate::engine) fn apply_unchecked(&mut self, actions: &[Action]) {
         let (name, actions) = (actions::mark_name(self.instance(), actions), actions.to_vec());
         self.enact(vec![Occurrence { cause: Cause::Caller, name, actions, ends: false }]);
+        self.resume();
     }
 
     fn enact(&mut self, occurrences: Vec<Occurrence>) {
@@ -59,57 +60,101 @@ impl Simulation {
         }
         if !self.has_ended() {
             let begun = occurrences.iter().filter(|o| !o.ends).flat_map(|o| &o.actions);
-            let moves = begun.filter_map(|action| action.as_move()).collect();
+            let plan = Plan::of(&self.system, begun);
             occurrences.into_iter().for_each(|occurrence| self.mark(occurrence, felt));
-            self.start_migrations(moves);
+            self.reconfigure(&plan);
             self.start_cohort();
         }
-        // A link that has just become quicker may have brought an operator in.
-        self.resume_arrived();
     }
 
     fn mark(&mut self, occurrence: Occurrence, felt: bool) {
         let Some(kind) = occurrence.mark() else { return };
-        let mark = Mark { at: self.now(), kind, name: occurrence.name, felt, recovery: None };
+        // A failure that stops nothing leaves nothing to catch up on.
+        let is_covered =
+            kind == MarkKind::Failure && self.instance().recovery.checkpoints.is_some();
+        let catch_up = is_covered.then(Default::default);
+        let mark =
+            Mark { at: self.now(), kind, name: occurrence.name, felt, recovery: None, catch_up };
         self.phases.mark(mark, &mut self.system.network.recorder, self.system.now);
         if let Some(monitor) = self.monitor.as_mut().filter(|_| kind != MarkKind::Change) {
-            monitor.notice_failure();
+            monitor.notice_failure(&self.system);
         }
     }
 
-    fn start_migrations(&mut self, mut moves: IndexMap<VertexId, NodeId>) {
-        let System { wiring, now, .. } = &self.system;
-        moves.retain(|v, to| wiring.placement.node(*v) != *to && !wiring.moving.contains_key(v));
-        if moves.is_empty() {
+    fn reconfigure(&mut self, plan: &Plan) {
+        if plan.is_empty() {
             return;
         }
-        let (now, at) = (*now, self.now());
+        let now = self.system.now;
         let trigger = self.last_trigger.filter(|&(time, _)| time == now).map(|(_, why)| why);
         self.read_meter();
         self.phases.reconfigure(&mut self.system.network.recorder, now);
-        self.system.wiring.moving.extend(&moves);
-        self.reconfigurations.begin(moves.into_iter().collect(), trigger, now, at);
+        self.reconfigurations.begin(plan, trigger, &self.system);
+        self.pause_for(plan);
+        plan.scales.iter().for_each(|(&first, nodes)| self.system.rescale(first, nodes));
+        self.system.wiring.moving.extend(&plan.moves);
         self.rewire();
         self.watch_overload();
     }
 
-    /// Resumes the operators whose code and state have reached their new nodes.
+    fn pause_for(&mut self, plan: &Plan) {
+        let (System { instance, wiring, .. }, settings) = (&mut self.system, &self.origin.settings);
+        let (app, restart) = (&instance.application, Time::from(settings.restart_time));
+        if settings.restart == Restart::Application {
+            let operators = app.vertices().filter(|&vertex| app.operator(vertex).is_some());
+            let awaited = plan.scales.keys().chain(plan.moves.keys()).copied().collect();
+            return wiring.pause(operators.collect(), awaited, restart);
+        }
+        for &first in plan.scales.keys() {
+            wiring.pause(
+                app.logical().slots(first).map(VertexId::new).collect(),
+                vec![first],
+                restart,
+            );
+        }
+        // A migration is a pause by itself.
+        for &operator in plan.moves.keys().filter(|_| restart > Time::ZERO) {
+            wiring.pause([operator].into(), vec![operator], restart);
+        }
+    }
+
+    /// Ends the pauses that are over, takes the steps of recovery that are due, and then begins
+    /// checkpoints. Even a change at this instant may have brought an operator in.
+    pub(super) fn resume(&mut self) {
+        loop {
+            self.resume_arrived();
+            let Some((supervisor, mut system)) = self.system.supervised() else { return };
+            let Some(step) = supervisor.next_step(&system) else {
+                return supervisor.carry_on(&mut system);
+            };
+            self.read_meter();
+            self.system.recover(step);
+            self.rewire();
+            self.follow_sizes();
+            self.watch_overload();
+        }
+    }
+
+    /// Resumes the operators whose state has reached their nodes, once they have restarted.
     fn resume_arrived(&mut self) {
-        let System { network, wiring, now, .. } = &self.system;
-        let mut arrived = wiring.moving.clone();
-        arrived.retain(|&operator, _| wiring.arrival_time(network, operator) <= *now);
-        if arrived.is_empty() {
-            return;
-        }
-        self.read_meter();
-        for (operator, node) in arrived {
-            self.system.wiring.placement.set(operator, node);
-            self.system.wiring.moving.remove(&operator);
-        }
-        self.rewire();
-        self.watch_overload();
-        if let Some(monitor) = &mut self.monitor {
-            monitor.start_cooldown(self.system.now);
+        let now = self.system.now;
+        while self.system.wiring.has_arrivals(&self.system.network, now)
+            || self.system.wiring.next_resumption() <= now
+        {
+            self.read_meter();
+            let System { network, wiring, supervisor, .. } = &mut self.system;
+            let was_reconfiguring = wiring.is_reconfiguring();
+            for (operator, kind) in wiring.end_arrived(network, now) {
+                supervisor
+                    .iter_mut()
+                    .for_each(|supervisor| supervisor.notice_arrival(operator, kind));
+            }
+            wiring.end_pauses(now);
+            self.rewire();
+            self.watch_overload();
+            if let Some(monitor) = self.monitor.as_mut().filter(|_| was_reconfiguring) {
+                monitor.start_cooldown(now);
+            }
         }
     }
 
@@ -132,8 +177,9 @@ impl Simulation {
     /// Follows every change to the load, the network or the placement. An operator's pause does not
     /// end an overload: its arrival may.
     pub(super) fn watch_overload(&mut self) {
+        self.system.cap_replicas();
         let System { network, wiring, now, .. } = &self.system;
-        let pending = self.overloads.at_end() && !wiring.moving.is_empty();
+        let pending = self.overloads.at_end() && wiring.is_reconfiguring();
         if *now < network.recorder.measured.end && !pending {
             self.overloads.look(&self.system);
         }

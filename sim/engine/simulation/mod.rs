@@ -17,13 +17,15 @@ use super::observation::{Observation, Snapshot};
 use super::owed::Owed;
 use super::phases::Phases;
 use super::reconfigurations::ReconfigurationLog;
-use super::recovery::add_recovery_times;
+use super::settling::add_recovery_times;
 use super::system::System;
 use super::time_series::TimeSeries;
 use super::timeline::TimelinePlayer;
 use super::yields::yields;
-use super::{Decision, Measurements, MessageCounts, Origin, Overloads, Settings, Trigger};
-use crate::model::{Action, Instance, Placement, Seconds, Time, Topology};
+use super::{
+    Decision, MarkKind, Measurements, MessageCounts, Origin, Overloads, Settings, Trigger,
+};
+use crate::model::{Action, Application, Instance, Placement, Seconds, Time, Topology};
 
 /// In a run without triggers, a trend has one point for this many of the recorder's bins.
 const BINS_PER_TREND_POINT: usize = 10;
@@ -121,7 +123,7 @@ impl Simulation {
 
     /// What is simulated, as it was at the start.
     pub fn instance(&self) -> &Arc<Instance> {
-        &self.system.instance
+        &self.origin.instance
     }
 
     /// The network as it is now: failed nodes are not among its hosts.
@@ -129,7 +131,7 @@ impl Simulation {
         self.system.topology()
     }
 
-    /// Where the operators are now. One that migrates is on its old node until it has arrived.
+    /// Where the operators are now, and which replicas run. One that migrates is on its old node until it has arrived.
     pub fn placement(&self) -> &Placement {
         &self.system.wiring.placement
     }
@@ -170,13 +172,14 @@ impl Simulation {
         self.observed.since(&earlier, &self.system)
     }
 
-    /// Does the actions now, as an event of the scenario would. Moves begin after the others, and
-    /// make one reconfiguration. A move to where the operator is, or is going, is no move.
+    /// Does the actions now, as an event of the scenario would. Moves and rescalings begin after the
+    /// others, and make one reconfiguration. A move to where the operator is, or is going, is no move.
     ///
     /// # Errors
     /// When any of them cannot be done, none is: the run has ended, a value is out of range, the
     /// load would pass the limits on a run's messages, or a move is of an operator under way,
-    /// against its `on`, to a failed node or past a node's memory. A move that overloads a node or
+    /// against its `on`, to a failed node or past a node's memory, or a rescaling passes
+    /// `max_replicas`. A move that overloads a node or
     /// link is carried out.
     pub fn apply(&mut self, actions: &[Action]) -> Result<(), ActionError> {
         if !actions.is_empty() {
@@ -201,12 +204,21 @@ impl Simulation {
         self.series.take_if(|_| unwatched && !held_up);
         let visits = self.system.network.queues().map(|queue| queue.totals.served).sum();
         let arrived = self.system.network.recorder.arrivals();
+        let replica_time = self.system.replica_time();
         let unfinished = self.wait_for_stragglers();
-        let [owed, due] = self.owed(unfinished);
+        let has_rescaled = self.reconfigurations.has_rescaled();
+        let instance = match has_rescaled {
+            true => Arc::new(self.system.running.with_counts(&self.system.peak_counts)),
+            false => Arc::clone(&self.system.running),
+        };
+        let [owed, due] = self.owed(&instance.application, unfinished);
+        let supervised = self.system.supervised();
+        let catch_ups = supervised.map(|(supervisor, mut system)| supervisor.finish(&mut system));
 
-        let System { instance, network, wiring, now, .. } = &self.system;
-        let recorder = &network.recorder;
-        let accounts = Accounts { app: &instance.application, recorder, owed, due, arrived };
+        let System { network, wiring, now, .. } = &self.system;
+        let (app, recorder) = (&instance.application, &network.recorder);
+        let accounts = Accounts { app, has_rescaled, recorder, owed, due, arrived };
+        let span = recorder.measured.end - recorder.measured.start;
         let per_point = if unwatched { BINS_PER_TREND_POINT } else { 1 };
         let trend = recorder.bins.chunks(per_point).map(|bins| Bin::sum(bins).mean_latency());
         let series = self.series.unwrap_or_default();
@@ -218,33 +230,37 @@ impl Simulation {
                 under_way: network.under_way().count() as u64,
                 ..recorder.counts
             },
+            mean_replicas: replica_time as f64 / span.0 as f64,
+            checkpoint_bytes: network.tasks.checkpoints.as_ref().map_or(0, |all| all.bytes) as f64,
             overloads: self.overloads,
             lags,
-            resources: self.meter.resources(&self.system, &series.resources),
+            resources: self.meter.resources(&self.system, &instance, &series.resources),
             reconfigurations: self.reconfigurations.finish(wiring, *now),
-            sample: recorder.sample(),
+            sample: accounts.sample(),
             series: series.finish(&accounts),
             steady_trend: steady.then(|| trend.collect()),
             origin: HiddenOrigin(Some(Arc::new(self.origin))),
             ..self.phases.finish(&accounts, &instance.pricing)
         };
         add_recovery_times(&mut measurements);
+        for (time, took) in catch_ups.into_iter().flatten() {
+            let (at, marks) = (recorder.clock(time), measurements.marks.iter_mut());
+            let failures = marks.filter(|mark| mark.kind == MarkKind::Failure && mark.at == at);
+            failures.for_each(|mark| mark.catch_up = took.map(Time::seconds));
+        }
         measurements
     }
 
     /// The deliveries that are missing, now that the run has ended with so many `unfinished`, and
     /// those that were due behind aggregates and joins.
-    fn owed(&mut self, unfinished: u64) -> [Owed; 2] {
+    fn owed(&mut self, app: &Application, unfinished: u64) -> [Owed; 2] {
         self.system.count_unsent();
-        let System { instance, network, wiring, .. } = &mut self.system;
-        let mut shortfall = std::mem::take(&mut network.recorder.shortfall);
-        let recorder = &network.recorder;
+        let mut shortfall = std::mem::take(&mut self.system.network.recorder.shortfall);
         if unfinished > 0 {
-            let left = wiring.under_way(network);
-            let measured = left.filter_map(|(vertex, m)| recorder.whereabouts(vertex, m.birth));
-            measured.for_each(|whereabouts| shortfall.add(whereabouts, 1.0));
+            self.system.unfinished().for_each(|whereabouts| shortfall.add(whereabouts, 1.0));
         }
-        let (app, gets_results) = (&instance.application, &recorder.gets_results);
+        let network = &self.system.network;
+        let (recorder, gets_results) = (&network.recorder, &network.recorder.gets_results);
         let [missing, due] = [shortfall, recorder.offered.clone()].map(|s| s.and(&recorder.unsent));
         let yields = yields(app, network, [&due, &missing]);
         let owed =

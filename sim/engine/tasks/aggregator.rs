@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::message::Message;
+use crate::engine::message::{Message, Parcel};
 use crate::engine::size_factor::SizeFactor;
 use crate::engine::variate::bounded;
-use crate::model::{Aggregate, Time};
+use crate::model::{Aggregate, Seed, Time};
 
 /// A pane takes about as much memory as this many messages.
 const MESSAGES_PER_PANE: usize = 8;
@@ -58,7 +58,7 @@ impl Pane {
 /// What one key has in its open windows. Every pane belongs to the next window that closes.
 ///
 /// It is a queue of two stacks, so a result takes the same time however many windows overlap.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Panes {
     /// The oldest last. Each is summed with all before it here.
     older: Vec<Pane>,
@@ -93,8 +93,10 @@ impl Panes {
         Some(Message { tag: newest.tag.scaled(SizeFactor::new(size / count as f64)), ..newest })
     }
 
-    fn close(&mut self, window: i128, results: &mut Vec<Message>) {
-        results.extend(self.result());
+    /// A result is known by its window and by `key`, which stands for its operator too.
+    fn close(&mut self, window: i128, key: Seed, results: &mut Vec<Parcel>) {
+        results
+            .extend(self.result().map(|message| Parcel { message, id: key.child(window as u64) }));
         self.fresh = 0;
         while self.older.pop_if(|pane| pane.last <= window).is_some() {}
         if self.newer.first().is_some_and(|oldest| oldest.last <= window) {
@@ -107,8 +109,10 @@ impl Panes {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Aggregator {
+    /// Tells its results from those of others. Replicas that go by key have the same.
+    seed: Seed,
     grid: Grid,
     by_time: bool,
     keys: BTreeMap<u32, Panes>,
@@ -117,7 +121,7 @@ pub struct Aggregator {
 }
 
 impl Aggregator {
-    pub fn new(windows: Aggregate, start: Time) -> Self {
+    pub fn new(windows: Aggregate, start: Time, seed: Seed) -> Self {
         let grid = match windows {
             Aggregate::Time { over, every } => {
                 let [over, every] = [over, every].map(|span| bounded(span).0.max(1).into());
@@ -129,7 +133,7 @@ impl Aggregator {
             }
         };
         let by_time = matches!(windows, Aggregate::Time { .. });
-        Self { grid, by_time, keys: BTreeMap::new(), next: None }
+        Self { seed, grid, by_time, keys: BTreeMap::new(), next: None }
     }
 
     /// When the next window of time closes.
@@ -141,20 +145,20 @@ impl Aggregator {
 
     /// Closes the windows of time that have ended by `now`.
     #[inline]
-    pub fn close_until(&mut self, now: Time, results: &mut Vec<Message>) {
+    pub fn close_until(&mut self, now: Time, results: &mut Vec<Parcel>) {
         while let Some(window) = self.next.filter(|_| self.due() <= now) {
-            self.keys.retain(|_, key| {
-                key.close(window, results);
-                key.len() > 0
+            self.keys.retain(|&key, panes| {
+                panes.close(window, self.seed.child(key.into()), results);
+                panes.len() > 0
             });
             self.next = (!self.keys.is_empty()).then_some(window + 1);
         }
     }
 
     /// Takes in a message whose service has just ended.
-    pub fn add(&mut self, message: Message, key: u32, results: &mut Vec<Message>) {
+    pub fn add(&mut self, message: Message, number: u32, results: &mut Vec<Parcel>) {
         self.close_until(message.time, results);
-        let key = self.keys.entry(key).or_default();
+        let key = self.keys.entry(number).or_default();
         let position = if self.by_time { message.time.0 } else { key.seen };
         let [first, last] = self.grid.windows(position.into());
         key.seen += 1;
@@ -165,7 +169,30 @@ impl Aggregator {
         if self.by_time {
             self.next = Some(first);
         } else if self.grid.end(first) == i128::from(key.seen) {
-            key.close(first, results);
+            key.close(first, self.seed.child(number.into()), results);
+        }
+    }
+
+    /// Gives the results of the windows that are open, as they stand.
+    pub fn close_early(self, results: &mut Vec<Parcel>) {
+        for (key, mut panes) in self.keys.into_iter().filter(|(_, panes)| panes.fresh > 0) {
+            let window = self.next.unwrap_or_else(|| self.grid.windows(panes.seen.into())[0]);
+            panes.close(window, self.seed.child(key.into()), results);
+        }
+    }
+
+    /// One without keys, whose results will not be taken for this one's unless it `goes_by_key`.
+    pub fn successor(&self, goes_by_key: bool, now: Time) -> Self {
+        let seed = if goes_by_key { self.seed } else { self.seed.numbered("from", now.0) };
+        Self { seed, keys: BTreeMap::new(), next: None, ..*self }
+    }
+
+    /// Hands each key to its `owner` among the heirs. All have closed their windows up to one time.
+    pub fn bequeath(self, heirs: &mut [Self], owner: impl Fn(u32) -> usize) {
+        for (key, panes) in self.keys {
+            let heir = &mut heirs[owner(key)];
+            heir.keys.insert(key, panes);
+            heir.next = self.next;
         }
     }
 
@@ -193,13 +220,13 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::model::Seed;
 
     #[test]
     fn a_sliding_window_gives_what_its_last_messages_do() {
         let mut random = Seed::new(1).random();
         for (over, every) in [(1, 1), (7, 1), (7, 3), (6, 2), (2, 5), (50, 7)] {
-            let mut windows = Aggregator::new(Aggregate::Count { over, every }, Time::ZERO);
+            let mut windows =
+                Aggregator::new(Aggregate::Count { over, every }, Time::ZERO, Seed::new(1));
             let (mut all, mut results) = (Vec::new(), Vec::new());
             for count in 1..300 {
                 let sized =
@@ -207,7 +234,7 @@ mod tests {
                 all.push(Message { birth: Time(random.random_range(0..1000)), ..sized });
                 windows.add(all[all.len() - 1], 0, &mut results);
                 assert_eq!(results.len(), usize::from(count % every == 0));
-                let Some(result) = results.pop() else { continue };
+                let Some(Parcel { message: result, .. }) = results.pop() else { continue };
                 let last = &all[all.len().saturating_sub(over as usize)..];
                 assert_eq!(Some(result.birth), last.iter().map(|message| message.birth).max());
                 let sizes: f64 = last.iter().map(|message| message.tag.scale().factor()).sum();

@@ -17,6 +17,7 @@ impl Network {
             }),
             Coupling::Free | Coupling::Chained => {}
         }
+        self.tasks.checkpoints.iter_mut().for_each(|all| all.streams[stream].buffers = 0);
         let receiver = &mut self.tasks.vertices[handover.receiver];
         receiver.borrowed.retain(|&(_, other)| other != stream);
         receiver.caller = matches!(coupling, Coupling::Chained).then_some(handover.sender);
@@ -31,7 +32,7 @@ impl Network {
     /// Gives an operator a message that has come along with it.
     pub fn restore(&mut self, vertex: usize, message: Message) {
         match self.stations[vertex].is_task {
-            true => _ = self.enqueue(vertex, message),
+            true => _ = self.stations[vertex].queue_mut().map(|queue| queue.line.push(message)),
             false => self.arrive::<false>(vertex, message),
         }
     }
@@ -58,19 +59,21 @@ impl Network {
         }
     }
 
-    /// Follows every rewiring: each task looks again at what holds it up. Those that are `moving`
+    /// Follows every rewiring: each task looks again at what holds it up. Those that are `paused`
     /// keep their windows open.
-    pub fn resume_tasks(&mut self, moving: impl Fn(usize) -> bool, now: Time) {
+    pub fn resume_tasks(&mut self, paused: impl Fn(usize) -> bool, now: Time) {
         for (vertex, task) in self.tasks.vertices.iter_mut().enumerate() {
             task.end_block(now);
             task.held_back.clear();
-            (task.incoming, task.is_paused) = (0, moving(vertex));
+            (task.incoming, task.is_paused) = (0, paused(vertex));
         }
         for stream in 0..self.tasks.streams.len() {
             let handover = &self.tasks.streams[stream];
             if let (Coupling::Chained, receiver) = (&handover.coupling, handover.receiver) {
                 let held = std::mem::take(&mut self.channels[stream]);
-                held.all().messages().for_each(|message| _ = self.enqueue(receiver, message));
+                held.all()
+                    .messages()
+                    .for_each(|message| _ = self.receive(stream, receiver, message));
             }
             self.send_buffers(stream, now);
         }

@@ -40,12 +40,17 @@ pub struct Handover {
     pub size: Bytes,
     /// What buffers have brought since the route was laid.
     pub carried: Carried,
+    /// The stream that takes a copy of each message to the receiver's standby.
+    pub mirror: Option<usize>,
 }
 
 impl Handover {
     pub(super) fn new(app: &Application, id: StreamId) -> Self {
         let stream = app.stream(id);
+        let standby = app.logical().twin(stream.to).filter(|&twin| app.logical().is_standby(twin));
+        let mirror = standby.zip(app.inputs(stream.to).binary_search(&id).ok());
         Self {
+            mirror: mirror.map(|(standby, at)| app.inputs(standby)[at].index()),
             sender: stream.from.index(),
             receiver: stream.to.index(),
             input: app.logical().position(stream.from),

@@ -6,6 +6,10 @@ use crate::engine::network::Network;
 use crate::engine::size_factor::SizeFactor;
 use crate::model::Time;
 
+/// A source that replays keeps so many messages in its receiver's queue. The rest stays its lag, and
+/// the next barrier does not have to wait for that.
+const REPLAY_AHEAD: usize = 256;
+
 impl Network {
     /// Whether a stream takes the first message of its sender's outbox.
     #[inline]
@@ -17,11 +21,18 @@ impl Network {
             Coupling::Blocking { way, in_transit } => (*way, *in_transit),
         };
         let task = &self.tasks.vertices[*receiver];
-        let room = task.room.unwrap_or(usize::MAX);
+        let mut room = task.room.unwrap_or(usize::MAX);
         // A message that is blocked after its service still has its place.
-        let present = self.stations[*receiver].queue().map_or(0, |queue| queue.line.len())
+        let queue = self.stations[*receiver].queue();
+        let mut present = queue.map_or(0, |queue| queue.line.len())
             + usize::from(task.activity == Activity::Idle && !task.outbox.is_empty())
             + task.incoming;
+        if let Some(checkpoints) = &self.tasks.checkpoints {
+            present += checkpoints.streams[stream].parked;
+            if queue.is_some_and(|queue| queue.room.is_none()) && self.is_behind(*sender, now) {
+                room = room.min(REPLAY_AHEAD);
+            }
+        }
         match way {
             Approach::Local => present < room,
             Approach::Held => in_transit < room,
@@ -55,7 +66,7 @@ impl Network {
                 self.put(stream, message);
             }
             Coupling::Chained => {
-                if self.enqueue(receiver, message) {
+                if self.receive(stream, receiver, message) {
                     self.tasks.vertices[sender].callee = Some(receiver);
                     self.start(receiver, now);
                     return true;
@@ -63,6 +74,10 @@ impl Network {
             }
             Coupling::Buffered { buffers, .. } => {
                 if buffers.write(*size * message.tag.scale().factor(), now) {
+                    self.tasks.alarms.push(Alarm::Flush(stream));
+                }
+                if message.is_barrier() {
+                    buffers.flush();
                     self.tasks.alarms.push(Alarm::Flush(stream));
                 }
                 self.channels[stream].push(message);
@@ -134,13 +149,15 @@ impl Network {
         }
     }
 
-    /// A message, a buffer or a credit reaches a task.
+    /// A message, a buffer or a credit reaches a task, or a chunk of its snapshot the store.
     pub fn arrive_at_task(&mut self, vertex: usize, message: Message) {
         let (stream, now) = (self.legs[message.tag.leg()].connection, message.time);
         if message.is_credit() {
             self.change_buffers(stream, now, |buffers| buffers.credits += 1);
         } else if message.is_buffer() {
             self.unpack(stream, now);
+        } else if stream >= self.tasks.streams.len() {
+            self.chunk_stored(vertex, now);
         } else {
             if let Coupling::Blocking { in_transit, .. } = &mut self.tasks.streams[stream].coupling
             {
@@ -148,7 +165,7 @@ impl Network {
                 let task = &mut self.tasks.vertices[vertex];
                 task.incoming = task.incoming.saturating_sub(1);
             }
-            self.enqueue(vertex, message);
+            self.receive(stream, vertex, message);
             self.start(vertex, now);
         }
         self.take_turns(now);
@@ -161,9 +178,20 @@ impl Network {
         for _ in 0..messages {
             let message = self.channels[stream].pop();
             self.tasks.streams[stream].carried.add(message.tag);
-            self.enqueue(receiver, Message { time: now, ..message });
+            self.receive(stream, receiver, Message { time: now, ..message });
         }
         (0..lent).for_each(|_| self.grant_credit(stream, now));
+        match self.tasks.checkpoints.as_mut().map(|all| &mut all.streams[stream]) {
+            Some(input) if input.parked > 0 => input.buffers += 1,
+            _ => self.keep_buffer(stream, now),
+        }
+        self.start(receiver, now);
+    }
+
+    /// A buffer is free again once all that is now in the receiver's line has been taken.
+    #[inline]
+    pub(super) fn keep_buffer(&mut self, stream: usize, now: Time) {
+        let receiver = self.tasks.streams[stream].receiver;
         let task = &mut self.tasks.vertices[receiver];
         // A queue that drops has a room of its own, and keeps no buffer.
         let queue = self.stations[receiver].queue().filter(|queue| queue.room.is_none());
@@ -171,10 +199,17 @@ impl Network {
             0 => self.release_buffer(stream, now),
             waiting => task.borrowed.push_back((task.taken + waiting as u64, stream)),
         }
-        self.start(receiver, now);
     }
 
-    /// Gives a message to a task, and says whether it has joined a line.
+    /// Gives a task the next message of a stream, and says whether it has joined a line.
+    #[inline]
+    pub(super) fn receive(&mut self, stream: usize, vertex: usize, message: Message) -> bool {
+        match self.tasks.checkpoints.is_some() {
+            true => self.receive_aligned(stream, vertex, message),
+            false => self.enqueue(vertex, message),
+        }
+    }
+
     #[inline]
     pub(super) fn enqueue(&mut self, vertex: usize, message: Message) -> bool {
         let Some(queue) = self.stations[vertex].queue_mut() else {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use crate::engine::message::Message;
+use crate::engine::message::{Message, Parcel};
 use crate::engine::recorder::Recorder;
 use crate::engine::size_factor::SizeFactor;
 use crate::engine::variate::bounded;
-use crate::model::{Application, Bytes, Join, Time, VertexId};
+use crate::model::{Application, Bytes, Join, Seed, Time, VertexId};
 
 /// A part that waits, with its key and its timer, takes about as much memory as this many messages.
 const MESSAGES_PER_PART: usize = 4;
@@ -19,6 +19,7 @@ pub struct Part {
     pub message: Message,
     /// The mean of its stream.
     pub size: Bytes,
+    pub id: Seed,
 }
 
 #[derive(Debug)]
@@ -87,11 +88,13 @@ impl Joiner {
             if let Some(part) = parts.pop_front_if(|part| part.message.time + patience <= now) {
                 (recorder.counts.unmatched, self.count) =
                     (recorder.counts.unmatched + 1, self.count - 1);
-                match self.partnered.contains(&place.1) {
-                    true => recorder.give_up(self.vertex, part.message),
-                    false => settle(&mut self.settled, part, place.1, recorder),
+                if !recorder.settled.has(self.vertex, part.message.birth) {
+                    match self.partnered.contains(&place.1) {
+                        true => recorder.give_up(self.vertex, part.message),
+                        false => settle(&mut self.settled, part, place.1, recorder),
+                    }
+                    self.unmatched += u64::from(recorder.measured.contains(&part.message.birth));
                 }
-                self.unmatched += u64::from(recorder.measured.contains(&part.message.birth));
             }
             if parts.is_empty() {
                 self.waiting.remove(&place);
@@ -104,13 +107,14 @@ impl Joiner {
         self.waiting.get(&place).map_or(0, VecDeque::len)
     }
 
-    /// Takes in a part with its key and input, and gives the result that it completes.
+    /// Takes in a part with its key and input, and gives the result that it completes. That is
+    /// known by its part from the first input, whichever partners a replay gives it.
     pub fn add(
         &mut self,
         part: Part,
         place: (u32, usize),
         recorder: &mut Recorder,
-    ) -> Option<Message> {
+    ) -> Option<Parcel> {
         let (key, input) = place;
         self.expire(part.message.time, recorder);
         let present = self.waiting.range((key, 0)..=(key, usize::MAX));
@@ -121,7 +125,9 @@ impl Joiner {
             return None;
         }
         let (mut oldest, mut mean, mut size) = (part.message, 0.0, 0.0);
+        let mut first = (input, part.id);
         let mut include = |part: Part, input| {
+            first = if input < first.0 { (input, part.id) } else { first };
             settle(&mut self.settled, part, input, recorder);
             oldest = if part.message.birth < oldest.birth { part.message } else { oldest };
             mean += part.size.0;
@@ -138,7 +144,7 @@ impl Joiner {
         self.count -= self.inputs - 1;
         self.forget_matched();
         let scale = if mean > 0.0 { SizeFactor::new(size / mean) } else { SizeFactor::ONE };
-        Some(Message { tag: oldest.tag.scaled(scale), ..oldest })
+        Some(Parcel { message: Message { tag: oldest.tag.scaled(scale), ..oldest }, id: first.1 })
     }
 
     /// Keeps the timers of matched parts from piling up under a long patience.
@@ -159,6 +165,12 @@ impl Joiner {
 
     pub fn parts(&self) -> impl Iterator<Item = Message> {
         self.waiting.values().flatten().map(|part| part.message)
+    }
+
+    /// The parts that wait, each with its key and input.
+    pub fn contents(&self) -> Vec<(Part, (u32, usize))> {
+        let lists = self.waiting.iter();
+        lists.flat_map(|(&place, parts)| parts.iter().map(move |&part| (part, place))).collect()
     }
 
     /// Forgets the parts that wait, and gives them.

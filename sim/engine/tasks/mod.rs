@@ -4,27 +4,36 @@
 //! calendar with the tasks that it can hold up. All other stations still go in batches.
 
 mod aggregator;
+mod alignment;
 mod buffers;
 mod changes;
+mod checkpoints;
 mod coupling;
 mod handover;
 mod joiner;
 mod lag;
+mod ledger;
+mod protected;
+mod redistribution;
+mod rollback;
 mod thread;
+mod upload;
 
 use std::collections::VecDeque;
 
 use aggregator::Aggregator;
 pub use buffers::Buffers;
+pub use checkpoints::Checkpoints;
 pub use coupling::{Approach, Coupling, Handover};
 use joiner::Joiner;
 use lag::LagMeter;
+pub use upload::UploadRoute;
 
 use super::keys::Keys;
-use super::message::Message;
+use super::message::{Message, Parcel};
 use super::recorder::Recorder;
 use super::variate::bounded;
-use crate::model::{Application, Combining, Instance, Partition, Time, VertexId, WhenFull};
+use crate::model::{Application, Combining, Instance, Partition, Seed, Time, VertexId, WhenFull};
 
 /// Something whose time has changed, and which the calendar must look at again.
 #[derive(Clone, Copy, Debug)]
@@ -89,8 +98,9 @@ pub struct Task {
     pub results: u64,
     /// Present where it combines by key.
     keys: Option<Keys>,
-    /// While it migrates, its windows and parts stand still.
+    /// While it is paused, its windows and parts stand still, and a source sends nothing.
     is_paused: bool,
+    is_standby: bool,
 }
 
 /// Both lists are empty in a run without tasks.
@@ -102,9 +112,12 @@ pub struct Tasks {
     /// Whether anything can be blocked.
     pub has_backpressure: bool,
     pub has_buffers: bool,
+    /// Whether the run has checkpoints or standbys. Every vertex is then a task.
+    pub is_protected: bool,
+    pub checkpoints: Option<Box<Checkpoints>>,
     pub alarms: Vec<Alarm>,
     turns: Vec<Turn>,
-    results: Vec<Message>,
+    results: Vec<Parcel>,
 }
 
 impl Tasks {
@@ -114,13 +127,20 @@ impl Tasks {
         recorder: &Recorder,
         keys: Option<&Keys>,
         max_backlog: usize,
+        seed: Seed,
     ) -> (Self, Vec<bool>) {
         let (app, buffered) = (&instance.application, instance.runtime.flink().is_some());
-        let rooms =
-            if buffered { vec![None; app.vertices().len()] } else { rooms(app, max_backlog) };
+        let has_checkpoints = instance.recovery.checkpoints.is_some();
+        let is_protected = has_checkpoints || app.logical().has_standbys();
+        let rooms = match (buffered, has_checkpoints) {
+            (true, _) => vec![None; app.vertices().len()],
+            (false, true) => lossless_rooms(app, max_backlog),
+            (false, false) => rooms(app, max_backlog),
+        };
         let is_task = |vertex: VertexId| {
             let operator = app.operator(vertex);
             buffered
+                || is_protected
                 || operator.is_some_and(|own| own.wait.0 > 0.0 || own.combining.is_some())
                 || app.downstream(vertex).chain([vertex]).any(|v| rooms[v.index()].is_some())
         };
@@ -132,13 +152,20 @@ impl Tasks {
         let task = |vertex: VertexId| {
             let combination = |combining| match combining {
                 Combining::Aggregate(windows) => {
-                    Combination::Aggregator(Aggregator::new(windows, recorder.measured.start))
+                    let name = if app.is_keyed(vertex) {
+                        app.logical_name(vertex)
+                    } else {
+                        app.name(vertex)
+                    };
+                    let own = seed.named("results").named(name);
+                    Combination::Aggregator(Aggregator::new(windows, recorder.measured.start, own))
                 }
                 Combining::Join(join) => {
                     Combination::Joiner(Joiner::new(join, app, vertex, &partnered))
                 }
             };
-            let combiner = app.operator(vertex).and_then(|own| own.combining).map(combination);
+            let working = app.operator(vertex).filter(|_| !app.logical().is_standby(vertex));
+            let combiner = working.and_then(|own| own.combining).map(combination);
             Task::new(app, vertex, rooms[vertex.index()], combiner, keys)
         };
         let tasks = Self {
@@ -146,6 +173,8 @@ impl Tasks {
             streams: app.streams().map(|stream| Handover::new(app, stream)).collect(),
             has_backpressure: buffered || rooms.iter().any(Option::is_some),
             has_buffers: buffered,
+            is_protected,
+            checkpoints: has_checkpoints.then(|| Box::new(Checkpoints::new(app, seed))),
             ..Self::default()
         };
         (tasks, are_tasks)
@@ -153,6 +182,12 @@ impl Tasks {
 
     pub fn is_empty(&self) -> bool {
         self.vertices.is_empty()
+    }
+
+    /// How many messages for a stream are still in its sender's outbox.
+    pub fn unsent(&self, stream: usize) -> usize {
+        let outbox = &self.vertices[self.streams[stream].sender].outbox;
+        outbox.iter().filter(|&&(own, message)| own == stream && message.is_real()).count()
     }
 
     /// Whether a connection is a stream to a queue that blocks.
@@ -163,11 +198,14 @@ impl Tasks {
 
     /// Every message that a task has outside its line, with the vertex that it is bound for.
     pub fn messages(&self) -> impl Iterator<Item = (usize, Message)> {
-        self.vertices.iter().enumerate().flat_map(|(vertex, task)| {
-            let sent = task.outbox.iter().map(|&(stream, m)| (self.streams[stream].receiver, m));
+        let parked = self.checkpoints.iter().flat_map(|checkpoints| checkpoints.parked());
+        let own = self.vertices.iter().enumerate().flat_map(|(vertex, task)| {
+            let sent = task.outbox.iter().filter(|(_, message)| message.is_real());
+            let sent = sent.map(|&(stream, m)| (self.streams[stream].receiver, m));
             let parts = task.joiner().into_iter().flat_map(Joiner::parts);
             task.backlog.iter().copied().chain(parts).map(move |m| (vertex, m)).chain(sent)
-        })
+        });
+        own.chain(parked)
     }
 
     /// The results that windows of time would give, were no further message to come.
@@ -194,6 +232,18 @@ fn rooms(app: &Application, max_backlog: usize) -> Vec<Option<usize>> {
         };
     }
     rooms
+}
+
+/// The same under checkpoints, where every stream holds its sender back before it would lose a
+/// message. A queue that is meant to drop still does.
+fn lossless_rooms(app: &Application, max_backlog: usize) -> Vec<Option<usize>> {
+    let room = |vertex| match app.operator(vertex).and_then(|own| Some((own.queue?, own.when_full)))
+    {
+        Some((room, WhenFull::Block)) => room as usize,
+        Some((room, WhenFull::Drop)) => max_backlog.max(room as usize + 1),
+        None => max_backlog,
+    };
+    app.vertices().map(|vertex| app.source(vertex).is_none().then(|| room(vertex))).collect()
 }
 
 impl Task {
@@ -226,6 +276,7 @@ impl Task {
             results: 0,
             keys: keys.filter(|_| is_keyed).cloned(),
             is_paused: false,
+            is_standby: app.logical().is_standby(vertex),
         }
     }
 
@@ -239,6 +290,11 @@ impl Task {
     /// Whether the first message of its line is on a core.
     pub fn is_serving(&self) -> bool {
         self.activity == Activity::Serving
+    }
+
+    /// Whether it has begun with the first message of its line.
+    pub fn is_busy(&self) -> bool {
+        self.activity != Activity::Idle
     }
 
     /// When its next [`Alarm::Timer`] is due.
@@ -262,8 +318,9 @@ impl Task {
 
     /// The birth of the oldest message that a source has not sent.
     #[inline]
-    fn oldest_unsent(&self) -> Option<Time> {
-        self.outbox.front().map(|(_, first)| first).or(self.backlog.front()).map(|m| m.birth)
+    pub fn oldest_unsent(&self) -> Option<Time> {
+        let first = self.outbox.iter().map(|(_, first)| first).find(|first| first.is_real());
+        first.or(self.backlog.front()).map(|message| message.birth)
     }
 
     /// Of a source.

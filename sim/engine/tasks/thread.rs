@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 use super::joiner::Part;
 use super::{Activity, Alarm, Combination, Coupling, Task, Turn};
 use crate::engine::MessageCounts;
-use crate::engine::message::Message;
+use crate::engine::message::{Message, Parcel};
 use crate::engine::network::{Network, Station, StationKind};
 use crate::engine::outlet::Outlet;
-use crate::model::Time;
+use crate::model::{Seed, Time};
 
 impl Network {
     /// A source's birth is due, or the end of an operator's service.
@@ -21,8 +21,8 @@ impl Network {
         if let StationKind::Source { source, .. } = kind {
             *due = now;
             let message = source.emit(due);
-            if task.backlog.is_empty() && task.is_free() {
-                self.emit(vertex, message);
+            if task.backlog.is_empty() && task.is_free() && !task.is_paused {
+                self.emit(vertex, Parcel { message, id: Seed::default() });
             } else {
                 task.backlog.push_back(message);
             }
@@ -68,16 +68,26 @@ impl Network {
 
     /// The first message of the line is done with.
     #[inline]
-    fn complete(&mut self, vertex: usize, now: Time) {
-        let Self { stations, tasks, recorder, legs, max_backlog, .. } = self;
-        let Some(queue) = stations[vertex].queue_mut() else { return };
-        let Task { activity, combiner, keys, .. } = &mut tasks.vertices[vertex];
+    pub(super) fn complete(&mut self, vertex: usize, now: Time) {
+        let Some(queue) = self.stations[vertex].queue_mut() else { return };
         let message = queue.line.pop();
         let message = queue.finish(message, now);
-        *activity = Activity::Idle;
+        self.tasks.vertices[vertex].activity = Activity::Idle;
+        match self.tasks.is_protected {
+            true => self.complete_protected(vertex, message),
+            false => self.process(vertex, Parcel { message, id: Seed::default() }),
+        }
+    }
+
+    /// Makes of a served message what the operator does.
+    #[inline(always)]
+    pub(super) fn process(&mut self, vertex: usize, served: Parcel) {
+        let Self { stations, tasks, recorder, legs, max_backlog, .. } = self;
+        let (Task { combiner, keys, .. }, Parcel { message, id }) =
+            (&mut tasks.vertices[vertex], served);
         let key = || keys.as_ref().map_or(0, |keys| keys.of(vertex, message));
         match combiner.as_deref_mut() {
-            None => return self.emit(vertex, message),
+            None => return self.emit(vertex, served),
             Some(Combination::Aggregator(windows)) => {
                 recorder.counts.combined += 1;
                 windows.add(message, key(), &mut tasks.results);
@@ -86,35 +96,40 @@ impl Network {
                 let stream = &tasks.streams[legs[message.tag.leg()].connection];
                 let place = (if joiner.matches_keys() { key() } else { 0 }, stream.input);
                 if joiner.waiting(place) < *max_backlog {
-                    let part = Part { message, size: stream.size };
+                    let part = Part { message, size: stream.size, id };
                     tasks.results.extend(joiner.add(part, place, recorder));
-                } else {
+                } else if let Some(queue) = stations[vertex].queue_mut() {
                     queue.totals.dropped += 1;
                     recorder.drop(vertex, [message]);
                 }
             }
         }
         tasks.alarms.push(Alarm::Timer(vertex));
-        self.emit_results(vertex, now);
+        self.emit_results(vertex, message.time);
     }
 
-    fn emit_results(&mut self, vertex: usize, now: Time) {
+    pub(super) fn emit_results(&mut self, vertex: usize, now: Time) {
         let mut results = std::mem::take(&mut self.tasks.results);
         self.recorder.counts.copied += results.len() as u64;
-        let measured = results.iter().filter(|r| self.recorder.measured.contains(&r.birth));
+        let measured = results.iter().filter(|r| self.recorder.measured.contains(&r.message.birth));
         self.tasks.vertices[vertex].results += measured.count() as u64;
-        results.drain(..).for_each(|result| self.emit(vertex, Message { time: now, ..result }));
+        for Parcel { message, id } in results.drain(..) {
+            self.emit(vertex, Parcel { message: Message { time: now, ..message }, id });
+        }
         self.tasks.results = results;
     }
 
     /// Puts what comes of a message in the outbox.
     #[inline(always)]
-    fn emit(&mut self, vertex: usize, message: Message) {
+    pub(super) fn emit(&mut self, vertex: usize, parcel: Parcel) {
+        if self.tasks.is_protected {
+            return self.emit_protected(vertex, parcel);
+        }
         let Some(outlet) = self.stations[vertex].outlet_mut() else { return };
         let outbox = &mut self.tasks.vertices[vertex].outbox;
-        match outlet.pass_on(message) {
+        match outlet.pass_on(parcel.message) {
             Some(sent) => outbox.push_back(sent),
-            None => fill(outbox, outlet, message, &mut self.recorder.counts),
+            None => fill(outbox, outlet, parcel.message, &mut self.recorder.counts),
         }
     }
 
@@ -147,7 +162,9 @@ impl Network {
         loop {
             let task = &mut self.tasks.vertices[vertex];
             let Some(&(stream, message)) = task.outbox.front() else {
-                let Some(message) = task.backlog.pop_front() else { return true };
+                let Some(message) = task.backlog.pop_front_if(|_| !task.is_paused) else {
+                    return true;
+                };
                 self.emit_from_backlog(vertex, message, now);
                 continue;
             };
@@ -158,7 +175,7 @@ impl Network {
             self.unblock(vertex, now);
             let task = &mut self.tasks.vertices[vertex];
             if message.time < now && self.stations[vertex].queue().is_none() {
-                task.lag = task.lag.at(Some(message.birth), now);
+                task.lag = task.lag.at(task.oldest_unsent(), now);
             }
             task.outbox.pop_front();
             if self.hand_over(stream, message, now) {
@@ -172,7 +189,8 @@ impl Network {
         // It may take no stream, and then this is when it stops being the oldest.
         let task = &mut self.tasks.vertices[source];
         task.lag = task.lag.at(Some(message.birth), now);
-        self.emit(source, message);
+        self.catch_up.pass([source; 2], message.birth, task.backlog.len(), now);
+        self.emit(source, Parcel { message, id: Seed::default() });
     }
 
     /// Begins to serve the first message of the line, if the task is free to.

@@ -10,15 +10,6 @@ use crate::engine::vectors::on_every_path;
 use crate::model::samples::{Sketch, placed, random_placement};
 use crate::model::*;
 
-/// Gives the result, which must not depend on the scheduler, and must account for every message.
-fn agreed(seed: u64, settings: &Settings, run: impl Fn(&Settings) -> Measurements) -> Measurements {
-    let fast = run(settings);
-    let calendar = run(&Settings { scheduler: Scheduler::Calendar, ..settings.clone() });
-    assert!(fast == calendar, "seed {seed}: {:?} against {:?}", fast.counts, calendar.counts);
-    assert_balanced(fast.counts);
-    fast
-}
-
 #[test]
 fn the_schedulers_agree_and_account_for_every_message() {
     let (mut delivered, mut dropped) = (0, 0);

@@ -3,9 +3,11 @@
 mod actions;
 mod backpressure;
 mod changes;
+mod checkpoints;
 mod combining;
 mod equivalence;
 mod estimated;
+mod exactly_once;
 mod flink;
 mod goals;
 mod link_traces;
@@ -14,13 +16,15 @@ mod pausing;
 mod random;
 mod recovery;
 mod replicas;
+mod rescaling;
+mod standbys;
 mod theory;
 mod traffic;
 mod triangle;
 
 use super::*;
 use crate::model::samples::{Sketch, placed};
-use crate::model::{Instance, Placement, Seconds};
+use crate::model::{Action, Element, Event, Instance, Placement, Seconds};
 
 fn settings(duration: f64) -> Settings {
     Settings::new(Seconds(duration / 100.0), Seconds(duration))
@@ -59,10 +63,35 @@ fn assert_balanced(counts: MessageCounts) {
         filtered,
         dropped,
         lost,
+        replayed,
+        discarded,
         under_way,
     } = counts;
-    let ended = delivered + filtered + combined + unmatched + dropped + lost;
-    assert_eq!(born + copied, ended + under_way, "{counts:?}");
+    let ended = delivered + filtered + combined + unmatched + dropped + lost + discarded;
+    assert_eq!(born + copied + replayed, ended + under_way, "{counts:?}");
+}
+
+/// Gives the result, which must not depend on the scheduler, and must account for every message.
+fn agreed(seed: u64, settings: &Settings, run: impl Fn(&Settings) -> Measurements) -> Measurements {
+    let fast = run(settings);
+    let calendar = run(&Settings { scheduler: Scheduler::Calendar, ..settings.clone() });
+    assert!(fast == calendar, "seed {seed}: {:?} against {:?}", fast.counts, calendar.counts);
+    assert_balanced(fast.counts);
+    fast
+}
+
+fn event(at: f64, lasts: Option<f64>, action: Action) -> Event {
+    Event {
+        name: "event".into(),
+        at: Seconds(at),
+        lasts: lasts.map(Seconds),
+        actions: vec![action],
+    }
+}
+
+/// A node is down from a time on, for so long.
+fn outage(instance: &Instance, node: &str, at: f64, lasts: f64) -> Event {
+    event(at, Some(lasts), Action::Fail(Element::Node(instance.topology.find(node).unwrap())))
 }
 
 /// Carries out every plan, feasible or not.

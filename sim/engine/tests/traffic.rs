@@ -125,7 +125,7 @@ fn each_replica_gets_its_keys_of_each_source_and_keeps_them_downstream() {
     for (source, keys) in ["in", "more"].into_iter().zip(spaces) {
         for [first, second] in (0..16).map(|pair| [pair / 4, pair % 4]) {
             let own =
-                (0..keys.count()).filter(|&key| KeyGroups::new(4).replica_of_key(key) == first);
+                (0..keys.count()).filter(|&key| KeyGroups::new(4, 4).replica_of_key(key) == first);
             let share: f64 = own.map(|key| keys.share_below(key + 1) - keys.share_below(key)).sum();
             let name = format!("{source} → merge → op#{} → next#{} → out", first + 1, second + 1);
             let path = result.whole.paths.iter().position(|path| path.name == name).unwrap();

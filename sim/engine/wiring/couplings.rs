@@ -10,7 +10,8 @@ use crate::model::{Hop, Partition, Stream, StreamId, Time, Topology, VertexId};
 impl Wiring {
     /// The channels by which a stream's buffers and its credits set out.
     pub(super) fn flow_channels(&self, stream: usize) -> [usize; 2] {
-        let first = self.connections.len() + 2 * self.instance.application.vertices().len();
+        let app = &self.instance.application;
+        let first = app.streams().len() + 3 * app.vertices().len();
         [first + 2 * stream, first + 2 * stream + 1]
     }
 
@@ -22,8 +23,10 @@ impl Wiring {
         topology: &Topology,
         now: Time,
     ) {
-        let Connection { state, sender, receiver, first_leg, .. } = &self.connections[index];
-        let (Some(receiver), sender, leg) = (*receiver, *sender, *first_leg) else { return };
+        let connection @ Connection { state, sender, first_leg, .. } = &self.connections[index];
+        let (Some(receiver), sender, leg) = (connection.receiver(), *sender, *first_leg) else {
+            return;
+        };
         let (instance, id) = (&*self.instance, StreamId::new(index));
         let route = state.route();
         let coupling =
@@ -33,7 +36,7 @@ impl Wiring {
                 (Some(flink), _) => {
                     // One timer flushes a sender's buffers to all replicas of an operator.
                     let app = &instance.application;
-                    let timer = self.seed.named("flush").named(app.name(sender));
+                    let timer = self.seed.named("flush").named(app.seed_name(sender));
                     let phase = timer.named(app.logical_name(receiver)).random().random();
                     let buffers = Box::new(Buffers::new(flink, route == Some(&[]), phase));
                     let [channel, credits] = self.flow_channels(index);
@@ -88,7 +91,8 @@ impl Wiring {
         let is_first_of_nearest = |&id: &StreamId| {
             let to = app.stream(id).to;
             app.operator(to).is_some_and(|own| own.partition == Partition::Nearest)
-                && app.logical().siblings(to).start == to.index()
+                && app.logical().is_first(to)
+                && app.logical().runs(app.stream(id).from)
         };
         for first in app.streams().filter(is_first_of_nearest) {
             let Stream { from, to, probability, .. } = *app.stream(first);

@@ -1,6 +1,6 @@
 //! Turns routes into legs, link stations and channels.
 
-use super::{Connection, ConnectionState, Wiring, way_back};
+use super::{Cargo, Connection, ConnectionState, Wiring, way_back};
 use crate::engine::fifo::Fifo;
 use crate::engine::network::{Input, Leg, Network, Station, StationKind};
 use crate::engine::queue::Queue;
@@ -46,7 +46,7 @@ impl Wiring {
                             network.channels.len() - 1
                         })
                     }
-                    None => self.arrival_channel(sender),
+                    None => self.connections[index].arrival,
                 };
             network.legs.push(Leg { channel, ..leg });
         }
@@ -85,11 +85,16 @@ impl Wiring {
         let mut closed = Vec::new();
         for (index, connection) in self.connections.iter().enumerate() {
             let ConnectionState::Open(route) = &connection.state else {
-                closed.extend(connection.receiver.map(|_| index));
+                let runs = |&to: &VertexId| {
+                    self.placement.runs(connection.sender) && self.placement.runs(to)
+                };
+                closed.extend(connection.receiver().filter(runs).map(|_| index));
                 continue;
             };
-            let Connection { sender, receiver, size, chunks, first_leg, .. } = *connection;
-            let (channel, route) = (index, &route[..]);
+            let Connection { sender, cargo, channel, size, chunks, first_leg, .. } = *connection;
+            let is_acknowledged = cargo == Cargo::Snapshots && !route.is_empty();
+            let receiver = connection.receiver().or(is_acknowledged.then_some(sender));
+            let route = &route[..];
             let mut way = RouteUse { channel, sender, receiver, route, first_leg, size, chunks };
             if let (Some(flink), Some(&Coupling::Buffered { channel: Some(channel), back, .. })) = (
                 self.instance.runtime.flink(),

@@ -12,45 +12,50 @@ use crate::model::{Time, Topology, VertexId};
 impl Wiring {
     /// The channel for queued messages that travel with an operator.
     pub(super) fn carried_channel(&self, operator: VertexId) -> usize {
-        self.arrival_channel(operator) + self.instance.application.vertices().len()
+        let arrival = self.connections[self.migration(operator)].arrival;
+        arrival + self.instance.application.vertices().len()
     }
 
-    /// Ends the migrations that cannot go on, and empties the operators on failed nodes. Gives those
-    /// that start afresh on another node.
-    pub(super) fn handle_failures(
-        &mut self,
-        network: &mut Network,
-        topology: &Topology,
-        now: Time,
-    ) -> BTreeSet<VertexId> {
-        let mut restarted = BTreeSet::new();
+    /// Ends the migrations that cannot go on. Gives the operators that start afresh on another node.
+    pub fn end_broken_moves(&mut self, topology: &Topology) -> BTreeSet<VertexId> {
+        let mut afresh = BTreeSet::new();
         for (operator, to) in self.moving.clone() {
             let from = self.placement.node(operator);
-            let [can_leave, can_arrive] = [from, to].map(|node| topology.node(node).up);
-            if can_leave && can_arrive && topology.latency(from, to).is_some() {
+            let can_leave = topology.node(from).up && !self.frozen.contains(&operator);
+            if can_leave && topology.joins(from, to) {
                 continue;
             }
             self.moving.remove(&operator);
-            let under_way = self.connections[self.transfer(operator)].state != ConnectionState::Cut;
+            let under_way =
+                self.connections[self.migration(operator)].state != ConnectionState::Cut;
             // With its old node intact, one that has set out goes back. Any other has no state
             // within reach, and starts afresh.
-            if can_arrive && !(can_leave && under_way) {
-                self.wipe(operator, network, now);
+            if topology.node(to).up && !(can_leave && under_way) {
                 self.placement.set(operator, to);
-                restarted.insert(operator);
+                afresh.insert(operator);
             }
         }
-        for &operator in self.instance.application.operators() {
-            if !topology.node(self.placement.node(operator)).up {
-                self.wipe(operator, network, now);
-            }
-        }
+        afresh
+    }
+
+    /// Empties the vertices on failed nodes, and those that start `afresh`.
+    pub(super) fn wipe_failed(
+        &self,
+        afresh: &BTreeSet<VertexId>,
+        network: &mut Network,
+        topology: &Topology,
+        now: Time,
+    ) {
+        let app = &self.instance.application;
+        let has_failed = |vertex: &VertexId| {
+            let is_struck =
+                afresh.contains(vertex) || !topology.node(self.placement.node(*vertex)).up;
+            is_struck && !self.frozen.contains(vertex)
+        };
+        app.operators().iter().copied().filter(has_failed).for_each(|v| self.wipe(v, network, now));
         if network.tasks.has_backpressure {
-            let sources = self.instance.application.sources();
-            let down = sources.filter(|&source| !topology.node(self.placement.node(source)).up);
-            down.for_each(|source| network.wipe_task(source.index(), now));
+            app.sources().filter(has_failed).for_each(|v| network.wipe_task(v.index(), now));
         }
-        restarted
     }
 
     /// An operator loses its queue, its windows and parts, and the output that it holds for others.
@@ -77,7 +82,7 @@ impl Wiring {
 
     /// What is still queued at a paused operator has no sender to go back to, and goes along.
     pub(super) fn carry_queues(&self, network: &mut Network, now: Time) {
-        for &operator in self.moving.keys() {
+        for operator in self.paused() {
             let channel = self.carried_channel(operator);
             let mut carried = std::mem::take(&mut network.channels[channel]);
             network.withdraw(operator.index(), None, now, &mut carried);
@@ -87,7 +92,7 @@ impl Wiring {
 
     pub(super) fn restore_queues(&self, network: &mut Network, now: Time) {
         for &operator in
-            self.instance.application.operators().iter().filter(|v| !self.moving.contains_key(v))
+            self.instance.application.operators().iter().filter(|&&v| !self.is_paused(v))
         {
             let carried = std::mem::take(&mut network.channels[self.carried_channel(operator)]);
             for message in carried.all().messages() {

@@ -6,26 +6,29 @@
 mod couplings;
 mod legs;
 mod migration;
+mod pauses;
+mod rescaling;
+mod restarts;
+mod switching;
 mod traffic;
 mod transfers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use traffic::LegTraffic;
 
 use super::fifo::Fifo;
-use super::message::Message;
 use super::network::Network;
-use super::tasks::{Coupling, Handover};
+use super::tasks::Handover;
 use crate::model::{
-    Bytes, Chunks, Hop, Instance, NodeId, Placement, Seed, Time, Topology, VertexId,
+    Bytes, Hop, Instance, NodeId, Placement, Seed, StreamId, Time, Topology, VertexId,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 enum ConnectionState {
     Open(Vec<Hop>),
-    /// Its receiver is migrating, so its messages wait at the sender.
+    /// Its receiver is paused, or it is cut and must lose nothing. Its messages wait at the sender.
     Held,
     /// Its receiver is down or out of reach, so its messages are lost.
     Cut,
@@ -40,29 +43,85 @@ impl ConnectionState {
     }
 }
 
-/// A stream, or the way of one migrating operator. Its index is that of its first channel.
+/// What goes over a connection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Cargo {
+    /// A stream's, to this vertex.
+    Messages(VertexId),
+    /// State, all at once, to a channel that no station reads. It is idle without its two nodes.
+    State(Option<[NodeId; 2]>),
+    /// The sender's snapshots, whose chunks it hears of as they reach the store.
+    Snapshots,
+}
+
 #[derive(Debug)]
 struct Connection {
     state: ConnectionState,
     sender: VertexId,
-    /// A migrating operator has none: it ends in a channel that no station reads.
-    receiver: Option<VertexId>,
+    cargo: Cargo,
+    /// Its first channel, which for a stream has its own index; and the one where state arrives.
+    channel: usize,
+    arrival: usize,
     /// Of each message or chunk.
     size: Bytes,
-    /// How many chunks the operator's state makes; none for a stream.
+    /// How many chunks the state makes; none for a stream.
     chunks: u32,
     first_leg: usize,
 }
 
+impl Connection {
+    fn new(sender: VertexId, cargo: Cargo, [channel, arrival]: [usize; 2], size: Bytes) -> Self {
+        let state = ConnectionState::Cut;
+        Self { state, sender, cargo, channel, arrival, size, chunks: 0, first_leg: 0 }
+    }
+
+    fn receiver(&self) -> Option<VertexId> {
+        match self.cargo {
+            Cargo::Messages(receiver) => Some(receiver),
+            Cargo::State(_) | Cargo::Snapshots => None,
+        }
+    }
+}
+
+/// Why state travels, migrations aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TransferKind {
+    /// Among the replicas of an operator, which goes by its first.
+    Rescaling,
+    /// From the store of checkpoints.
+    Restoration,
+    /// To a standby.
+    Copy,
+}
+
+/// Operators that pause for a plan: until the state of some has arrived, and `restart` longer.
+#[derive(Debug)]
+struct Pause {
+    operators: BTreeSet<VertexId>,
+    awaited: Vec<VertexId>,
+    restart: Time,
+    until: Time,
+}
+
 #[derive(Debug)]
 pub struct Wiring {
+    /// With the replicas that run, and the streams of the spares too.
     instance: Arc<Instance>,
     /// A migrating operator stays on its old node until it has arrived.
     pub placement: Placement,
     /// The migrating operators, and where they go.
     pub moving: BTreeMap<VertexId, NodeId>,
-    /// The streams, then one for each vertex.
+    /// The other transfers of state, by connection.
+    transfers: BTreeMap<usize, TransferKind>,
+    pauses: Vec<Pause>,
+    /// The vertices that wait for a standby or a restart. They lose nothing, and send nothing.
+    pub frozen: BTreeSet<VertexId>,
+    /// The dedicated nodes that replicas have overloaded, and that share their cores since.
+    pub overloaded: BTreeSet<NodeId>,
+    /// The streams, one for each vertex's migrations, and then those of snapshots and transfers.
     connections: Vec<Connection>,
+    /// Those that are laid anew at the next rewiring, whatever their state.
+    stale: BTreeSet<usize>,
     /// Each stream's, as the nearest replicas make them.
     probabilities: Vec<f64>,
     /// The streams that are held or cut.
@@ -82,64 +141,103 @@ impl Wiring {
         network: &mut Network,
     ) -> Self {
         let app = &instance.application;
-        let streams = app
-            .streams()
-            .map(|s| (app.stream(s).from, Some(app.stream(s).to), app.stream_flow(s).size, 0));
-        let migrations = app.vertices().map(|vertex| {
-            let Chunks { count, size } = Chunks::of(app.footprint(vertex));
-            (vertex, None, size, count)
-        });
-        let connection = |(sender, receiver, size, chunks)| Connection {
-            state: ConnectionState::Cut,
-            sender,
-            receiver,
-            size,
-            chunks,
-            first_leg: 0,
+        let (streams, vertices) = (app.streams().len(), app.vertices().len());
+        let stream = |id: StreamId| {
+            let (cargo, size) = (Cargo::Messages(app.stream(id).to), app.stream_flow(id).size);
+            Connection::new(app.stream(id).from, cargo, [id.index(); 2], size)
         };
-        let connections: Vec<_> = streams.chain(migrations).map(connection).collect();
-        // A first channel for each connection. For each vertex, one in which its state arrives and
-        // one for the messages that it carries along. Then those of buffers and credits.
-        let for_flow = if network.tasks.has_buffers { app.streams().len() } else { 0 };
-        let channels = connections.len() + 2 * (app.vertices().len() + for_flow);
-        network.channels = vec![Fifo::default(); channels];
-        let probabilities = app.streams().map(|id| app.stream(id).probability).collect();
-        let (moving, closed, link_stations, shared_channels) = Default::default();
-        Self {
-            instance,
+        let migration = |vertex: VertexId| {
+            let channels = [0, vertices].map(|offset| streams + offset + vertex.index());
+            Connection::new(vertex, Cargo::State(None), channels, Bytes(0.0))
+        };
+        // After the first channels, each vertex has one in which its state arrives and one for the
+        // messages that it carries along. Then come those of buffers and credits.
+        let for_flow = if network.tasks.has_buffers { streams } else { 0 };
+        network.channels = vec![Fifo::default(); streams + 3 * vertices + 2 * for_flow];
+        let mut wiring = Self {
+            connections: app.streams().map(stream).chain(app.vertices().map(migration)).collect(),
+            probabilities: app.streams().map(|id| app.stream(id).probability).collect(),
+            instance: Arc::clone(&instance),
             placement,
-            moving,
-            connections,
-            probabilities,
-            closed,
-            link_stations,
-            shared_channels,
+            moving: BTreeMap::new(),
+            transfers: BTreeMap::new(),
+            pauses: Vec::new(),
+            frozen: BTreeSet::new(),
+            overloaded: BTreeSet::new(),
+            stale: BTreeSet::new(),
+            closed: Vec::new(),
+            link_stations: BTreeMap::new(),
+            shared_channels: BTreeMap::new(),
             seed,
+        };
+        if wiring.is_lossless() {
+            let uploads = |&v: &VertexId| app.operator(v).is_some() && !app.logical().is_standby(v);
+            for operator in app.vertices().filter(uploads) {
+                wiring.add_connection(operator, Cargo::Snapshots, network);
+            }
         }
+        wiring
     }
 
-    /// Brings the network in line with the placement, the migrations and the topology.
-    pub fn rewire(&mut self, network: &mut Network, topology: &Topology, now: Time) {
+    fn add_connection(&mut self, sender: VertexId, cargo: Cargo, network: &mut Network) -> usize {
+        let first = network.channels.len();
+        network.channels.resize(first + 2, Fifo::default());
+        self.connections.push(Connection::new(sender, cargo, [first, first + 1], Bytes(0.0)));
+        self.connections.len() - 1
+    }
+
+    /// Under checkpoints a stream keeps what a failure takes from it, in order. Its region rolls
+    /// back all the same, and that is when those messages go.
+    fn is_lossless(&self) -> bool {
+        self.instance.recovery.checkpoints.is_some()
+    }
+
+    /// Brings the network in line with the placement, the pauses and the topology. The operators
+    /// that start `afresh` lose all that they have.
+    pub fn rewire(
+        &mut self,
+        afresh: &BTreeSet<VertexId>,
+        network: &mut Network,
+        topology: &Topology,
+        now: Time,
+    ) {
         // Held messages go all at once, and must not be dropped for that.
         network.capacity = network.capacity.max(network.max_backlog + self.held(network));
         network.unshare(now);
-        let restarted = self.handle_failures(network, topology, now);
+        self.wipe_failed(afresh, network, topology, now);
+        self.size_transfers();
         for index in 0..self.connections.len() {
             let (state, connection) = (self.wanted(index, topology), &self.connections[index]);
             // A task that starts afresh has forgotten what its streams have under way.
-            let mut ends = connection.receiver.into_iter().flat_map(|to| [connection.sender, to]);
-            let forgotten = !network.tasks.is_empty() && ends.any(|end| restarted.contains(&end));
-            if forgotten || state != connection.state {
+            let mut ends = connection.receiver().into_iter().flat_map(|to| [connection.sender, to]);
+            let forgotten = !network.tasks.is_empty() && ends.any(|end| afresh.contains(&end));
+            if self.stale.remove(&index) || forgotten || state != connection.state {
                 self.switch(index, state, network, topology, now);
             }
         }
         self.find_nearest(network, topology);
         self.carry_queues(network, now);
         self.join_stations(network, topology, now);
-        network.share(&self.instance.application, &self.placement, topology, now);
+        self.share_cores(network, topology, now);
         self.restore_queues(network, now);
-        network.resume_tasks(|vertex| self.moving.contains_key(&VertexId::new(vertex)), now);
+        network.resume_tasks(|vertex| self.is_paused(VertexId::new(vertex)), now);
         self.sweep(network);
+    }
+
+    /// The dedicated nodes that share their cores, because of the replicas on them.
+    pub fn crowded(&self, topology: &Topology) -> BTreeSet<NodeId> {
+        let (app, mut crowded) = (&self.instance.application, self.overloaded.clone());
+        if app.is_elastic() {
+            let is_elastic = |replica| app.logical().is_elastic(replica);
+            crowded.extend(app.crowded_by_replicas(topology, &self.placement, is_elastic));
+        }
+        crowded
+    }
+
+    /// Undoes [`Network::unshare`].
+    pub fn share_cores(&self, network: &mut Network, topology: &Topology, now: Time) {
+        let crowded = self.crowded(topology);
+        network.share(&self.instance.application, &self.placement, (topology, &crowded), now);
     }
 
     /// Gives the streams' messages these mean sizes from now on.
@@ -155,131 +253,12 @@ impl Wiring {
         self.join_stations(network, topology, now);
     }
 
-    fn wanted(&self, index: usize, topology: &Topology) -> ConnectionState {
-        let Connection { sender, receiver, .. } = self.connections[index];
-        let target = self.moving.get(&receiver.unwrap_or(sender)).copied();
-        let to = target.or(receiver.map(|receiver| self.placement.node(receiver)));
-        let (from, mut route) = (self.placement.node(sender), Vec::new());
-        if !to.is_some_and(|to| topology.node(to).up && topology.route(from, to, &mut route)) {
-            return ConnectionState::Cut;
-        }
-        // Buffers are in their sender's memory until they have arrived.
-        if self.instance.runtime.flink().is_some() && !topology.node(from).up {
-            return ConnectionState::Cut;
-        }
-        match receiver.and(target) {
-            None => ConnectionState::Open(route),
-            Some(_) if topology.node(from).up => ConnectionState::Held,
-            Some(_) => ConnectionState::Cut,
-        }
-    }
-
-    fn switch(
-        &mut self,
-        index: usize,
-        state: ConnectionState,
-        network: &mut Network,
-        topology: &Topology,
-        now: Time,
-    ) {
-        let mut recalled =
-            self.recall(index, state == ConnectionState::Held, network, topology, now);
-        let Connection { sender, receiver, chunks, .. } = self.connections[index];
-        if let Some(receiver) = receiver.filter(|_| !topology.node(self.placement.node(sender)).up)
-        {
-            network.recorder.lose(receiver.index(), recalled.truncate(0).messages());
-        }
-        let leg = network.legs.len();
-        if let ConnectionState::Open(route) = &state {
-            self.lay(index, (route, receiver), network, topology);
-        }
-        match (receiver, network.stations[sender.index()].outlet_mut(), &state) {
-            (Some(_), Some(outlet), ConnectionState::Open(_)) => outlet.reroute(index, leg as u32),
-            (None, ..) => recalled = Fifo::default(),
-            _ => {}
-        }
-        if matches!(state, ConnectionState::Open(_)) {
-            (0..chunks).rev().for_each(|to_come| recalled.push(Message::chunk(now, leg, to_come)));
-        }
-        recalled.restart(now, leg);
-        network.channels[index] = recalled;
-        let connection = &mut self.connections[index];
-        (connection.state, connection.first_leg) = (state, leg);
-        if !network.tasks.is_empty() {
-            self.couple(index, network, topology, now);
-        }
-    }
-
-    /// Takes back what a connection has in transit, oldest first. What is on a failed link, or
-    /// waits at a failed node on the way, is lost.
-    fn recall(
-        &self,
-        index: usize,
-        from_receiver: bool,
-        network: &mut Network,
-        topology: &Topology,
-        now: Time,
-    ) -> Fifo {
-        let Connection { state, sender, receiver, first_leg, .. } = &self.connections[index];
-        // All chunks are in, so there is no need to search the links among those of others.
-        if receiver.is_none() && self.arrival_time(network, *sender) <= now {
-            network.channels[self.arrival_channel(*sender)] = Fifo::default();
-            return Fifo::default();
-        }
-        let (mut recalled, mut lost) = <(Fifo, Fifo)>::default();
-        if let Some(receiver) = receiver.filter(|_| from_receiver) {
-            network.withdraw(receiver.index(), Some(index), now, &mut recalled);
-        }
-        let route = state.route().unwrap_or_default();
-        let clear = |way: (&[Hop], usize), into: [&mut Fifo; 2], network: &mut Network| {
-            self.clear_route(index, way, into, network, (topology, now));
-        };
-        match network.tasks.streams.get(index).map(|stream| &stream.coupling) {
-            // Messages stay with the sender until their buffer arrives, so links lose none.
-            Some(&Coupling::Buffered { back, .. }) => {
-                let (way_back, [a, b]) = (way_back(route), &mut <[Fifo; 2]>::default());
-                clear((route, *first_leg), [a, b], network);
-                back.into_iter().for_each(|(_, leg)| clear((&way_back, leg), [a, b], network));
-                for channel in self.flow_channels(index) {
-                    network.channels[channel] = Fifo::default();
-                }
-            }
-            _ => clear((route, *first_leg), [&mut recalled, &mut lost], network),
-        }
-        network.channels[index].extract(|_| true, &mut recalled);
-        if let Some(receiver) = receiver {
-            network.recorder.lose(receiver.index(), lost.all().messages());
-        }
-        recalled
-    }
-
-    /// Takes a connection's messages off the links of a route that starts with `first_leg`.
-    fn clear_route(
-        &self,
-        index: usize,
-        (route, first_leg): (&[Hop], usize),
-        [recalled, lost]: [&mut Fifo; 2],
-        network: &mut Network,
-        (topology, now): (&Topology, Time),
-    ) {
-        for (position, hop) in route.iter().enumerate().rev() {
-            let wire_works = topology.link(hop.link()).up;
-            let queue_works = wire_works && topology.node(topology.ends(*hop)[0]).up;
-            let into = if wire_works { &mut *recalled } else { &mut *lost };
-            let leg = first_leg + position;
-            let channel = network.legs[leg].channel;
-            network.channels[channel].extract(|tag| tag.leg() == leg + 1, into);
-            let into = if queue_works { &mut *recalled } else { &mut *lost };
-            network.withdraw(self.link_stations[hop], Some(index), now, into);
-        }
-    }
-
     /// Empties cut streams, and trims held ones to the backlog limit unless they hold their sender
     /// back. Nothing leaves either until the next rewiring, so how often this is done changes no result.
     pub fn sweep(&self, network: &mut Network) {
         for &index in &self.closed {
             let (connection, channel) = (&self.connections[index], &mut network.channels[index]);
-            let Some(receiver) = connection.receiver.map(VertexId::index) else { continue };
+            let Some(receiver) = connection.receiver().map(VertexId::index) else { continue };
             if connection.state == ConnectionState::Cut {
                 network.recorder.lose(receiver, channel.truncate(0).messages());
             } else if !network.tasks.streams.get(index).is_some_and(Handover::ties_its_ends)

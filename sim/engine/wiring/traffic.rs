@@ -6,7 +6,7 @@ use super::{Connection, ConnectionState, Wiring};
 use crate::engine::message::{Carried, Message};
 use crate::engine::network::{Leg, Network, StationKind};
 use crate::engine::tasks::Handover;
-use crate::model::{Bytes, Element, Hop, StreamId, Topology, TotalRates, VertexId};
+use crate::model::{Bytes, Element, Hop, NodeId, StreamId, Topology, TotalRates, VertexId};
 
 /// What one connection has sent over one link since its route was laid.
 pub struct LegTraffic {
@@ -127,6 +127,15 @@ impl Wiring {
         loads
     }
 
+    /// The sums of these [loads](Self::loads) on the nodes that run an operator, in cores.
+    pub fn node_loads(&self, loads: &[f64]) -> BTreeMap<NodeId, f64> {
+        let mut nodes = BTreeMap::new();
+        for &operator in self.instance.application.operators() {
+            *nodes.entry(self.placement.node(operator)).or_default() += loads[operator.index()];
+        }
+        nodes
+    }
+
     /// Whether any of these nodes and links holds a vertex or lies on a route.
     pub fn uses(&self, elements: &BTreeSet<Element>, topology: &Topology) -> bool {
         let has = |node| elements.contains(&Element::Node(node));
@@ -135,7 +144,7 @@ impl Wiring {
                 || topology.ends(*hop).into_iter().any(has)
         };
         self.connections.iter().any(|connection| {
-            has(self.placement.node(connection.sender))
+            has(self.placement.node(connection.sender)) && self.placement.runs(connection.sender)
                 || matches!(&connection.state, ConnectionState::Open(route) if route.iter().any(crossed))
         })
     }
@@ -160,7 +169,7 @@ impl Wiring {
                 .map(move |line| (own, line))
         });
         let buffered = channels.chain(stations).flat_map(move |(vertex, buffer)| {
-            let messages = buffer.all().messages().filter(|message| !message.is_internal());
+            let messages = buffer.all().messages().filter(Message::is_real);
             messages.map(move |m| (vertex.unwrap_or_else(|| network.legs[m.tag.leg()].receiver), m))
         });
         buffered.chain(network.tasks.messages())
@@ -175,9 +184,11 @@ impl Wiring {
     ) {
         let in_cloud = |vertex| topology.is_cloud(self.placement.node(vertex));
         for (index, connection) in self.connections.iter().enumerate() {
-            let Connection { ref state, sender, receiver, size, first_leg, .. } = *connection;
+            let Connection { ref state, sender, size, first_leg, .. } = *connection;
             let ConnectionState::Open(route) = state else { continue };
-            let crosses = receiver.is_some_and(|receiver| in_cloud(receiver) != in_cloud(sender));
+            let crosses = connection
+                .receiver()
+                .is_some_and(|receiver| in_cloud(receiver) != in_cloud(sender));
             for (leg, &hop) in (first_leg..).zip(route) {
                 let Leg { sent: messages, surplus, .. } = network.legs[leg];
                 let carried = match is_buffered(network, index) {

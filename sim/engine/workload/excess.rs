@@ -44,6 +44,11 @@ impl Excess {
                 format!("while operators such as `{name}` migrate"),
                 "move fewer at once or lower `run.max_backlog`",
             ),
+            Some(PileKind::Logged) => (
+                "recovery.checkpoint_every".into(),
+                "kept for a replay since the last complete checkpoint".into(),
+                "shorten `recovery.checkpoint_every`, see that checkpoints can reach the `store`",
+            ),
             None => (
                 "run.max_backlog".into(),
                 "most of them at links".into(),

@@ -77,6 +77,8 @@ fn stored(app: &Application, network: &Network) -> Pile {
         let (behind, in_task) = task.map_or((0, 0), |task| (task.backlog(), task.stored()));
         pile.add(waiting as f64, PileKind::Backlog, vertex);
         pile.add(behind as f64, PileKind::Unsent, vertex);
+        let logged = network.tasks.checkpoints.as_ref().map_or(0, |all| all.stored(vertex.index()));
+        pile.add(logged as f64, PileKind::Logged, vertex);
         let gathered = station.outlet().map_or(0, |outlet| outlet.gathered.len());
         pile.add(gathered as f64, PileKind::Window, vertex);
         let combines = app.operator(vertex).is_some_and(|operator| operator.combining.is_some());

@@ -56,6 +56,7 @@ impl Workload {
         settings: &Settings,
         plans: bool,
     ) -> Self {
+        let instance = &*instance.scaled_for(placement);
         let Instance { application, topology, .. } = instance;
         let speeds = Speeds::of(application, topology, placement, |hop| topology.bandwidth(hop));
         Self::new(instance, &speeds, settings, plans)
@@ -93,6 +94,7 @@ impl Workload {
         let wait = wait_for_stragglers(&mut fluid, &mut loads, [&start, &end], duration, settings);
 
         let mut stops = Vec::from(stops::of_timeline(instance, 0.0, duration));
+        stops.extend(stops::of_checkpoints(instance, settings.warmup.0 + duration));
         let mut optional_plans = 0.0;
         if let Some(triggers) = &settings.triggers {
             stops.extend(stops::of_triggers(instance, triggers, duration, plans));
@@ -152,7 +154,10 @@ impl Workload {
 /// Backpressure keeps queues short, and what gathers at the sources instead is not counted on.
 fn room_in_queues(instance: &Instance, settings: &Settings) -> f64 {
     let blocking = instance.application.first_queue_that(WhenFull::Block);
-    match instance.runtime.flink().is_some() || blocking.is_some() {
+    match instance.runtime.flink().is_some()
+        || blocking.is_some()
+        || instance.recovery.checkpoints.is_some()
+    {
         true => 0.0,
         false => settings.max_backlog as f64,
     }

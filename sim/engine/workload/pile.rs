@@ -16,6 +16,8 @@ pub enum PileKind {
     Burst,
     /// They wait for it to arrive on another node.
     Held,
+    /// They are kept for a replay.
+    Logged,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::engine::{Settings, Triggers};
-use crate::model::{Application, Instance, Time, Trace};
+use crate::model::{Application, Chunks, Instance, Time, Trace};
 
 /// What a stop, a change and the problem for a plan cost for each vertex and stream.
 const PER_STOP: f64 = 1.0;
@@ -42,6 +42,14 @@ pub fn of_rewirings(instance: &Instance, duration: f64) -> f64 {
     let Instance { application: app, topology, .. } = instance;
     let struck = (app.vertices().len() as f64 / topology.nodes().len() as f64).min(1.0);
     failure_rate(instance) * duration * struck * PER_REWIRING * size(app)
+}
+
+/// The work of the checkpoints in so many seconds: their barriers, and their chunks on a link or two.
+pub fn of_checkpoints(instance: &Instance, seconds: f64) -> Option<(&'static str, f64)> {
+    let (app, every) = (&instance.application, instance.recovery.checkpoints?.every);
+    let chunks = app.operators().iter().map(|&v| f64::from(Chunks::of(app.snapshot_size(v)).count));
+    let each = PER_PLAN * size(app) + PER_CHANGE * chunks.sum::<f64>();
+    Some(("recovery.checkpoint_every", seconds / every.0 * each))
 }
 
 /// What happens at one time takes one stop.

@@ -19,6 +19,9 @@ impl Estimator<'_> {
             Share::VIOLATION
         };
         self.count(own, sign);
+        if self.is_beside_twin(operator, id) {
+            self.count(Share::VIOLATION, sign);
+        }
         if node.scheduling == Scheduling::Shared && self.max_sharing > 0 {
             self.count_in_crowd(id, self.weight(operator), demand, sign);
         }
@@ -30,6 +33,13 @@ impl Estimator<'_> {
             usage.memory = before.memory + f64::from(sign) * app.footprint(operator).0;
         }
         self.set_usage(id, usage);
+    }
+
+    /// Whether an operator on this node would fail together with its standby.
+    #[inline]
+    pub(in crate::estimate) fn is_beside_twin(&self, operator: VertexId, id: NodeId) -> bool {
+        let graph = self.instance.application.logical();
+        graph.has_standbys() && graph.twin(operator).is_some_and(|twin| self.node(twin) == Some(id))
     }
 
     /// Follows an operator's coming or going on a shared node, which has a crowd while it is one.

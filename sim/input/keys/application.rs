@@ -5,7 +5,8 @@ use serde_json::{Value as Json, json};
 use super::binding::{Binding, PARTITIONS, field, keys_of};
 use super::common::{ABOUT, COUNT, RATE, RATIO, SERVICE, SHARE, SIZE, SPAN, SPEED, TIME};
 use super::shape::Shape::{
-    self, Drawn, Either, File, List, Named, Names, Number, Pair, SpanOrCount, Table, Text, Word,
+    self, Drawn, Either, File, Flag, List, Named, Names, Number, Pair, SpanOrCount, Table, Text,
+    Word,
 };
 use super::shape::{FileType, Key, key, real, whole};
 use crate::input::quantity::{Dimension, exact};
@@ -229,7 +230,7 @@ pub const OPERATOR: &[Binding<Operator>] = &[
     key("memory", Drawn(SIZE), "What it needs on its node, state aside")
         .default("0 B")
         .stored(field!(Operator.memory)),
-    key("state", Drawn(SIZE), "The size of its state. A migration moves this and `memory`")
+    key("state", Drawn(SIZE), "The state of each replica or, under `partition = \"key\"`, of all together. A migration moves this and `memory`")
         .default("0 B")
         .stored(field!(Operator.state)),
     SERVICE.stored(field!(Operator.service)),
@@ -239,6 +240,13 @@ pub const OPERATOR: &[Binding<Operator>] = &[
         .default("1")
         .stored(field!(Operator.replicas))
         .unexported(),
+    key("max_replicas", VERTICES, "The most replicas that [scaling](scaling.md) may give it")
+        .otherwise("`replicas`")
+        .stored(field!(Operator.max_replicas))
+        .unexported(),
+    key("standby", Flag, "`true` runs an [active standby](recovery.md#standbys) on another node")
+        .default("false")
+        .stored(field!(Operator.standby)),
     key(
         "partition",
         Word(&PARTITIONS),

@@ -26,6 +26,7 @@ fn tables() -> Vec<(&'static str, Vec<Key>)> {
         ("Objective key", study::OBJECTIVE.into()),
         ("Event key", study::EVENT.into()),
         ("Reconfigure key", study::RECONFIGURE.into()),
+        ("Recovery key", study::RECOVERY.into()),
         ("Range key", of(study::RANGE)),
     ]
 }

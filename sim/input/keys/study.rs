@@ -1,5 +1,5 @@
-//! The keys that say what is run: `[run]`, `[objective]`, `[events]`, `[reconfigure]`, `[sweep]`
-//! and `[placers]`.
+//! The keys that say what is run: `[run]`, `[objective]`, `[events]`, `[reconfigure]`,
+//! `[recovery]`, `[sweep]` and `[placers]`.
 
 use super::common::{RATIO, SHARE, SPAN, TIME};
 use super::shape::Shape::{
@@ -84,7 +84,7 @@ pub const EVENT: &[Key] = &[
 ];
 
 pub const RECONFIGURE: &[Key] = &[
-    key("planners", Names, "Placers that plan anew; `none` never moves anything").required(),
+    key("planners", Names, "Placers that plan anew, and [autoscalers](scaling.md#autoscalers); `none` never changes anything").required(),
     key(
         "at",
         List(&Number(TIME)),
@@ -119,6 +119,36 @@ pub const RECONFIGURE: &[Key] = &[
         "`gain` carries out a plan that is feasible and better. `always` carries out any that meets `on`, memory and routes",
     )
     .default("gain"),
+    key(
+        "restart",
+        Word(&["operator", "application"]),
+        "What [pauses](scaling.md#rescaling) for a plan: each `operator` that it moves or scales, or the whole `application`",
+    )
+    .default("operator"),
+    key(
+        "restart_time",
+        Number(TIME),
+        "How long a pause goes on once the state has arrived, after a plan and after a failure",
+    )
+    .default("0 s"),
+];
+
+pub const RECOVERY: &[Key] = &[
+    key(
+        "detect_after",
+        Drawn(TIME),
+        "How long until standbys, restarts and planners know of a failure",
+    )
+    .default("0 s"),
+    key(
+        "checkpoint_every",
+        Drawn(SPAN),
+        "The interval of [checkpoints](recovery.md#checkpoints). With them, sources replay and nothing is lost",
+    ),
+    key("store", Text, "The node that keeps the checkpoints")
+        .otherwise("the first in the cloud, or else the first sink's"),
+    key("checkpoints", Flag, "`false` turns them off, for one point of a sweep")
+        .otherwise("on, with `checkpoint_every`"),
 ];
 
 pub const SCALE: Shape = Word(&["linear", "log"]);
@@ -140,6 +170,7 @@ pub fn placer_keys(options: &[OptionSpec]) -> Vec<Key> {
         OptionKind::Number(min, max) => Number(real(min, max)),
         OptionKind::Choice(words) => Word(words),
         OptionKind::Duration => Number(SPAN),
+        OptionKind::Delay => Number(TIME),
         OptionKind::File => Text,
         OptionKind::Command => List(&Text),
         OptionKind::Assignment => Named(&Text),

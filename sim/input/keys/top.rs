@@ -3,7 +3,7 @@
 use super::common::ABOUT;
 use super::shape::Shape::{self, File, Named, Names, Table};
 use super::shape::{FileType, Key, Numeric, key};
-use super::study::{EVENT, OBJECTIVE, RECONFIGURE, RUN};
+use super::study::{EVENT, OBJECTIVE, RECONFIGURE, RECOVERY, RUN};
 use super::{application, runtime, topology};
 
 pub const SCENARIO: Shape = Table(&[ABOUT, SECTIONS]);
@@ -43,6 +43,7 @@ pub const SECTIONS: &[Key] = &[
         Table(&[RECONFIGURE]),
         "[When and how](#reconfigure) to place anew during a run",
     ),
+    key("recovery", Table(&[RECOVERY]), "[Detection and checkpoints](#recovery)"),
     key("sweep", Shape::Sweep, "[Dotted keys](#sweep), each with a list or a range of values"),
     key("figures", Shape::Figures, "[Which figures](#figures) to draw, and how"),
 ];

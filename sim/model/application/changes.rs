@@ -66,6 +66,7 @@ impl Application {
     pub(crate) fn strand(&mut self, operator: VertexId, node: NodeId) {
         self.vertices[operator.index()].role = Role::Sink(Sink::new(node));
         self.operators.retain(|&other| other != operator);
+        self.is_whole = false;
         self.derive_rates();
     }
 
@@ -79,7 +80,7 @@ impl Application {
     }
 
     /// Limits an operator to these nodes, which are in rising order.
-    pub(in crate::model) fn confine(&mut self, operator: VertexId, nodes: Arc<[NodeId]>) {
+    pub(crate) fn confine(&mut self, operator: VertexId, nodes: Arc<[NodeId]>) {
         if let Role::Operator(operator) = &mut self.vertices[operator.index()].role {
             operator.allowed = Some(nodes);
         }
@@ -90,6 +91,7 @@ impl Application {
     pub(crate) fn retain_streams(&mut self, keep: impl Fn(&Stream) -> bool) {
         let all = self.streams.drain(..).zip(self.stream_flows.drain(..));
         (self.streams, self.stream_flows) = all.filter(|(stream, _)| keep(stream)).unzip();
+        self.is_whole = false;
         self.index_streams();
         self.derive_rates();
         self.weigh_paths();

@@ -76,7 +76,10 @@ impl KeyShares {
                 let [senders, receivers] = [from, to].map(|end| app.logical.siblings(end));
                 let rows = if app.is_keyed(from) { senders.len() } else { 1 };
                 let table = tables.entry((sender, rows));
-                let table = table.or_insert_with(|| self.table(sender, rows, receivers.len()));
+                let dealt =
+                    if rows > 1 { app.logical.key_groups(from) } else { KeyGroups::new(1, 1) };
+                let groups = [dealt, app.logical.key_groups(to)];
+                let table = table.or_insert_with(|| self.table(sender, groups));
                 let row = (from.index() - senders.start).min(rows - 1);
                 let stream = &mut app.streams[id.index()];
                 stream.probability =
@@ -143,10 +146,8 @@ impl KeyShares {
 
     /// The part of each class that a replica has.
     fn owned(&self, app: &Application, replica: VertexId) -> Vec<f64> {
-        let siblings = app.logical.siblings(replica);
-        let (groups, own) = (KeyGroups::new(siblings.len()), replica.index() - siblings.start);
-        let has = (0..groups.groups).filter(|&group| groups.replica_of_hash(group) == own);
-        let mut owned = vec![has.count() as f64 / f64::from(groups.groups); self.classes.len()];
+        let (groups, own) = (app.logical.key_groups(replica), app.logical.number(replica));
+        let mut owned = vec![groups.share(groups.of_replica(own)); self.classes.len()];
         for (key, part) in (0..).zip(&mut owned[..self.exact]) {
             *part = f64::from(groups.replica_of_key(key) == own);
         }
@@ -154,8 +155,8 @@ impl KeyShares {
     }
 
     /// For each replica of a keyed sender, the share of its outputs that each receiver gets.
-    fn table(&self, sender: usize, senders: usize, receivers: usize) -> Vec<Vec<f64>> {
-        let (from, to) = (KeyGroups::new(senders), KeyGroups::new(receivers));
+    fn table(&self, sender: usize, [from, to]: [KeyGroups; 2]) -> Vec<Vec<f64>> {
+        let [senders, receivers] = [from, to].map(|groups| groups.replicas as usize);
         let mix = self.sent[sender].as_deref().unwrap_or_default();
         let (groups, mut table) = (from.groups.max(to.groups), vec![vec![0.0; receivers]; senders]);
         let tail = mix.iter().skip(self.exact).sum::<f64>() / f64::from(groups);

@@ -6,6 +6,7 @@ mod key_shares;
 mod partners;
 mod path_weights;
 mod rates;
+mod replicas;
 mod sizes;
 
 use std::sync::Arc;
@@ -54,6 +55,8 @@ struct Detail {
 ///
 /// Each replica of an operator is a vertex of its own, named `detect#1`, `detect#2` and so on.
 /// [`Self::replicas`] and [`Self::logical_name`] lead from the graph as written to these and back.
+/// So is each spare that `max_replicas` allows, which has no streams and needs no node. A standby,
+/// `detect#standby`, is an operator with inputs and no outputs.
 #[derive(Clone, Debug)]
 pub struct Application {
     logical: Arc<LogicalGraph>,
@@ -63,12 +66,17 @@ pub struct Application {
     outputs: Vec<Vec<StreamId>>,
     order: Vec<VertexId>,
     operators: Vec<VertexId>,
+    /// The replicas that do not run, by rising index.
+    spares: Vec<VertexId>,
     vertex_flows: Vec<Flow>,
     stream_flows: Vec<Flow>,
     /// By vertex; empty for an application that has no use for them.
     details: Vec<Detail>,
     /// Whether the streams to nearest replicas have the probabilities of one placement.
     is_routed: bool,
+    is_elastic: bool,
+    /// False once a planner's problem has lost operators or streams.
+    is_whole: bool,
     path_count: f64,
 }
 
@@ -77,33 +85,41 @@ impl Application {
     /// The caller has checked that names are unique, that sources have no input and sinks no
     /// output, and that every other end of a vertex has a stream. `None` for a cycle.
     pub(crate) fn new(vertices: Vec<Vertex>, streams: Vec<Stream>) -> Option<Self> {
-        let logical = LogicalGraph::new(&vertices, &streams)?;
-        let (vertices, streams) = logical.expand(vertices, streams);
-        let mut order: Vec<_> = (0..vertices.len()).map(VertexId::new).collect();
+        let (logical, vertices) = LogicalGraph::new(vertices, streams)?;
+        Some(Self::lay_out(logical, vertices))
+    }
+
+    fn lay_out(logical: LogicalGraph, vertices: Vec<Vertex>) -> Self {
+        let streams = logical.expand();
+        let (mut order, spares): (Vec<_>, _) =
+            (0..vertices.len()).map(VertexId::new).partition(|&v| logical.runs(v));
         order.sort_by_key(|&v| (logical.depth(v), &vertices[v.index()].name));
         let is_operator = |v: &VertexId| matches!(vertices[v.index()].role, Role::Operator(_));
         let mut app = Self {
-            logical: Arc::new(logical),
             vertex_flows: vec![Flow::default(); vertices.len()],
             stream_flows: vec![Flow::default(); streams.len()],
             operators: order.iter().copied().filter(is_operator).collect(),
+            is_elastic: order.iter().any(|&vertex| logical.is_elastic(vertex)),
+            logical: Arc::new(logical),
             order,
+            spares,
             vertices,
             streams,
             inputs: Vec::new(),
             outputs: Vec::new(),
             details: Vec::new(),
             is_routed: false,
+            is_whole: true,
             path_count: 0.0,
         };
         app.index_streams();
         app.derive_rates();
         app.derive_sizes();
         app.weigh_paths();
-        Some(app)
+        app
     }
 
-    /// Every source, operator and sink, by rising index.
+    /// Every source, operator and sink, spares included, by rising index.
     pub fn vertices(&self) -> impl ExactSizeIterator<Item = VertexId> + Clone + use<> {
         (0..self.vertices.len()).map(VertexId::new)
     }
@@ -113,13 +129,13 @@ impl Application {
         (0..self.streams.len()).map(StreamId::new)
     }
 
-    /// The operators in deployment order: breadth first from the sources, each after all that
+    /// The running operators in deployment order: breadth first from the sources, each after all that
     /// feed it, ties by name.
     pub fn operators(&self) -> &[VertexId] {
         &self.operators
     }
 
-    /// All vertices in deployment order.
+    /// All vertices but the spares, in deployment order.
     pub(crate) fn order(&self) -> &[VertexId] {
         &self.order
     }
@@ -129,13 +145,18 @@ impl Application {
         &self.vertices[vertex.index()].name
     }
 
+    /// The name that keys its random numbers, which `max_replicas` does not change.
+    pub(crate) fn seed_name(&self, vertex: VertexId) -> &str {
+        if self.logical.is_original(vertex) { self.logical_name(vertex) } else { self.name(vertex) }
+    }
+
     /// The vertex of that name.
     pub fn find(&self, name: &str) -> Option<VertexId> {
         self.vertices().find(|&v| self.name(v) == name)
     }
 
-    /// The vertices behind a name of the graph as written: an operator's replicas, or else the one
-    /// vertex. None for an unknown name.
+    /// The vertices behind a name of the graph as written: an operator's running replicas, or else
+    /// the one vertex. None for an unknown name.
     pub fn replicas(&self, name: &str) -> impl ExactSizeIterator<Item = VertexId> + Clone + use<> {
         self.logical.replicas(name).map(VertexId::new)
     }
@@ -246,9 +267,29 @@ impl Application {
     /// what a migration moves. Sources and sinks need none.
     pub fn footprint(&self, vertex: VertexId) -> Bytes {
         self.operator(vertex).map_or(Bytes(0.0), |operator| {
-            let held = if operator.window > 1 { operator.window } else { 0 };
-            operator.memory + operator.state + self.flow(vertex).size * f64::from(held)
+            operator.memory + self.state(vertex) + self.window_size(vertex)
         })
+    }
+
+    /// A replica's part of its operator's `state`.
+    pub(crate) fn state(&self, vertex: VertexId) -> Bytes {
+        match self.operator(vertex) {
+            Some(operator) if operator.partition == Partition::Key => {
+                let groups = self.logical.key_groups(vertex);
+                operator.state * groups.share(groups.of_replica(self.logical.number(vertex)))
+            }
+            operator => operator.map_or(Bytes(0.0), |operator| operator.state),
+        }
+    }
+
+    /// What a checkpoint keeps of a replica.
+    pub(crate) fn snapshot_size(&self, vertex: VertexId) -> Bytes {
+        self.state(vertex) + self.window_size(vertex)
+    }
+
+    fn window_size(&self, vertex: VertexId) -> Bytes {
+        let held = self.operator(vertex).map(|own| own.window).filter(|&window| window > 1);
+        self.flow(vertex).size * f64::from(held.unwrap_or(0))
     }
 
     /// A source's rate per second between its bursts, or an operator's selectivity.

@@ -47,7 +47,7 @@ impl Application {
             };
         }
         for &v in self.order.iter().rev() {
-            if !self.outputs(v).is_empty() {
+            if !self.outputs(v).is_empty() || self.logical.is_standby(v) {
                 let onward = |&s| self.portion(s) * paths_from[self.stream(s).to.index()];
                 paths_from[v.index()] = self.outputs(v).iter().map(onward).sum();
             }

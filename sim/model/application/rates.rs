@@ -105,7 +105,7 @@ impl Application {
         let dominators = if is_plain { Vec::new() } else { self.logical.dominators() };
         // For each vertex: its outputs per second, and the cadence of all its fellow replicas'.
         let (mut sent, mut cadences) = (vec![0.0; count], vec![Cadence::default(); count]);
-        for position in 0..count {
+        for position in 0..self.order.len() {
             let vertex = self.order[position];
             if let Some(keys) = &mut keys {
                 keys.divide(self, vertex, &sent);
@@ -247,8 +247,8 @@ impl Application {
             return 1.0;
         }
         let Some(fork) = fork.map(|position| self.logical.at(position)) else { return 0.0 };
-        let mut outputs =
-            fork.clone().flat_map(|v| self.outputs(v)).map(|&s| self.stream(s).choice);
+        let outputs = fork.clone().flat_map(|v| self.outputs(v)).map(|&s| self.stream(s));
+        let mut outputs = outputs.filter(|s| !self.logical.is_standby(s.to)).map(|s| s.choice);
         let first = outputs.next();
         if outputs.all(|choice| Some(choice) == first) {
             return 0.0;

@@ -85,7 +85,7 @@ fn keyed_streams_carry_the_shares_of_their_keys() {
     sketch.stream("in", "a").probability = 0.5;
     let app = sketch.streams("a b out").build().application;
     for (number, replica) in app.replicas("a").enumerate() {
-        let own = (0..1000).filter(|&key| KeyGroups::new(4).replica_of_key(key) == number);
+        let own = (0..1000).filter(|&key| KeyGroups::new(4, 4).replica_of_key(key) == number);
         let share: f64 = own.map(|key| keys.share_below(key + 1) - keys.share_below(key)).sum();
         assert_close(app.flow(replica).rate.0, 50.0 * share, 1e-12);
         assert_close(app.flow(replica).paths, share, 1e-12);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::greedy::{Greedy, Horizon, TIE};
 use super::{
     Cloud, Entry, Lb, OptionKind, OptionSpec, PlaceError, Placer, Problem, Proposal, Rtr, Score,
-    repair,
+    repair, replica_search,
 };
 use crate::estimate::bound::{Goal, Search};
 use crate::estimate::{Estimate, NodeGroups, Rank};
@@ -22,6 +22,8 @@ use descent::Descent;
 const BUDGET: u64 = 10_000;
 /// Steps of branch and bound for each step of local search.
 const PROOF_SHARE: u64 = 3;
+/// Steps of the search for each number of replicas that is tried.
+const STEPS_FOR_COUNTS: u64 = 200;
 
 pub(super) const ENTRIES: &[Entry] = &[Entry {
     name: "best",
@@ -54,6 +56,36 @@ struct Best {
 
 impl Placer for Best {
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
+        if !replica_search::is_open(problem) {
+            return self.place_as_counted(problem);
+        }
+        let score = Score::new(problem);
+        let found = replica_search::fewest_replicas(problem, &mut quickly)?;
+        let counts = found.counts(&problem.instance.application);
+        let searched =
+            replica_search::with_counts(problem, &counts, |own| self.place_as_counted(own));
+        let is_as_good = |own: &Proposal| {
+            score.rank_of(&own.placement).is_some_and(|rank| Some(rank) <= score.rank_of(&found))
+        };
+        let mut proposal = searched.ok().filter(is_as_good).unwrap_or_else(|| found.into());
+        proposal.warnings.extend(replica_search::warning(problem.instance));
+        Ok(proposal)
+    }
+}
+
+/// A short search, and the rank that `score` gives its answer.
+pub(super) fn quickly(
+    problem: &Problem<'_>,
+    score: Score<'_>,
+) -> Result<(Placement, Rank), PlaceError> {
+    let short = Best { budget: Some(STEPS_FOR_COUNTS), gap: 0.0 };
+    let placement = short.place_as_counted(problem)?.placement;
+    let rank = score.rank_of(&placement).unwrap_or(Rank::LAST);
+    Ok((placement, rank))
+}
+
+impl Best {
+    fn place_as_counted(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
         let score = Score::new(problem);
         let budget = self.budget.or(problem.budget).unwrap_or(BUDGET);
         let (mut proposal, steps) = match problem.instance.has_nearest() {
@@ -72,14 +104,12 @@ impl Placer for Best {
                 proposal.placement = quicker.placement;
             }
         }
-        if problem.instance.blind_spot().is_some() {
+        if problem.instance.blind_spot().is_some() || problem.instance.application.is_elastic() {
             (proposal.proven_optimal, proposal.lower_bound) = (false, None);
         }
         Ok(proposal)
     }
-}
 
-impl Best {
     /// A search goes by fixed flows. So one takes them as spread evenly, and one as they are with a
     /// replica beside each sender. Both judge whole placements by their true flows.
     fn solve_for_nearest(

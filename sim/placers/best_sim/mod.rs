@@ -15,10 +15,11 @@ use std::sync::Arc;
 use super::options::NoHost;
 use super::{
     Entry, Host, OptionKind, OptionSpec, Options, PlaceError, Placer, Problem, Proposal, Score,
-    best, cloud, explain, lb, lpp, repair, rtr,
+    best, cloud, explain, lb, lpp, repair, replica_search, rtr,
 };
-use crate::estimate::Estimate;
+use crate::estimate::{Estimate, Rank};
 use crate::model::Placement;
+use crate::model::mean::mean;
 use moves::Moves;
 use race::Race;
 use testbed::Testbed;
@@ -35,6 +36,8 @@ const FIELD: u64 = 32;
 const FINALISTS: usize = 12;
 /// Races in a row that the leader wins before the search ends.
 const PATIENCE: u32 = 8;
+/// Simulations of each number of replicas that is tried, all of which have to meet the deadlines.
+const TRIALS_FOR_COUNTS: u64 = 3;
 
 pub(super) const ENTRIES: &[Entry] = &[Entry {
     name: "best-sim",
@@ -68,18 +71,61 @@ struct BestSim {
 
 impl Placer for BestSim {
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
-        let (instance, planning) = (problem.instance, problem.current.is_some());
-        let starts = starts(problem)?;
-        let score = Score::new(problem);
-        let testbed = Testbed::new(problem, score, !planning && self.sees_events != Some(false));
-        let usual = if planning { PLAN_BUDGET } else { BUDGET };
+        if !replica_search::is_open(problem) {
+            return self.place_as_counted(problem, Vec::new(), 0);
+        }
+        let (score, mut spent) = (Score::new(problem), 0);
+        // Half the budget at most goes into the numbers of replicas. The estimate judges the rest.
+        let allowed = self.budget(problem, &self.testbed(problem, score)) / 2;
+        let found = replica_search::fewest_replicas(problem, &mut |counted, score| {
+            let (placement, expected) = best::quickly(counted, score)?;
+            let testbed = self.testbed(counted, score);
+            let trials = 0..TRIALS_FOR_COUNTS.min(allowed - spent);
+            let trials =
+                Vec::from_iter(trials.map_while(|number| testbed.trial(&placement, number).ok()));
+            spent += trials.len() as u64;
+            let missed =
+                trials.iter().map(|own| own.missed as u32 + u32::from(own.overloaded)).max();
+            let simulated = missed.zip(mean(trials.iter().map(|own| own.cost)));
+            Ok((placement, simulated.map_or(expected, |(missed, cost)| Rank { missed, cost })))
+        })?;
+        let counts = found.counts(&problem.instance.application);
+        let mut proposal = replica_search::with_counts(problem, &counts, |counted| {
+            self.place_as_counted(counted, vec![found.clone()], spent)
+        })?;
+        proposal.warnings.extend(replica_search::warning(problem.instance));
+        Ok(proposal)
+    }
+}
+
+impl BestSim {
+    fn testbed<'a>(&self, problem: &Problem<'a>, score: Score<'a>) -> Testbed<'a> {
+        Testbed::new(problem, score, problem.current.is_none() && self.sees_events != Some(false))
+    }
+
+    fn budget(&self, problem: &Problem<'_>, testbed: &Testbed<'_>) -> u64 {
+        let usual = if problem.current.is_some() { PLAN_BUDGET } else { BUDGET };
         let affordable = usual as f64 * WORK_PER_SIMULATION / testbed.work;
-        let budget = self.budget.unwrap_or((affordable as u64).clamp(LEAST_BUDGET, usual));
+        self.budget.unwrap_or((affordable as u64).clamp(LEAST_BUDGET, usual))
+    }
+
+    /// With placements that are `known` already, for which so many simulations were `spent`.
+    fn place_as_counted(
+        &self,
+        problem: &Problem<'_>,
+        known: Vec<Placement>,
+        spent: u64,
+    ) -> Result<Proposal, PlaceError> {
+        let (instance, planning) = (problem.instance, problem.current.is_some());
+        let starts = starts(problem, known)?;
+        let score = Score::new(problem);
+        let testbed = self.testbed(problem, score);
+        let budget = self.budget(problem, &testbed).saturating_sub(spent);
 
         let mut race = Race::new(&testbed, problem.current, budget);
         search(&mut race, Moves::new(problem, score), starts.clone());
         let mut proposal = Proposal::from(race.winner().unwrap_or(&starts[0]).clone());
-        (proposal.evaluations, proposal.progress) = (race.spent(), race.progress());
+        (proposal.evaluations, proposal.progress) = (spent + race.spent(), race.progress());
         if race.winner().is_none() {
             let why = race.obstacle().unwrap_or("its `budget` is too small; raise it");
             proposal
@@ -125,7 +171,7 @@ fn search(race: &mut Race<'_>, mut moves: Moves<'_>, starts: Vec<Placement>) {
 
 /// The feasible answers of other placers, of which there is one at least. They run under their own
 /// names, and so give their usual answers. The running placement comes first, and then `best`'s.
-fn starts(problem: &Problem<'_>) -> Result<Vec<Placement>, PlaceError> {
+fn starts(problem: &Problem<'_>, known: Vec<Placement>) -> Result<Vec<Placement>, PlaceError> {
     let (instance, host): (_, Arc<dyn Host>) = (problem.instance, Arc::new(NoHost));
     let others = [best::ENTRIES, rtr::ENTRIES, cloud::ENTRIES, lb::ENTRIES, &lpp::ENTRIES[..1]];
     let answers = others.into_iter().flatten().filter_map(|entry| {
@@ -146,6 +192,7 @@ fn starts(problem: &Problem<'_>) -> Result<Vec<Placement>, PlaceError> {
             Err(error) => obstacle = obstacle.or(Some(error)),
         }
     }
+    starts.extend(known);
     let unsuited = || PlaceError::Failed("no other placer gives it a start".into());
     if starts.is_empty() { Err(obstacle.unwrap_or_else(unsuited)) } else { Ok(starts) }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::problem;
-use super::request::{Assignment, excerpt};
+use super::request::{Assignment, Replicas, excerpt};
 use crate::engine::{Settings, Simulation};
 use crate::estimate::{Estimate, Estimator};
 use crate::model::{Instance, NodeId, Placement, Seconds, Time, Timeline, VertexId};
-use crate::placers::{Problem, Proposal, Score};
+use crate::placers::{Problem, Proposal, Score, place_around};
 
 /// The most visits to operators and links that one simulation may need: the time limit cannot
 /// interrupt it.
@@ -37,12 +37,25 @@ impl<'a> Responder<'a> {
         }
     }
 
-    /// The placement may leave operators out.
-    pub fn estimate(&mut self, assignment: &Assignment) -> Result<Value, String> {
-        let (assigned, score) = (self.assigned(assignment)?, self.score);
+    /// The placement may leave operators out, unless it comes with numbers of replicas.
+    pub fn estimate(
+        &mut self,
+        assignment: &Assignment,
+        replicas: &Replicas,
+    ) -> Result<Value, String> {
+        let (instance, score) = (self.problem.instance, self.score);
+        let mut assigned = self.assigned(assignment, replicas)?;
         self.evaluations += 1;
-        let instance = self.problem.instance;
-        let whole = instance.has_nearest().then(|| self.whole(assignment).ok()).flatten();
+        let whole = match replicas.is_empty() {
+            true if instance.has_nearest() || instance.application.is_elastic() => {
+                self.whole(assignment, replicas).ok()
+            }
+            true => None,
+            false => Some(self.whole(assignment, replicas)?),
+        };
+        if let Some(whole) = &whole {
+            assigned = whole.operators(&instance.application).map(|v| (v, whole.node(v))).collect();
+        }
         let routed = whole.map(|placement| instance.as_routed(&placement));
         let answer = |estimator: &mut Estimator<'_>| {
             assigned.into_iter().for_each(|(operator, node)| estimator.place(operator, node));
@@ -71,11 +84,12 @@ impl<'a> Responder<'a> {
 
     pub fn simulate(
         &mut self,
-        assignment: &Assignment,
+        (assignment, replicas): (&Assignment, &Replicas),
         warmup: Seconds,
         duration: Seconds,
     ) -> Result<Value, String> {
-        let (instance, placement) = (self.problem.instance, self.whole(assignment)?);
+        let placement = self.whole(assignment, replicas)?;
+        let instance = &*self.problem.instance.scaled_for(&placement);
         if duration.0 <= 0.0 || warmup.0 < 0.0 {
             return Err("asked for a simulation without a `duration_s` above zero, or with a \
                 negative `warmup_s`"
@@ -123,8 +137,8 @@ impl<'a> Responder<'a> {
         Ok(json!({ "type": "route", "route": route }))
     }
 
-    pub fn accept(&self, assignment: &Assignment) -> Result<Proposal, String> {
-        Ok(Proposal { evaluations: self.evaluations, ..self.whole(assignment)?.into() })
+    pub fn accept(&self, assignment: &Assignment, replicas: &Replicas) -> Result<Proposal, String> {
+        Ok(Proposal { evaluations: self.evaluations, ..self.whole(assignment, replicas)?.into() })
     }
 
     /// The instance under a steady load and other random numbers, so that a placer learns nothing
@@ -146,7 +160,11 @@ impl<'a> Responder<'a> {
     }
 
     /// Sources and sinks may be listed too, on their own nodes.
-    fn assigned(&self, assignment: &Assignment) -> Result<BTreeMap<VertexId, NodeId>, String> {
+    fn assigned(
+        &self,
+        assignment: &Assignment,
+        replicas: &Replicas,
+    ) -> Result<BTreeMap<VertexId, NodeId>, String> {
         let Instance { application: app, topology, .. } = self.problem.instance;
         let resolve = |(name, node): (&String, &String)| {
             let unknown =
@@ -155,18 +173,66 @@ impl<'a> Responder<'a> {
                 (*self.vertices.get(&**name).ok_or_else(unknown)?, self.node(node)?);
             match app.pin(vertex).filter(|&pin| pin != node).map(|pin| &topology.node(pin).name) {
                 Some(pin) => Err(format!("moved `{name}`, which is pinned to {pin}")),
-                None => Ok((vertex, node)),
+                None if app.logical().runs(vertex)
+                    || replicas.contains_key(app.logical_name(vertex)) =>
+                {
+                    Ok((vertex, node))
+                }
+                None => Err(format!(
+                    "placed `{name}`, which does not run; give its operator a number in `replicas`"
+                )),
             }
         };
         assignment.iter().map(resolve).collect()
     }
 
-    fn whole(&self, assignment: &Assignment) -> Result<Placement, String> {
-        let (app, assigned) = (&self.problem.instance.application, self.assigned(assignment)?);
-        match app.operators().iter().find(|operator| !assigned.contains_key(operator)) {
-            Some(&missing) => Err(format!("gave the operator `{}` no node", app.name(missing))),
-            None => Ok(Placement::new(app, |operator| assigned[&operator])),
+    /// By position in the graph as written.
+    fn counts(&self, replicas: &Replicas) -> Result<Vec<usize>, String> {
+        let app = &self.problem.instance.application;
+        let mut counts = app.logical().counts();
+        for (name, &count) in replicas {
+            let unknown = || format!("gave replicas to `{}`, which is no operator", excerpt(name));
+            let first = app.replicas(name).next().ok_or_else(unknown)?;
+            let (own, most) = (&mut counts[app.logical().position(first)], app.max_replicas(first));
+            if !(1..=most).contains(&count) {
+                return Err(format!(
+                    "gave `{name}` {count} replicas, but its `max_replicas` allows 1 to {most}"
+                ));
+            } else if count != *own && app.logical().twin(first).is_some() {
+                return Err(format!("changed the replicas of `{name}`, which has a standby"));
+            }
+            // What a failure has cut off or left without a node keeps its replicas.
+            if self.problem.scales && app.is_whole() {
+                *own = count;
+            }
         }
+        Ok(counts)
+    }
+
+    /// Of an operator with a number of `replicas`, those that are not named stay where they run, and
+    /// new ones are placed around the others.
+    fn whole(&self, assignment: &Assignment, replicas: &Replicas) -> Result<Placement, String> {
+        let (app, assigned) =
+            (&self.problem.instance.application, self.assigned(assignment, replicas)?);
+        let is_given = |v: &&VertexId| {
+            assigned.contains_key(v) || replicas.contains_key(app.logical_name(**v))
+        };
+        if let Some(&missing) = app.operators().iter().find(|operator| !is_given(operator)) {
+            return Err(format!("gave the operator `{}` no node", app.name(missing)));
+        }
+        if replicas.is_empty() {
+            return Ok(Placement::new(app, |operator| assigned[&operator]));
+        }
+        let running = |v| {
+            self.problem.current.filter(|current| current.runs(v)).map(|current| current.node(v))
+        };
+        let kept = |operator| assigned.get(&operator).copied().or_else(|| running(operator));
+        let counts = self.counts(replicas)?;
+        if counts == app.logical().counts() && app.operators().iter().all(|&v| kept(v).is_some()) {
+            return Ok(Placement::new(app, |operator| kept(operator).unwrap_or(NodeId::new(0))));
+        }
+        place_around(&self.problem, &counts, kept)
+            .map_err(|why| format!("asked for replicas that do not fit: {why}"))
     }
 }
 

@@ -92,15 +92,19 @@ fn converse(
     let mut responder = Responder::new(problem);
     program.send(&problem::describe(problem).to_string())?;
     loop {
-        let reply = match Request::parse(&program.receive()?)? {
-            Request::Estimate { placement } => responder.estimate(&placement)?,
-            Request::Simulate { placement, duration_s, warmup_s } => {
-                responder.simulate(&placement, Seconds(warmup_s), Seconds(duration_s))?
-            }
-            Request::Route { from, to } => responder.route(&from, &to)?,
-            Request::Placement { placement } => return responder.accept(&placement).map(Ok),
-            Request::Infeasible { reason } => return Ok(Err(shorten(&reason, 500))),
-        };
+        let reply =
+            match Request::parse(&program.receive()?)? {
+                Request::Estimate { placement, replicas } => {
+                    responder.estimate(&placement, &replicas)?
+                }
+                Request::Simulate { placement, replicas, duration_s, warmup_s } => responder
+                    .simulate((&placement, &replicas), Seconds(warmup_s), Seconds(duration_s))?,
+                Request::Route { from, to } => responder.route(&from, &to)?,
+                Request::Placement { placement, replicas } => {
+                    return responder.accept(&placement, &replicas).map(Ok);
+                }
+                Request::Infeasible { reason } => return Ok(Err(shorten(&reason, 500))),
+            };
         program.send(&reply.to_string())?;
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::request::PROTOCOL;
+use crate::engine::LoadSpan;
 use crate::estimate::Estimator;
 use crate::model::{
     Aggregate, Combining, Instance, Join, LinkId, NodeId, Partition, Placement, Runtime,
@@ -38,7 +39,7 @@ pub fn describe(problem: &Problem<'_>) -> Value {
         "nodes": Value::from_iter(topology.nodes().map(|n| node(topology, n))),
         "links": Value::from_iter(topology.links().map(|l| link(topology, l))),
         "routes": routes(topology),
-        "current": problem.current.map(|placement| current(instance, placement)),
+        "current": problem.current.map(|placement| current(instance, placement, problem.load)),
     })
 }
 
@@ -121,6 +122,8 @@ fn operator(instance: &Instance, vertex: VertexId) -> Value {
         "name": app.name(vertex),
         "replica_of": app.logical_name(vertex),
         "replicas": operator.replicas,
+        "max_replicas": app.max_replicas(vertex),
+        "standby_of": app.logical().twin(vertex).filter(|&twin| twin < vertex).map(|twin| app.name(twin)),
         "rate_per_s": flow.rate.0,
         "size_bytes": flow.size.0,
         "paths": flow.paths,
@@ -223,8 +226,9 @@ fn routes(topology: &Topology) -> Option<Value> {
     (ends().count() <= MAX_ROUTED).then(|| all.collect())
 }
 
-/// The running placement, and the load that the measured rates put on nodes and links.
-fn current(instance: &Instance, placement: &Placement) -> Value {
+/// The running placement, and the load that the measured rates put on nodes and links. `span`
+/// is since the last decision.
+fn current(instance: &Instance, placement: &Placement, span: Option<&LoadSpan>) -> Value {
     let Instance { application: app, topology, .. } = instance;
     let routed = instance.as_routed(placement);
     let estimator = Estimator::with(&routed, placement);
@@ -240,8 +244,19 @@ fn current(instance: &Instance, placement: &Placement) -> Value {
         let (link, load) = (&topology.link(hop.link()).name, estimator.hop_load(hop));
         json!({ "link": link, "from": from, "to": to, "utilisation": load })
     });
+    let measured = app.operators().iter().filter_map(|&operator| {
+        let own = span?.vertices.get(operator.index())?;
+        let per_second = |amount: f64| if own.uptime.0 > 0.0 { amount / own.uptime.0 } else { 0.0 };
+        let measured = json!({
+            "served_per_s": per_second(own.served),
+            "busy_share": per_second(own.busy.0),
+            "backlog": own.backlog as u64,
+        });
+        Some((app.name(operator).into(), measured))
+    });
     json!({
         "placement": Value::from_iter(assigned),
+        "operator_load": Map::from_iter(measured),
         "feasible": estimator.is_feasible(),
         "node_load": Map::from_iter(nodes),
         "link_load": Value::from_iter(links),

@@ -13,14 +13,21 @@ pub const PROTOCOL: u64 = 1;
 /// From operator names to node names.
 pub type Assignment = BTreeMap<String, String>;
 
+/// From the names of operators as written to their numbers of replicas.
+pub type Replicas = BTreeMap<String, usize>;
+
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Request {
     Estimate {
         placement: Assignment,
+        #[serde(default)]
+        replicas: Replicas,
     },
     Simulate {
         placement: Assignment,
+        #[serde(default)]
+        replicas: Replicas,
         duration_s: f64,
         #[serde(default)]
         warmup_s: f64,
@@ -31,6 +38,8 @@ pub enum Request {
     },
     Placement {
         placement: Assignment,
+        #[serde(default)]
+        replicas: Replicas,
     },
     Infeasible {
         reason: String,

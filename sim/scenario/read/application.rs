@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::combining;
 use super::fields::Fields;
 use super::graph::WrittenGraph;
 use super::key_spaces::{self, KeySpaces};
 use super::places::Places;
 use super::topology::IndexedTopology;
+use super::{combining, scaling};
 use crate::input::Diagnostic;
 use crate::input::keys::application::{OPERATOR, SINK, SOURCE};
 use crate::input::keys::common::{RATE, SIZE};
@@ -52,12 +52,13 @@ pub fn read(
                     operator.window = 1;
                 }
                 refuse_burst(&operator, operator.selectivity, vertex.place)?;
+                scaling::check(&fields, &operator, &network.topology)?;
                 operator.combining = combining::read(&fields, &operator, vertex.inputs)?;
                 Role::Operator(operator)
             }
         };
         let read = Vertex { name: name.clone(), role };
-        replicas += read.replicas();
+        replicas += read.most_replicas() * read.copies();
         at_most(replicas as f64, MAX_VERTICES as f64, "vertices", vertex.place)?;
         vertices.push(read);
         splits.push(fields.word("routing") == "split");
@@ -269,7 +270,8 @@ fn streams(
     }
     let (mut streams, mut between_replicas) = (Vec::new(), 0);
     for ((edge, (probability, choice)), size) in graph.streams.iter().zip(chances).zip(sizes) {
-        between_replicas += vertices[edge.from].replicas() * vertices[edge.to].replicas();
+        let (from, to) = (&vertices[edge.from], &vertices[edge.to]);
+        between_replicas += from.most_replicas() * to.most_replicas() * to.copies();
         at_most(between_replicas as f64, MAX_STREAMS as f64, "streams", edge.place)?;
         let [from, to] = [edge.from, edge.to].map(VertexId::new);
         streams.push(Stream { size, ..Stream::new(from, to, probability, choice) });

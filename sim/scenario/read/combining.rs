@@ -58,9 +58,10 @@ fn join(
             .key_error(format!("`{name}` is a join, but has only one input"))
             .help("add a second stream into it; `aggregate` combines the messages of one"));
     }
-    if operator.replicas > 1 && operator.partition != Partition::Key {
+    if operator.most_replicas() > 1 && operator.partition != Partition::Key {
         return Err(fields
             .get("partition")
+            .or(fields.get("max_replicas"))
             .or(fields.get("replicas"))
             .unwrap_or(value)
             .error(format!(

@@ -8,6 +8,7 @@ use crate::input::Diagnostic;
 use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::model::{
     Action, Application, Bandwidth, Element, Event, RandomFailure, Rate, Seconds, Seed, Timeline,
+    VertexId,
 };
 use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Value, split_path};
@@ -149,7 +150,9 @@ impl Stage<'_> {
                 {
                     refuse_burst(operator, number, value)?;
                 }
-                Ok(replicas.map(|v| Action::SetSelectivity(v, number)).collect())
+                let slots =
+                    replicas.take(1).flat_map(|first| self.application.logical().slots(first));
+                Ok(slots.map(|v| Action::SetSelectivity(VertexId::new(v), number)).collect())
             }
             ["application", "defaults", "source", "rate"] => {
                 Ok(self.application.sources().map(|v| Action::SetRate(v, Rate(number))).collect())

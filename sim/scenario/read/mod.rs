@@ -12,6 +12,8 @@ mod graph;
 mod key_spaces;
 mod places;
 pub(super) mod pricing;
+pub(super) mod recovery;
 pub(super) mod runtime;
+mod scaling;
 pub(super) mod settings;
 pub(super) mod topology;

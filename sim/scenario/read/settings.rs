@@ -7,8 +7,8 @@ use crate::engine::{Settings, Triggers};
 use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::input::quantity::Dimension;
 use crate::input::{Diagnostic, quote};
-use crate::model::{Application, LatencyOf, Objective, Seconds, Time, VertexId};
-use crate::placers::{FIXED, OptionKind, Options, Registry};
+use crate::model::{Application, LatencyOf, Objective, Restart, Seconds, Time, VertexId};
+use crate::placers::{FIXED, OptionKind, Options, Registry, is_autoscaler};
 use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Value, find_placer, plain_word};
 
@@ -73,14 +73,20 @@ impl Placers<'_> {
         let root = self.root;
         let own = root.entries_of("placers").filter(|(name, table)| {
             let has_use = table.get("use").is_some_and(|kind| !kind.implied);
-            find_placer(self.registry, name)
-                .is_none_or(|(known, _)| has_use && self.registry.gives_way(known))
+            let is_new = find_placer(self.registry, name)
+                .is_none_or(|(known, _)| has_use && self.registry.gives_way(known));
+            is_new && !self.is_autoscaler(table.get("use").map_or(name, Value::text))
         });
         let mut names: Vec<_> = own.map(|(name, _)| root.with_text(name)).collect();
         if names.is_empty() {
             names = USUAL.map(|name| root.with_text(name)).into();
         }
         self.list(root.get("compare").unwrap_or(&root.with_list(names)), false)
+    }
+
+    fn is_autoscaler(&self, kind: &str) -> bool {
+        let found = find_placer(self.registry, kind);
+        found.is_some_and(|(known, _)| is_autoscaler(known) && self.registry.gives_way(known))
     }
 
     pub fn planners(&self) -> Result<Vec<PlacerSpec>, Diagnostic> {
@@ -95,6 +101,11 @@ impl Placers<'_> {
         for name in names.items() {
             let stays = planners && plain_word(name.text()) == NO_PLANNER;
             let spec = if stays { no_planner() } else { self.spec(name)? };
+            if !planners && self.is_autoscaler(&spec.kind) {
+                let error =
+                    name.error(format!("`{}` is an autoscaler, and places nothing", spec.name));
+                return Err(error.help("name it in `reconfigure.planners`, and a placer here"));
+            }
             if let Some(twice) = specs.insert(spec.name.clone(), spec) {
                 return Err(name.error(format!("`{}` is named twice", twice.name)));
             }
@@ -174,8 +185,9 @@ impl Placers<'_> {
             return Ok(());
         };
         let options = find_placer(self.registry, &spec.kind).map_or(&[][..], |placer| placer.1);
-        let operators: indexmap::IndexSet<_> =
-            app.operators().iter().flat_map(|&v| [app.logical_name(v), app.name(v)]).collect();
+        let operators: indexmap::IndexSet<_> = (app.operators().iter().chain(app.spares()))
+            .flat_map(|&v| [app.logical_name(v), app.name(v)])
+            .collect();
         let topology = &network.topology;
         for option in options.iter().filter(|option| option.kind == OptionKind::Assignment) {
             for (operator, node) in table.entries_of(option.name) {
@@ -229,7 +241,12 @@ impl Placers<'_> {
 fn refuse_incomplete(file: &Value, on: &Value, app: &Application) -> Result<(), Diagnostic> {
     let lacks = |&&v: &&VertexId| {
         let allowed = app.operator(v).and_then(|operator| operator.allowed.as_deref());
-        !(on.has(app.name(v)) || on.has(app.logical_name(v)) || matches!(allowed, Some([_])))
+        // Of an elastic operator, it names as many replicas as it runs.
+        let may_be_spare = app.logical().is_elastic(v) && !app.logical().is_first(v);
+        !(may_be_spare
+            || on.has(app.name(v))
+            || on.has(app.logical_name(v))
+            || matches!(allowed, Some([_])))
     };
     let Some(name) = app.operators().iter().find(lacks).map(|&v| app.name(v)) else {
         return Ok(());
@@ -322,6 +339,10 @@ pub fn reconfigure(root: &Value, run: &mut Settings) -> Result<Option<Reconfigur
     }
     let measure_over = time("measure_over").unwrap_or(never.measure_over);
     run.triggers = Some(Triggers { measure_over, max_stretch, ..triggers });
+    run.restart_time = time("restart_time").unwrap_or_default();
+    if table.get("restart").is_some_and(|scope| scope.text() == "application") {
+        run.restart = Restart::Application;
+    }
     Ok(Some(Reconfigure {
         budget: table.whole_at("budget"),
         min_gain: table.number_at("min_gain").unwrap_or(0.0),

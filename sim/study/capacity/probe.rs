@@ -134,8 +134,9 @@ impl Pooled {
             }
             let mut settings = settings.clone();
             (settings.replication, settings.scheduler) = (replication, study.scheduler);
-            let planner = (name.as_str(), planner.as_deref());
-            let measured = simulate::measure(&setup.instance, placement, &settings, rules, planner);
+            let (planner, first_placer) = (planner.as_deref(), Some(&*setup.placer));
+            let replanning = simulate::Replanning { rules, name, planner, first_placer };
+            let measured = simulate::measure(&setup.instance, placement, &settings, replanning);
             Ok(measured.map_err(Halt::Failed)?.0)
         };
         // Deadlines say whether a passing overload does harm, and a planner has to see one to end it.

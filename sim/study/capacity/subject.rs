@@ -33,6 +33,7 @@ pub struct Setup {
     pub instance: Arc<Instance>,
     /// Or the bottleneck that makes it infeasible.
     pub placement: Result<Placement, String>,
+    pub placer: Arc<dyn Placer>,
     /// By name; `none` has no placer.
     pub planner: (String, Option<Arc<dyn Placer>>),
 }
@@ -118,7 +119,8 @@ impl<'a> Subject<'a> {
         let spec = &point.planners[self.cell.planner];
         let planner = (spec.kind != NO_PLANNER).then(|| self.build(&point, spec)).transpose()?;
         let planner = (spec.name.clone(), planner);
-        Ok(Setup { point, instance: Arc::new(instance), placement, planner })
+        let placer = self.build(&point, &point.compare[self.cell.placer])?;
+        Ok(Setup { point, instance: Arc::new(instance), placement, placer, planner })
     }
 
     fn place(

@@ -16,7 +16,6 @@ use crate::engine::Settings;
 use crate::export::flink::Deployment;
 use crate::model::wording::{listed, one_line};
 use crate::model::{Instance, Placement, Seconds};
-use crate::scenario::NO_PLANNER;
 use crate::study::children::ScratchFolder;
 use crate::study::deployable::Deployable;
 use crate::study::{Progress, Study, StudyError, placing, simulate};
@@ -160,8 +159,12 @@ impl EmulationSession<'_> {
         let replications = (0..REPLICATIONS).into_par_iter().map(|replication| {
             let replication = u64::from(run) * REPLICATIONS + replication;
             let settings = Settings { replication, ..self.settings.clone() };
-            let (found, _) =
-                simulate::measure(&self.instance, placement, &settings, None, (NO_PLANNER, None))?;
+            let (found, _) = simulate::measure(
+                &self.instance,
+                placement,
+                &settings,
+                simulate::Replanning::default(),
+            )?;
             let run = |sink| SinkRun {
                 latency: found.whole.sink_latency(sink),
                 arrived: found.whole.deliveries_at(sink).arrived,

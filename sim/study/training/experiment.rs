@@ -147,6 +147,7 @@ fn instance(kind: &NodeKind, plans: &[ChainPlan], seed: Seed) -> Option<Instance
         timeline: Timeline::default(),
         seed,
         runtime: crate::model::Runtime::Ideal,
+        recovery: Default::default(),
         drawn_from: None,
     })
 }
