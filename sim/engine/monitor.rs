@@ -8,7 +8,7 @@ use super::network::{Network, StationKind};
 use super::system::System;
 use super::triggers::READINGS;
 use super::{LoadSpan, Trigger, Triggers};
-use crate::model::{Instance, Seconds, Time, Timeline};
+use crate::model::{Instance, Seconds, Time, Timeline, VertexId};
 
 /// An operator's selectivity is taken as declared until it has served this many messages.
 const FEWEST_INPUTS: f64 = 20.0;
@@ -168,6 +168,17 @@ impl Monitor {
     pub fn take_load(&mut self, system: &System) -> LoadSpan {
         let earlier = std::mem::replace(&mut self.decided, LoadSpan::so_far(system, &self.uptime));
         self.decided.clone().since(&earlier)
+    }
+
+    /// Measures these operators anew from now on. A pause cuts a service short, which would count
+    /// as work without a message.
+    pub fn restart_load(&mut self, system: &System, operators: impl Iterator<Item = VertexId>) {
+        let so_far = LoadSpan::so_far(system, &self.uptime).vertices;
+        for operator in operators.filter(|&v| system.instance.application.operator(v).is_some()) {
+            if let Some(own) = self.decided.vertices.get_mut(operator.index()) {
+                *own = so_far[operator.index()];
+            }
+        }
     }
 
     /// The problem as it has been measured of late.

@@ -8,7 +8,7 @@ use super::Overloads;
 use super::network::StationKind;
 use super::system::System;
 use crate::estimate::queueing::FULL;
-use crate::estimate::{overloaded_chain, short_of_credits};
+use crate::estimate::{one_hot_key, overloaded_chain, short_of_credits};
 use crate::model::{
     Bandwidth, Flink, NodeId, Rate, Scheduling, Seconds, StreamId, TotalRates, VertexId,
 };
@@ -133,7 +133,12 @@ fn describe(system: &System, overloaded: Overloaded, load: f64) -> String {
                 let (name, gets, serves) =
                     (app.name(operator), Rate(load / each), Rate(1.0 / each));
                 let idle = if node.cores > 1 { " (`replicas` would use more cores)" } else { "" };
-                format!("operator {name} on {} gets {gets} but can serve {serves}{idle}", node.name)
+                let advice =
+                    one_hot_key(app, operator).map_or(idle.into(), |why| format!(" ({why})"));
+                format!(
+                    "operator {name} on {} gets {gets} but can serve {serves}{advice}",
+                    node.name
+                )
             }
         },
     }

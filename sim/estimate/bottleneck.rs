@@ -2,9 +2,10 @@
 
 use super::queueing::{Demand, FULL};
 use super::{Estimate, Estimator};
-use crate::model::wording::some_of;
+use crate::model::wording::{per_cent, some_of};
 use crate::model::{
-    Bandwidth, Bytes, Hop, Instance, NodeId, Placement, Rate, Seconds, StreamId, VertexId,
+    Application, Bandwidth, Bytes, Hop, Instance, NodeId, Placement, Rate, Seconds, StreamId,
+    VertexId,
 };
 
 /// The tightest constraint that a placement breaks, such as
@@ -36,6 +37,12 @@ pub fn overloaded_chain(mut names: Vec<&str>, node: &str, load: f64) -> String {
 /// Of a stream that needs this multiple of its limit.
 pub fn short_of_credits(stream: &str, limit: Bandwidth, load: f64) -> String {
     format!("stream {stream} needs {} but its credits allow {limit}", limit * load)
+}
+
+/// Of a keyed replica that gets most of its input with one key, which more replicas cannot help.
+pub fn one_hot_key(app: &Application, replica: VertexId) -> Option<String> {
+    let share = app.hottest_key(replica).filter(|&share| share > 0.5)?;
+    Some(format!("one key is {} of its input, and no key is ever split", per_cent(share)))
 }
 
 impl Estimate {
@@ -154,7 +161,10 @@ impl Estimator<'_> {
         if let Some(hottest) = app.hottest_key(vertex) {
             return match hottest * load >= FULL {
                 true => "; its hottest key alone is too much, and no key is ever split".into(),
-                false => "; more `replicas` would spread its keys".into(),
+                false => one_hot_key(app, vertex)
+                    .map_or("; more `replicas` would spread its keys".into(), |why| {
+                        format!("; {why}")
+                    }),
             };
         }
         let cores = |node| f64::from(topology.node(node).cores);

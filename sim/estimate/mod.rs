@@ -27,7 +27,7 @@ mod worst_path;
 pub use amounts::Estimate;
 pub(crate) use amounts::{Amounts, Rank};
 pub use bottleneck::Bottleneck;
-pub(crate) use bottleneck::{overloaded_chain, short_of_credits};
+pub(crate) use bottleneck::{one_hot_key, overloaded_chain, short_of_credits};
 pub(crate) use breakdown::{LatencySplit, migration_time};
 pub use estimator::Estimator;
 pub(crate) use groups::NodeGroups;

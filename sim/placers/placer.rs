@@ -37,6 +37,9 @@ pub trait Placer: Send + Sync {
 pub trait Autoscaler {
     /// By position in the graph as written.
     fn counts(&mut self, decision: &Decision) -> Vec<usize>;
+
+    /// What the user should know once the run is over.
+    fn caveat(&self) -> Option<String>;
 }
 
 /// The placer that a run started with, which also places its new replicas.

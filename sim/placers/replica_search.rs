@@ -48,7 +48,7 @@ pub fn with_counts<T>(
 }
 
 /// Deadlines missed; then, if none is, the replicas; then the objective.
-type Standing = (u32, usize, f64);
+type CountsRank = (u32, usize, f64);
 
 /// An elastic operator.
 struct OpenCount {
@@ -119,9 +119,9 @@ struct ReplicaSearch<'a> {
     score: Score<'a>,
     operators: Vec<OpenCount>,
     /// `None` for counts without a feasible placement.
-    tried: BTreeMap<Vec<usize>, Option<Standing>>,
+    tried: BTreeMap<Vec<usize>, Option<CountsRank>>,
     /// Of equals, the first.
-    best: Option<(Standing, Vec<usize>, Placement)>,
+    best: Option<(CountsRank, Vec<usize>, Placement)>,
     obstacle: Option<PlaceError>,
 }
 
@@ -146,7 +146,7 @@ impl<'a> ReplicaSearch<'a> {
         self.tried.len() < MAX_TRIES
     }
 
-    fn standing(&mut self, counts: &[usize], judge: &mut Judge<'_>) -> Option<Standing> {
+    fn standing(&mut self, counts: &[usize], judge: &mut Judge<'_>) -> Option<CountsRank> {
         if !self.may_try() || self.tried.contains_key(counts) {
             return *self.tried.get(counts)?;
         }

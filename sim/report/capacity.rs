@@ -190,7 +190,10 @@ impl Capacities {
             .map_or("× load".into(), |v| param_label(&v.key.key, std::slice::from_ref(&v.key)));
         let limit = |entry: &Capacity| {
             let limit = entry.typical().limit.as_ref()?;
-            Some(format!("{} {}", limit.kind.word()?, limit.name))
+            match limit.kind {
+                LimitKind::Key => Some(limit.name.clone()),
+                kind => Some(format!("{} {}", kind.word()?, limit.name)),
+            }
         };
         let busiest = |entry: &Capacity| {
             let answer = entry.typical();
@@ -319,6 +322,7 @@ fn cause(limit: &Limit) -> String {
         (LimitKind::Node, _) if limit.reason.contains(" of memory") => limit.reason.clone(),
         (LimitKind::Sink | LimitKind::Source, _) | (_, None) => limit.reason.clone(),
         (LimitKind::Chain, _) => format!("the chain of {} needs more than its thread", limit.name),
+        (LimitKind::Key, _) => format!("{} is the limit, since no key is ever split", limit.name),
         (LimitKind::Stream, _) => format!("stream {} runs out of credits", limit.name),
         (_, Some(kind)) => format!("{kind} {} is overloaded", limit.name),
     }

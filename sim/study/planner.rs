@@ -90,6 +90,13 @@ impl<'a> Planner<'a> {
         Ok(Vec::new())
     }
 
+    /// What it has done in the whole run.
+    pub fn finish(mut self) -> Planning {
+        let caveat = self.autoscaler.as_ref().and_then(|autoscaler| autoscaler.caveat());
+        caveat.iter().for_each(|caveat| self.warn(caveat));
+        self.planning
+    }
+
     /// An autoscaler has its way, whatever that gains and whatever it overloads.
     fn scale(
         &mut self,

@@ -69,6 +69,6 @@ pub fn measure(
         if let Some(excess) = excess.get() {
             return Err(excess.to_string());
         }
-        Ok((found, planner.map(|planner| Box::new(planner.planning))))
+        Ok((found, planner.map(|planner| Box::new(planner.finish()))))
     })?
 }

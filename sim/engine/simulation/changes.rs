@@ -143,7 +143,7 @@ impl Simulation {
         {
             self.read_meter();
             let System { network, wiring, supervisor, .. } = &mut self.system;
-            let was_reconfiguring = wiring.is_reconfiguring();
+            let (was_reconfiguring, paused) = (wiring.is_reconfiguring(), wiring.paused());
             for (operator, kind) in wiring.end_arrived(network, now) {
                 supervisor
                     .iter_mut()
@@ -154,6 +154,7 @@ impl Simulation {
             self.watch_overload();
             if let Some(monitor) = self.monitor.as_mut().filter(|_| was_reconfiguring) {
                 monitor.start_cooldown(now);
+                monitor.restart_load(&self.system, paused.into_iter());
             }
         }
     }

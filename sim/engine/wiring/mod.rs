@@ -96,7 +96,7 @@ pub enum TransferKind {
 
 /// Operators that pause for a plan: until the state of some has arrived, and `restart` longer.
 #[derive(Debug)]
-struct Pause {
+struct PlannedPause {
     operators: BTreeSet<VertexId>,
     awaited: Vec<VertexId>,
     restart: Time,
@@ -113,7 +113,7 @@ pub struct Wiring {
     pub moving: BTreeMap<VertexId, NodeId>,
     /// The other transfers of state, by connection.
     transfers: BTreeMap<usize, TransferKind>,
-    pauses: Vec<Pause>,
+    pauses: Vec<PlannedPause>,
     /// The vertices that wait for a standby or a restart. They lose nothing, and send nothing.
     pub frozen: BTreeSet<VertexId>,
     /// The dedicated nodes that replicas have overloaded, and that share their cores since.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Pause, TransferKind, Wiring};
+use super::{PlannedPause, TransferKind, Wiring};
 use crate::model::{Time, VertexId};
 
 impl Wiring {
     /// Pauses operators until the state of the `awaited` ones has arrived, and `restart` longer.
     pub fn pause(&mut self, operators: BTreeSet<VertexId>, awaited: Vec<VertexId>, restart: Time) {
-        self.pauses.push(Pause { operators, awaited, restart, until: Time::NEVER });
+        self.pauses.push(PlannedPause { operators, awaited, restart, until: Time::NEVER });
     }
 
     pub fn is_reconfiguring(&self) -> bool {

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::rule::{ScalingRule, UTILISATION, as_placer, replicas_for, utilisation};
 use super::strain::Strain;
 use crate::engine::{Decision, LoadSpan};
+use crate::model::Seconds;
 use crate::placers::{Entry, OptionKind, OptionSpec, Options};
 
 /// One change leaves an operator this share of its replicas at least.
@@ -59,6 +60,7 @@ pub struct FlinkAutoscaler {
     counts: Vec<usize>,
     changed_at: f64,
     spans: VecDeque<LoadSpan>,
+    has_measured: bool,
     /// By operator: since when it has wanted fewer replicas, and its recent wishes with their times.
     surplus: BTreeMap<usize, (f64, VecDeque<(f64, usize)>)>,
 }
@@ -77,6 +79,7 @@ impl FlinkAutoscaler {
             counts: Vec::new(),
             changed_at: 0.0,
             spans: VecDeque::new(),
+            has_measured: false,
             surplus: BTreeMap::new(),
         }
     }
@@ -117,9 +120,20 @@ impl ScalingRule for FlinkAutoscaler {
         if at.0 - self.changed_at + ROUNDING < self.stabilisation + self.window {
             return Vec::new();
         }
+        self.has_measured = true;
         let mut window = LoadSpan::default();
         self.spans.iter().for_each(|span| window.extend(span));
         Strain::of_all(&instance.application, &window)
+    }
+
+    fn obstacle(&self) -> Option<String> {
+        let wait = Seconds(self.stabilisation + self.window);
+        (!self.has_measured).then(|| {
+            format!(
+                "it never acted, since it first waits and measures for {wait}; lengthen the run, or \
+                 shorten its options `stabilisation` and `window`"
+            )
+        })
     }
 
     fn wish(&mut self, now: f64, operators: &[Strain]) -> Vec<usize> {

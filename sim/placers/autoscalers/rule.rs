@@ -34,6 +34,11 @@ pub trait ScalingRule: Clone + Send + Sync + 'static {
 
     /// The replicas that it wants for each of them, so many seconds into the run.
     fn wish(&mut self, now: f64, operators: &[Strain]) -> Vec<usize>;
+
+    /// Why it could not act in the run so far, if so.
+    fn obstacle(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<R: ScalingRule> Autoscaler for R {
@@ -44,6 +49,10 @@ impl<R: ScalingRule> Autoscaler for R {
             counts[operator.position] = operator.bounded(wish);
         }
         counts
+    }
+
+    fn caveat(&self) -> Option<String> {
+        self.obstacle()
     }
 }
 

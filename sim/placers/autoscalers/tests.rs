@@ -89,6 +89,9 @@ fn the_flink_autoscaler_waits_for_stabilisation_and_a_whole_window() {
     let mut rule = FlinkAutoscaler::new(&Options::default());
     let acts = |&step: &u32| rule.counts(&decision(10.0 * f64::from(step), &BEHIND)) != [1; 4];
     assert_eq!((1..1000).find(acts), Some(120));
+    assert!(
+        rule.caveat().is_none() && FlinkAutoscaler::new(&Options::default()).caveat().is_some()
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod goals;
 mod planning;
 mod properties;
 mod runtime_loss;
+mod scaling;
 mod streams;
 mod worked;
 

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use crate::estimate::one_hot_key;
+use crate::model::Application;
 use crate::model::wording::{count, per_cent};
 use crate::model::{Rate, Seconds};
 use crate::scenario::{FigureSettings, NO_PLANNER};
@@ -128,13 +130,15 @@ pub enum LimitKind {
     Chain,
     Stream,
     Source,
+    /// One key, which is most of a replica's input.
+    Key,
     /// Nothing in particular: the name is the reason.
     Other,
 }
 
 impl LimitKind {
     pub fn word(self) -> Option<&'static str> {
-        ["sink", "operator", "node", "link", "chain", "stream", "source"]
+        ["sink", "operator", "node", "link", "chain", "stream", "source", "key"]
             .get(self as usize)
             .copied()
     }
@@ -159,6 +163,20 @@ impl Limit {
         });
         let (kind, name) = named.unwrap_or((LimitKind::Other, reason.clone()));
         Self { kind, name, reason }
+    }
+
+    /// Says so where one key is behind it: at the operator that gives way, or else at the `busiest`.
+    pub(super) fn or_its_key(self, app: &Application, busiest: Option<&str>) -> Self {
+        let why = |name| one_hot_key(app, app.find(name)?);
+        match (self.kind, busiest.and_then(|name| Some((name, why(name)?)))) {
+            (LimitKind::Operator, _) if why(&self.name).is_some() => {
+                Self { kind: LimitKind::Key, name: format!("one key of {}", self.name), ..self }
+            }
+            (LimitKind::Sink | LimitKind::Source, Some((name, why))) => {
+                Self { reason: format!("{}; {name} is busiest: {why}", self.reason), ..self }
+            }
+            _ => self,
+        }
     }
 }
 

@@ -84,6 +84,7 @@ impl Probe {
             Ok(placement) => placement,
             Err(bottleneck) => {
                 let limit = Limit::of_bottleneck(bottleneck.clone());
+                let limit = limit.or_its_key(&setup.instance.application, None);
                 return Ok(Self::certain(Finding::SurelyMissed, Some(limit)));
             }
         };
@@ -106,15 +107,17 @@ impl Probe {
             )));
         }
         let pooled = Pooled::of(study, setup, placement, &settings, replications)?;
-        let expected_late =
-            Estimator::with(&setup.instance.as_routed(placement), placement).late_sinks(&[]);
+        let placed = setup.instance.as_routed(placement);
+        let expected_late = Estimator::with(&placed, placement).late_sinks(&[]);
         let probe = pooled.judge(
             setup,
             &timed,
             &expected_late,
             setup.is_steady().then_some(settings.warmup),
         );
-        Ok(Self { work: workload.work().max(1.0), replications, ..probe })
+        let busiest = probe.busiest.as_ref().map(|(name, _)| name.as_str());
+        let limit = probe.limit.map(|limit| limit.or_its_key(&placed.application, busiest));
+        Ok(Self { work: workload.work().max(1.0), replications, limit, ..probe })
     }
 }
 

@@ -74,7 +74,8 @@ fn every_key_and_flag_that_a_message_names_exists() {
     let (mut checked, mut unknown) = (0, Vec::new());
     for (word, file) in words() {
         let path: Vec<_> = word.split('.').collect();
-        let is_file = path.last().is_some_and(|end| ["toml", "json", "csv", "dot"].contains(end));
+        let is_file =
+            path.last().is_some_and(|end| ["toml", "json", "csv", "dot", "md"].contains(end));
         let known = match word.strip_prefix("--") {
             Some(flag)
                 if flag.starts_with(|c: char| c.is_ascii_lowercase()) && !flag.contains('{') =>
