@@ -9,7 +9,7 @@ use crate::input::keys::{Binding, Bounds, Fallback, Key, Numeric, Shape};
 use crate::input::quantity::{Dimension, exact, plain};
 use crate::input::quote;
 use crate::model::{
-    Application, Combining, Instance, NodeId, Placement, Role, Source, Tier, VertexId,
+    Application, Combining, Instance, NodeId, Operator, Placement, Role, Source, Tier, VertexId,
 };
 
 /// Graphviz refuses a string of over 16 kB.
@@ -18,11 +18,14 @@ const MOST_STEPS: usize = 250;
 /// A placement as a Graphviz graph, as `edgeplace place --dot` prints it.
 ///
 /// A box surrounds the vertices of each node. Streams that cross the network are bold, and labelled
-/// with their traffic. Imported again, the graph is the application with every vertex pinned.
+/// with their traffic. Imported again, the graph is the application with every vertex pinned. A
+/// standby is named beside its operator, which may then run on either of their nodes.
 pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
+    let instance = instance.scaled_for(placement);
     let (app, topology) = (&instance.application, &instance.topology);
+    let is_drawn = |vertex| placement.runs(vertex) && !app.logical().is_standby(vertex);
     let mut by_node: BTreeMap<NodeId, Vec<VertexId>> = BTreeMap::new();
-    for vertex in app.vertices() {
+    for vertex in app.vertices().filter(|&vertex| is_drawn(vertex)) {
         by_node.entry(placement.node(vertex)).or_default().push(vertex);
     }
     let mut dot = String::from("digraph placement {\n  rankdir=LR\n  fontname=Helvetica\n");
@@ -39,7 +42,9 @@ pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
             "  subgraph cluster_{index} {{\n    label={label}; style=filled; color=\"{colour}\"\n"
         );
         for &vertex in vertices {
-            let keys: Vec<_> = keys(app, vertex, &node.name)
+            let standby =
+                app.logical().twin(vertex).map(|twin| topology.node(placement.node(twin)));
+            let keys: Vec<_> = keys(app, vertex, &node.name, standby.map(|node| &*node.name))
                 .iter()
                 .map(|(key, value)| format!("{key}={}", quoted(value)))
                 .collect();
@@ -47,7 +52,7 @@ pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
         }
         dot += "  }\n";
     }
-    for id in app.streams() {
+    for id in app.streams().filter(|&id| is_drawn(app.stream(id).to)) {
         let (stream, flow) = (app.stream(id), app.stream_flow(id));
         let mut keys = Vec::new();
         if placement.node(stream.from) != placement.node(stream.to) {
@@ -70,7 +75,12 @@ fn quoted(text: &str) -> String {
 }
 
 /// A vertex's shape, and its keys where they differ from the defaults.
-fn keys(app: &Application, vertex: VertexId, node: &str) -> Vec<(&'static str, String)> {
+fn keys(
+    app: &Application,
+    vertex: VertexId,
+    node: &str,
+    standby: Option<&str>,
+) -> Vec<(&'static str, String)> {
     let mut keys = Vec::new();
     match app.role(vertex) {
         Role::Source(source) => {
@@ -88,7 +98,8 @@ fn keys(app: &Application, vertex: VertexId, node: &str) -> Vec<(&'static str, S
             }
         }
         Role::Operator(operator) => {
-            keys = attributes(OPERATOR, operator);
+            // Each replica reads back as an operator, so it has only its own part of the state.
+            keys = attributes(OPERATOR, &Operator { state: app.state(vertex), ..operator.clone() });
             let has_replicas = |vertex| app.logical().siblings(vertex).len() > 1;
             if matches!(operator.combining, Some(Combining::Join(_)))
                 && app.upstream(vertex).any(has_replicas)
@@ -102,15 +113,24 @@ fn keys(app: &Application, vertex: VertexId, node: &str) -> Vec<(&'static str, S
             keys.extend(attributes(SINK, sink));
         }
     }
-    if let [first, others @ ..] = app.outputs(vertex)
+    let outputs = app.outputs(vertex).iter().copied();
+    let outputs =
+        Vec::from_iter(outputs.filter(|&id| !app.logical().is_standby(app.stream(id).to)));
+    if let [first, others @ ..] = &outputs[..]
         && !others.is_empty()
         && others.iter().all(|&other| app.stream(other).choice == app.stream(*first).choice)
         // Streams to replicas exclude each other too, but need not take every output.
-        && (app.outputs(vertex).iter().map(|&id| app.stream(id).probability).sum::<f64>() - 1.0).abs() < 1e-3
+        && (outputs.iter().map(|&id| app.stream(id).probability).sum::<f64>() - 1.0).abs() < 1e-3
     {
         keys.push(("routing", "split".into()));
     }
-    keys.push(("on", node.into()));
+    match standby {
+        None => keys.push(("on", node.into())),
+        Some(other) => keys.extend([
+            ("on", bare(&Json::from([node, other].to_vec()), Shape::Names)),
+            ("xlabel", format!("standby on {other}")),
+        ]),
+    }
     keys
 }
 

@@ -74,7 +74,7 @@ pub enum Needs {
     Change,
     /// A run under `flink`, or with a queue that blocks. The records of others lack the field.
     Backpressure,
-    /// For a series: a run in which the number of replicas can change. Others lack the field.
+    /// A run that can scale or recover, as the row says. Others lack the field.
     Scaling,
 }
 
@@ -91,6 +91,7 @@ pub enum Section {
     /// Shown only with planners, or when a program has moved an operator.
     Moves,
     Losses,
+    Recovery,
 }
 
 /// How much the printed comparison says of a metric.
@@ -119,6 +120,9 @@ pub struct Definition {
     pub series: MetricSource<FromInterval, FromRecord<IntervalRecord>>,
     /// Whether summaries give the mean, interval and change of its runs and phases.
     pub summarised: bool,
+    /// Whether they do so only for runs that [can scale or recover](Measured::scales_or_recovers).
+    /// In others it says nothing, and a large sweep has no memory to spare.
+    pub of_scaling_or_recovery: bool,
     pub needs: Needs,
     /// Its place in the printed comparison and on the page: the section, and its rank there.
     pub column: Option<(Section, u8, ColumnDetail)>,
@@ -138,6 +142,7 @@ impl Definition {
         sink: MetricSource::Absent,
         series: MetricSource::Absent,
         summarised: true,
+        of_scaling_or_recovery: false,
         needs: Needs::Nothing,
         column: None,
         hide_zeros: false,

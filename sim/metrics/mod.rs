@@ -9,6 +9,7 @@ mod optional_number;
 mod reading;
 mod records;
 mod resource_details;
+mod scaling;
 mod score;
 mod table;
 #[cfg(test)]

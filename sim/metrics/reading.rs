@@ -36,6 +36,13 @@ impl Metric {
         self.of_measured(run.measured.as_deref()?, run.placed.estimate.as_ref())
     }
 
+    /// Its value in a run, if that belongs in a summary.
+    pub fn to_summarise(self, run: &RunRecord) -> Option<f64> {
+        let measured = run.measured.as_deref()?;
+        let applies = !self.definition().of_scaling_or_recovery || measured.scales_or_recovers();
+        applies.then(|| self.of(run))?
+    }
+
     fn of_measured(self, run: &Measured, estimate: Option<&Estimated>) -> Option<f64> {
         let row = self.definition();
         if row.needs == Needs::Change && !run.can_change() || self.lacks_delivery(&run.totals) {
@@ -76,5 +83,27 @@ impl Metric {
 
     fn lacks_delivery(self, span: &Totals) -> bool {
         self.definition().needs == Needs::Delivery && span.latency_s.is_none()
+    }
+}
+
+impl Measured {
+    /// Whether it has `max_replicas`, a standby or `[recovery]`, or a program has rescaled it.
+    pub fn scales_or_recovers(&self) -> bool {
+        self.fields.get(Metric::MaxReplicas).is_some() || self.rescalings() > 0
+    }
+
+    /// Whether its numbers of replicas could change.
+    pub fn is_elastic(&self) -> bool {
+        self.series.first().is_some_and(|first| Metric::Replicas.of_interval(first).is_some())
+    }
+
+    /// The plans that changed a number of replicas.
+    pub fn rescalings(&self) -> usize {
+        self.reconfigurations.iter().filter(|plan| !plan.scaled.is_empty()).count()
+    }
+
+    /// Whether it went back to a checkpoint.
+    pub fn has_replayed(&self) -> bool {
+        self.fields.get(Metric::Replayed) > Some(0.0)
     }
 }

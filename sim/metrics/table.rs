@@ -9,6 +9,7 @@ use super::definition::ColumnDetail::{MeanOnly, WithChange, WithInterval};
 use super::definition::MetricSource::{Derived, Recorded};
 use super::definition::{Definition, MetricUnit, Needs, Section};
 use super::mean;
+use super::scaling::most_replicas;
 use super::score::score;
 use crate::model::Seconds;
 
@@ -345,22 +346,40 @@ metrics! {
         run: Recorded(|run, _| Some(run.mean_replicas)),
         series: Recorded(|interval, _| interval.replicas),
         needs: Needs::Scaling,
+        of_scaling_or_recovery: true,
+        column: Some((Section::Resources, 5, WithInterval)),
     }
     /// `mean_replicas` times the measured span, in hours
     ReplicaHours("replica_hours", Number, "replica-hours", "Replica-hours") {
         run: Recorded(|run, _| Some(run.mean_replicas * run.whole.end.0 / 3600.0)),
+        of_scaling_or_recovery: true,
+        column: Some((Section::Resources, 6, WithInterval)),
     }
     /// Messages that sources sent again after a [restart](recovery.md#checkpoints)
     Replayed("replayed", Count, "replayed", "Messages replayed") {
         run: Recorded(|run, _| Some(run.counts.replayed as f64)),
+        of_scaling_or_recovery: true,
+        column: Some((Section::Recovery, 3, WithInterval)),
+        hide_zeros: true,
     }
     /// The size of the snapshots that operators sent to the store
     CheckpointTraffic("checkpoint_bytes_per_s", BytesPerSecond, "checkpoints", "Checkpoint traffic") {
         run: Recorded(|run, _| Some(run.checkpoint_bytes / run.whole.end.0)),
+        of_scaling_or_recovery: true,
+        column: Some((Section::Recovery, 2, WithInterval)),
+        hide_zeros: true,
     }
     /// The mean time to [catch up](recovery.md#catching-up), over the failures that were caught up on
     CatchUp("catch_up_s", Seconds, "catch-up", "Time to catch up") {
         run: Derived(|run, _| mean(run.marks.iter().filter_map(|mark| mark.catch_up_s))),
         needs: Needs::Change,
+        column: Some((Section::Recovery, 1, WithInterval)),
+    }
+    /// The most replicas that could run, standbys included; a field only of runs with
+    /// `max_replicas`, a standby or `[recovery]`
+    MaxReplicas("max_replicas", Count, "most replicas", "Most replicas") {
+        run: Recorded(|_, instance| most_replicas(instance)),
+        needs: Needs::Scaling,
+        summarised: false,
     }
 }

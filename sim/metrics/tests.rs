@@ -28,8 +28,9 @@ fn blank(level: Level) -> String {
 
 fn is_field(metric: Metric, level: Level) -> bool {
     let record: Value = serde_json::from_str(&blank(level)).unwrap();
-    // A blank record has no backpressure.
-    level == Level::Series && metric.definition().series.recorded().is_some()
+    // A blank record has no backpressure, and cannot scale.
+    level == Level::Run && metric.definition().needs == Needs::Scaling
+        || level == Level::Series && metric.definition().series.recorded().is_some()
         || record.get(metric.name()).is_some_and(|value| value.is_number() || value.is_null())
 }
 
@@ -43,6 +44,7 @@ fn the_manual_lists_every_metric() {
             false => word.into(),
         });
         let needs = match row.needs {
+            _ if row.of_scaling_or_recovery => " ¶",
             Needs::Nothing | Needs::Scaling => "",
             Needs::Delivery => " ‡",
             Needs::Change => " †",

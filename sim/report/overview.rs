@@ -6,7 +6,7 @@ use indicatif::{HumanCount, HumanDuration};
 
 use super::tables::{Column, Sheet, Table};
 use crate::metrics::MetricUnit;
-use crate::model::wording::count;
+use crate::model::wording::{count, listed};
 use crate::model::{Instance, NodeId, Role, Tier, VertexId};
 use crate::study::{OperatorLoad, Overview};
 
@@ -14,11 +14,12 @@ const MAX_VERTICES: usize = 100;
 
 pub fn sheet(overview: &Overview) -> Sheet {
     let mut notes = vec![application(&overview.instance), topology(&overview.instance)];
+    notes.extend(scaling(&overview.instance).into_iter().chain(recovery(&overview.instance)));
     notes.extend(overview.redraws.as_ref().map(|redraws| {
         format!("Redraws: {} rejected, until {} was feasible.", redraws.rejected, redraws.placer)
     }));
     notes.extend([runs(overview), cost(overview)]);
-    let vertices = overview.instance.application.vertices().len();
+    let vertices = overview.instance.application.order().len();
     let mut title = String::from("Rates, and each operator's load on one core");
     if overview.varies {
         title += ", in the first instance";
@@ -35,6 +36,7 @@ fn flows(overview: &Overview) -> Table {
     let vertices = || app.order().iter().copied().take(MAX_VERTICES);
     let role = |vertex| match app.role(vertex) {
         Role::Source(_) => "source",
+        Role::Operator(_) if app.logical().is_standby(vertex) => "standby",
         Role::Operator(_) => "operator",
         Role::Sink(_) => "sink",
     };
@@ -65,21 +67,53 @@ fn flows(overview: &Overview) -> Table {
 fn application(instance: &Instance) -> String {
     let app = &instance.application;
     let (logical, sources, sinks) = (app.logical(), app.sources().count(), app.sinks().count());
-    let mut operators = count(logical.names().count() - sources - sinks, "operator");
-    if logical.has_replicas() {
-        operators += &format!(" with {} in all", count(app.operators().len(), "replica"));
+    let replicas = || app.operators().iter().filter(|&&vertex| !logical.is_standby(vertex));
+    let written = replicas().filter(|&&vertex| logical.is_first(vertex)).count();
+    let mut operators = count(written, "operator");
+    if replicas().count() > written {
+        operators += &format!(" with {} in all", count(replicas().count(), "replica"));
     }
+    let is_written = |&&[_, to]: &&[usize; 2]| !logical.at(to).any(|own| logical.is_standby(own));
     let parts = [
         count(sources, "source"),
         operators,
         count(sinks, "sink"),
-        count(logical.streams().len(), "stream"),
+        count(logical.streams().iter().filter(is_written).count(), "stream"),
         match app.path_count() {
             paths @ ..1e9 => count(paths as usize, "path"),
             paths => format!("{paths:.1e} paths"),
         },
     ];
     format!("Application: {}.", parts.join(", "))
+}
+
+fn scaling(instance: &Instance) -> Option<String> {
+    let app = &instance.application;
+    let elastic = app.scalable().filter(|&first| app.logical().is_elastic(first));
+    let each = Vec::from_iter(elastic.map(|first| {
+        let (now, most) = (app.logical().siblings(first).len(), app.max_replicas(first));
+        format!("{} starts with {now} of up to {most} replicas", app.logical_name(first))
+    }));
+    (!each.is_empty()).then(|| format!("Scaling: {}.", listed(&each, 4)))
+}
+
+fn recovery(instance: &Instance) -> Option<String> {
+    let (app, recovery) = (&instance.application, instance.recovery);
+    let protected = app.operators().iter().copied().filter(|&vertex| {
+        app.logical().is_first(vertex) && app.operator(vertex).is_some_and(|own| own.standby)
+    });
+    let protected = Vec::from_iter(protected.map(|first| app.logical_name(first)));
+    let parts = [
+        (recovery.detect_after.0 > 0.0)
+            .then(|| format!("a failure is detected after {}", recovery.detect_after)),
+        recovery.checkpoints.map(|own| {
+            let store = &instance.topology.node(own.store).name;
+            format!("checkpoints go to {store} every {}", own.every)
+        }),
+        (!protected.is_empty()).then(|| format!("a standby protects {}", listed(&protected, 4))),
+    ];
+    let parts = Vec::from_iter(parts.into_iter().flatten());
+    (!parts.is_empty()).then(|| format!("Recovery: {}.", parts.join("; ")))
 }
 
 fn topology(instance: &Instance) -> String {

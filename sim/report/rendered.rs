@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::chart::Figure;
 use super::draw::{Drawing, FORMATS};
 use super::figures::{self, FigureKind, SeriesSet};
+use super::protections::side_by_side;
 use crate::scenario::{Diagnostic, FIGURES, FigureSettings};
 use crate::study::Results;
 
@@ -43,7 +44,7 @@ pub fn render(set: &SeriesSet<'_>) -> (Vec<Rendered>, Vec<String>) {
 impl Results {
     /// The figures of a results folder, in the order of its page.
     pub fn figures(&self) -> Vec<Drawing> {
-        let (chosen, _) = figures::choose(&SeriesSet::new(self));
+        let (chosen, _) = figures::choose(&SeriesSet::new(&side_by_side(self)));
         chosen.into_par_iter().map(|(_, figure)| figure.drawing()).collect()
     }
 
@@ -60,7 +61,7 @@ impl Results {
         let kind = kind.ok_or_else(|| unknown().suggest(name, names()))?;
         let only = FigureSettings { only: Some(vec![kind.into()]), ..self.figures.clone() };
         let results = Self { figures: only, ..self.clone() };
-        let (chosen, warnings) = figures::choose(&SeriesSet::new(&results));
+        let (chosen, warnings) = figures::choose(&SeriesSet::new(&side_by_side(&results)));
         let drawn = || chosen.iter().map(|(_, figure)| figure);
         match (drawn().find(|figure| figure.name == name), warnings.first()) {
             (Some(figure), _) => Ok(figure.drawing()),

@@ -141,13 +141,14 @@ impl ResultsFolder {
         tables::write_files(results, folder)?;
         let mut warnings = Vec::new();
         if self.figures {
+            let shown = super::protections::side_by_side(results);
             let (set, figures);
-            set = SeriesSet::new(results);
+            set = SeriesSet::new(&shown);
             (figures, warnings) = render(&set);
             for (file, bytes) in figures.iter().flat_map(|figure| &figure.files) {
                 folder.write(&format!("figures/{file}"), bytes)?;
             }
-            folder.write(PAGE, page::html(&set, &figures, &warnings).as_bytes())?;
+            folder.write(PAGE, page::html(results, &set, &figures, &warnings).as_bytes())?;
         }
         warnings.extend(folder.tidy()?);
         Ok(warnings)

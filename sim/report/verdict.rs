@@ -6,6 +6,7 @@ use super::chart::Unit;
 use super::draw::quantity;
 use super::figures::axis;
 use super::tables::{describe, subject};
+use super::{protections, replicas};
 use crate::model::wording::{count, listed, per_cent, some_of};
 use crate::study::{
     DELIVERY_TOLERANCE, Judgement, Metric, Results, SINK_TOLERANCE, Summary, Verdict, not_simulated,
@@ -25,7 +26,10 @@ pub fn text(results: &Results) -> VerdictText {
     let mut text = match &Vec::from_iter(results.verdicts())[..] {
         [] => VerdictText { answer: "There is no run to judge.".into(), details: Vec::new() },
         [only] => at_one_point(results, only),
-        all => over_a_sweep(results, all),
+        all => match protections::names(results).filter(|_| results.summary.len() == all.len()) {
+            Some(names) => over_protections(results, all, &names),
+            None => over_a_sweep(results, all),
+        },
     };
     // A name keeps its letter case, even at the start of a sentence.
     if let Some(rest) = text.answer.strip_prefix("planner ").filter(|_| results.has_planners()) {
@@ -165,11 +169,11 @@ fn faults(results: &Results, winner: &Summary) -> Vec<String> {
 fn placement(results: &Results, winner: &Summary) -> Option<String> {
     let point = results.points.get(winner.point).filter(|point| point.instances == 1)?;
     let run = results.runs_of(winner).iter().find(|run| run.measured.is_some())?;
-    let operators: indexmap::IndexSet<_> = point.graph.operators().collect();
+    let placement = run.placed.placement.as_ref()?;
+    let graph = point.graph.with_vertices(placement.iter().map(|own| &*own.0));
+    let operators: indexmap::IndexSet<_> = graph.operators().collect();
     let mut nodes = IndexMap::<&str, Vec<&str>>::new();
-    for (vertex, node) in
-        run.placed.placement.as_ref()?.iter().filter(|own| operators.contains(&*own.0))
-    {
+    for (vertex, node) in placement.iter().filter(|own| operators.contains(&*own.0)) {
         nodes.entry(node).or_default().push(vertex);
     }
     let each = nodes.iter().map(|(node, own)| format!("{} on {node}", listed(own, 3)));
@@ -178,6 +182,9 @@ fn placement(results: &Results, winner: &Summary) -> Option<String> {
         0 => String::new(),
         more => format!("; and others on {}", count(more, "more node")),
     };
+    if let Some(rescaling) = rescaling(results, winner, operators.len()) {
+        return Some(rescaling);
+    }
     Some(match winner.mean(Metric::Moves).filter(|&moves| moves > 0.0) {
         Some(moves) => {
             let (moves, plural) =
@@ -186,6 +193,23 @@ fn placement(results: &Results, winner: &Summary) -> Option<String> {
         }
         None => format!("It puts {shown}{more}."),
     })
+}
+
+/// Of one that rescales, the numbers of replicas say more than the nodes that it starts on.
+fn rescaling(results: &Results, summary: &Summary, first: usize) -> Option<String> {
+    let times = results.mean_of(summary, |run| Some(run.measured.as_ref()?.rescalings() as f64));
+    let times = times.map(|times| times.mean).filter(|&times| times > 0.0)?;
+    let plain = |metric| summary.mean(metric).map(|mean| quantity(mean, Unit::Plain));
+    let hours = match replicas::measure([summary].into_iter()) {
+        Metric::ReplicaHours => format!(", or {} replica-hours", plain(Metric::ReplicaHours)?),
+        _ => String::new(),
+    };
+    let times = if times == 1.0 { "once".into() } else { quantity(times, Unit::Plain) + " times" };
+    Some(format!(
+        "It starts with {}, rescales {times} in a run, and runs {} on average{hours}.",
+        count(first, "replica"),
+        plain(Metric::Replicas)?
+    ))
 }
 
 /// Those with the same reason share a sentence.
@@ -230,6 +254,48 @@ fn untested(verdict: &Verdict<'_>, each: &str) -> Option<String> {
     (samples == 1 && winner.runs - winner.infeasible - winner.failed == 1).then(|| {
         format!("That is one run{each}, which has no interval; set run.replications to 3 or more.")
     })
+}
+
+/// For one placer under each protection: which of them is enough, and what each does.
+fn over_protections(results: &Results, verdicts: &[Verdict<'_>], names: &[String]) -> VerdictText {
+    let has_deadlines = results.summary.iter().any(|own| own.mean(Metric::OnTimeRatio).is_some());
+    let is_enough = |own: &&Summary| match has_deadlines {
+        true => own.mean(Metric::DeadlinesMissed) == Some(0.0),
+        false => own.delivery_ratio().is_some_and(|ratio| ratio >= 1.0),
+    };
+    let with = |all: Vec<&Summary>| {
+        let all = Vec::from_iter(all.iter().map(|own| format!("with {}", names[own.point])));
+        listed(&all, all.len())
+    };
+    let (enough, short): (Vec<_>, Vec<_>) = results.summary.iter().partition(is_enough);
+    let (good, bad) = match has_deadlines {
+        true => ("Every deadline is met", "A deadline is missed"),
+        false => ("Every message is delivered", "Messages go missing"),
+    };
+    let answer = match (enough.is_empty(), short.is_empty()) {
+        (true, _) => format!("{bad} {}.", with(short)),
+        (_, true) => format!("{good} {}.", with(enough)),
+        _ => format!("{good} only {}.", with(enough)),
+    };
+    let detail = |own: &Summary| {
+        let above_zero = |metric| own.mean(metric).filter(|&mean| mean > 0.0);
+        let mut facts = Vec::from_iter(results.missed_deadlines(own));
+        facts.extend(faults(results, own));
+        facts
+            .extend(own.delivery_ratio().filter(|&all| all >= 1.0).map(|_| "loses nothing".into()));
+        facts.extend(
+            above_zero(Metric::CatchUp)
+                .map(|time| format!("catches up in {}", quantity(time, Unit::Seconds))),
+        );
+        facts.extend(above_zero(Metric::CheckpointTraffic).map(|traffic| {
+            format!("sends {} to the store", quantity(traffic, Unit::BytesPerSecond))
+        }));
+        let (name, who) = (&names[own.point], subject(results, own));
+        (!facts.is_empty()).then(|| format!("With {name}, {who} {}.", listed(&facts, facts.len())))
+    };
+    let details = results.summary.iter().filter_map(detail);
+    let untested = verdicts.iter().find_map(|verdict| untested(verdict, " of each"));
+    VerdictText { answer, details: details.chain(untested).collect() }
 }
 
 fn over_a_sweep(results: &Results, verdicts: &[Verdict<'_>]) -> VerdictText {

@@ -43,7 +43,8 @@ impl Study<'_> {
                      with --compare"
                 ),
             })?;
-            let deployment = Deployment::new(&deployable.instance, &placement)?;
+            let instance = deployable.instance.scaled_for(&placement);
+            let deployment = Deployment::new(&instance, &placement)?;
             let mut notes = [deployable.notes.clone(), deployment.notes()].concat();
             if deployable.has_planners() {
                 notes.push("This is the first placement. On Flink, no planner changes it.".into());

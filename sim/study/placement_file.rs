@@ -1,5 +1,6 @@
 //! The file of `place --save`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -41,8 +42,10 @@ impl PlacementFile {
         };
         claim(path)?;
         let app = &instance.application;
-        let nodes = app.order().iter().zip(nodes.iter()).filter(|&(&v, _)| app.pin(v).is_none());
-        let nodes = nodes.map(|(&operator, (_, node))| (app.name(operator), &**node));
+        // By name, since the placer may have chosen other numbers of replicas than the instance has.
+        let pinned = BTreeSet::from_iter(app.sources().chain(app.sinks()).map(|v| app.name(v)));
+        let nodes = nodes.iter().map(|(vertex, node)| (&**vertex, &**node));
+        let nodes = nodes.filter(|(vertex, _)| !pinned.contains(vertex));
         let origin = format!("Where {} put the operators of {}.", entry.placer, placements.name);
         let text = saved_placement::write(&origin, nodes);
         let parent = path.parent().map_or(Ok(()), fs::create_dir_all);

@@ -174,7 +174,7 @@ impl Summary {
             baseline: baseline.is_none(),
             busiest: busiest(runs),
             metrics: MetricStatistics::new(|metric| {
-                both.map(|runs| Samples::new(runs, instances, |run| metric.of(run)))
+                both.map(|runs| Samples::new(runs, instances, |run| metric.to_summarise(run)))
             }),
             phases: phases(both, instances),
         })

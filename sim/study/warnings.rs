@@ -134,7 +134,10 @@ impl WarningTally {
     }
 
     fn overload(&mut self, who: &str, run: &Measured) {
-        if let Some(what) = &run.overloaded {
+        // An overload that has passed is what an autoscaler goes by, and asks nothing of the reader.
+        let is_mended = run.overloaded_at_end.is_none() && run.rescalings() > 0;
+        let what = run.overloaded_at_end.as_ref().filter(|_| run.rescalings() > 0);
+        if let Some(what) = what.or(run.overloaded.as_ref()).filter(|_| !is_mended) {
             self.add(Trouble::Overloaded, who, 1, || {
                 format!("overloaded: {what}; lower the load or add capacity")
             });
@@ -148,7 +151,8 @@ impl WarningTally {
                     Seconds(lag)
                 )
             });
-        } else if let Some(lag) = run.peak_lag() {
+        } else if let Some(lag) = run.peak_lag().filter(|_| !run.has_replayed()) {
+            // A replay always lags, and its time to catch up is a result.
             self.add(Trouble::Lagged, who, 1, || {
                 format!(
                     "a source lags by up to {} for a time: backpressure holds its messages, and \

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::differences::segment_size;
+use super::differences::{refuse_standbys, segment_size};
 use crate::input::Diagnostic;
 use crate::model::wording::one_line;
 use crate::model::{Bytes, Flink, Instance, NodeId, Partition, Placement, VertexId};
@@ -50,15 +50,17 @@ impl TaskManager {
 }
 
 impl<'a> Deployment<'a> {
+    /// The instance must have [the placement's replicas](Instance::scaled_for).
     pub fn new(instance: &'a Instance, placement: &'a Placement) -> Result<Self, Diagnostic> {
         let app = &instance.application;
+        refuse_standbys(app)?;
         let written = app.logical().names().count();
         if written > MOST_VERTICES {
             let what = format!("one Flink job cannot pin {written} sources, operators and sinks");
             return Err(Diagnostic::new(what).help(format!("the limit is {MOST_VERTICES}")));
         }
         let (mut task_managers, mut ids) = (IndexMap::new(), BTreeSet::new());
-        for node in BTreeSet::from_iter(app.vertices().map(|vertex| placement.node(vertex))) {
+        for node in BTreeSet::from_iter(app.order().iter().map(|&vertex| placement.node(vertex))) {
             let id = unique_slug(&instance.topology.node(node).name, &mut ids);
             let mut own = TaskManager { id, resources: IndexMap::new() };
             own.resources.insert(own.resource(), PLENTY);
@@ -90,7 +92,8 @@ impl<'a> Deployment<'a> {
     /// Enough for the buffers of the streams that start or end on this node.
     pub fn network_memory(&self, node: NodeId) -> Bytes {
         let (app, usual) = (&self.instance.application, Flink::default());
-        let here = app.vertices().filter(|&vertex| self.placement.node(vertex) == node);
+        let here =
+            app.order().iter().copied().filter(|&vertex| self.placement.node(vertex) == node);
         let buffers = here.map(|vertex| {
             let receivers = app.downstream(vertex).map(|to| app.logical().position(to));
             let written = app.written_inputs(vertex).count() + BTreeSet::from_iter(receivers).len();

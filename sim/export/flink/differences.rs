@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::model::{Bytes, Flink, Instance, Seconds, WhenFull};
+use crate::input::Diagnostic;
+use crate::model::wording::one_line;
+use crate::model::{Application, Bytes, Flink, Instance, KeyGroups, Seconds, VertexId, WhenFull};
 
 /// The sizes that Flink allows a buffer are the powers of two from this one up.
 const LEAST_BUFFER: Bytes = Bytes(4096.0);
@@ -51,4 +53,21 @@ pub fn inexpressible(instance: &Instance) -> Vec<Inexpressible> {
         (key, "holds the sender back, and never drops".into())
     });
     runtime.chain(drops).map(|(key, instead)| Inexpressible { key, instead }).collect()
+}
+
+/// Without its standbys, a deployment would be another system than the one that was placed.
+pub fn refuse_standbys(app: &Application) -> Result<(), Diagnostic> {
+    let has_standby = |&&vertex: &&VertexId| app.operator(vertex).is_some_and(|own| own.standby);
+    let Some(&operator) = app.operators().iter().find(has_standby) else { return Ok(()) };
+    let name = app.logical_name(operator);
+    Err(Diagnostic::new(one_line(&format!("Flink has no standbys, and `{name}` has one")))
+        .key(format!("application.operators.{name}.standby"))
+        .help("set it to false; on Flink, `recovery.checkpoint_every` protects an operator"))
+}
+
+/// A keyed operator's number of key groups, if `max_replicas` makes it differ from Flink's default.
+pub fn other_key_groups(app: &Application, operator: VertexId) -> Option<u32> {
+    let (graph, replicas) = (app.logical(), app.logical().siblings(operator).len());
+    let [own, usual] = [graph.key_groups(operator), KeyGroups::new(replicas, replicas)];
+    (app.is_keyed(operator) && own.groups != usual.groups).then_some(own.groups)
 }

@@ -10,5 +10,5 @@ mod readme;
 mod tests;
 
 pub use deployment::{Deployment, yaml};
-pub use differences::{flush_millis, inexpressible};
+pub use differences::{flush_millis, inexpressible, other_key_groups, refuse_standbys};
 pub use java::CLASS_FILE;

@@ -1,9 +1,9 @@
 //! Where a deployment will differ from its scenario, in words.
 
-use super::{Deployment, inexpressible};
+use super::{Deployment, inexpressible, other_key_groups};
 use crate::estimate::Estimate;
-use crate::model::Bytes;
-use crate::model::wording::one_line;
+use crate::model::wording::{count, one_line};
+use crate::model::{Bytes, Seconds};
 
 /// That of a TaskManager as Flink ships it.
 const USUAL_NETWORK_MEMORY: Bytes = Bytes(128.0 * 1024.0 * 1024.0);
@@ -30,9 +30,24 @@ impl Deployment<'_> {
         }
         let lacking = inexpressible(self.instance).into_iter();
         notes.extend(lacking.map(|own| format!("{} is left out: Flink {}.", own.key, own.instead)));
+        notes.extend(self.recovery());
         let replicas = |vertex| app.logical().siblings(vertex).len();
         for &(vertex, ref own_resource) in &self.vertices {
             let name = app.logical_name(vertex);
+            if app.logical().is_elastic(vertex) {
+                notes.push(format!(
+                    "{name} is pinned with {} of the {} that it may have. To rescale it, export \
+                     again with another `replicas`.",
+                    count(replicas(vertex), "replica"),
+                    app.max_replicas(vertex)
+                ));
+            }
+            notes.extend(other_key_groups(app, vertex).map(|groups| {
+                format!(
+                    "{name} was simulated with {groups} key groups. Call \
+                     setMaxParallelism({groups}) on it in the job."
+                )
+            }));
             if own_resource.is_some() && app.is_keyed(vertex) {
                 notes.push(format!(
                     "Each node gets its number of replicas of {name}, but Flink chooses which, and \
@@ -52,5 +67,28 @@ impl Deployment<'_> {
             }
         }
         notes.iter().map(|note| one_line(note)).collect()
+    }
+
+    /// Left to the user, since checkpoints need storage that only they know of.
+    fn recovery(&self) -> Vec<String> {
+        let (recovery, topology) = (self.instance.recovery, &self.instance.topology);
+        let millis = |time: Seconds| (time.0 * 1e3).round().max(1.0);
+        let checkpoints = recovery.checkpoints.map(|own| {
+            format!(
+                "For the scenario's checkpoints, set execution.checkpointing.interval to {} ms, and \
+                 execution.checkpointing.dir to storage on {}. After a failure, a pinned operator \
+                 waits for its own node.",
+                millis(own.every),
+                topology.node(own.store).name
+            )
+        });
+        let detection = (recovery.detect_after.0 > 0.0).then(|| {
+            format!(
+                "For recovery.detect_after, set heartbeat.timeout to {} ms, and heartbeat.interval \
+                 to less.",
+                millis(recovery.detect_after)
+            )
+        });
+        checkpoints.into_iter().chain(detection).collect()
     }
 }

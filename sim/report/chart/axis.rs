@@ -50,6 +50,8 @@ pub(crate) enum Unit {
     /// A share of one, shown in per cent.
     Share,
     Seconds,
+    /// Seconds too, on an axis so long that its ticks are round hours.
+    Hours,
     Bytes,
     BytesPerSecond,
     BitsPerSecond,
@@ -81,6 +83,7 @@ impl Unit {
             Self::Plain | Self::Count => &[(1.0, "")],
             Self::Share => &[(0.01, "%")],
             Self::Seconds => &[(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")],
+            Self::Hours => &[(1.0, "s"), (60.0, "min"), (3600.0, "h")],
             Self::Bytes => &[(1.0, "B"), (1e3, "kB"), (1e6, "MB"), (1e9, "GB")],
             Self::BytesPerSecond => &[(1.0, "B/s"), (1e3, "kB/s"), (1e6, "MB/s"), (1e9, "GB/s")],
             Self::BitsPerSecond => &[(1.0, "bps"), (1e3, "kbps"), (1e6, "Mbps"), (1e9, "Gbps")],
@@ -102,7 +105,7 @@ impl Unit {
     fn suffix(self) -> &'static str {
         match self {
             Self::Plain | Self::Count | Self::Share => "",
-            Self::Seconds => "_s",
+            Self::Seconds | Self::Hours => "_s",
             Self::Bytes => "_bytes",
             Self::BytesPerSecond => "_bytes_per_s",
             Self::BitsPerSecond => "_bits_per_s",

@@ -4,7 +4,7 @@ use super::canvas::{Canvas, TextStyle};
 use super::drawing::Drawing;
 use super::font::Font;
 use super::{bars, graph, heat, lines, radar};
-use crate::report::chart::{COLUMN, Figure, Guide, PAGE, Plot};
+use crate::report::chart::{COLUMN, Figure, Guide, PAGE, Plot, Unit};
 
 /// Outside these sizes, in points, text no longer fits or a PNG takes too much memory.
 const SIDES: [f64; 2] = [110.0, 1440.0];
@@ -18,7 +18,9 @@ impl Figure {
             Plot::Lines { panels, guides } => {
                 // Half a column cannot show what several lines do around an event.
                 let events = guides.iter().any(|guide| matches!(guide, Guide::Event { .. }));
-                panels.len() > if events { 1 } else { 2 } || guides.len() > 2
+                // Nor can a column show what many lines do over a day.
+                let long = self.x.unit == Unit::Hours && panels.iter().any(|p| p.items.len() > 3);
+                panels.len() > if events { 1 } else { 2 } || guides.len() > 2 || long
             }
             Plot::Heat { panels, .. } => panels.len() > 2,
             Plot::Graph(graph) => !graph::fits(graph, COLUMN, 280.0),

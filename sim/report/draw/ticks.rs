@@ -207,7 +207,10 @@ impl FittedAxis {
     /// Evenly spaced ticks, as close as still looks calm.
     fn with_steps(self, axis: &Axis, fixed: bool, room: AxisLength) -> Self {
         let (size, label) = labelled(axis, self.high.abs().max(self.low.abs()));
+        // Other multiples are powers of ten, in which a round step stays round.
+        let base = if axis.unit == Unit::Hours { size } else { 1.0 };
         let with_step = |step: f64| {
+            let step = step * base;
             let (first, last) = (self.low / step, self.high / step);
             let (first, last) = match fixed {
                 true => ((first - SLACK).ceil(), (last + SLACK).floor()),
@@ -229,7 +232,7 @@ impl FittedAxis {
             fitted
         };
         let least = if axis.unit == Unit::Count { 0 } else { i32::MIN };
-        let first = (round_step((self.high - self.low) / 8.0 * (1.0 - 1e-6)) + 1).max(least);
+        let first = (round_step((self.high - self.low) / base / 8.0 * (1.0 - 1e-6)) + 1).max(least);
 
         let mut best = with_step(round_number(first));
         for step in first + 1..first + 4 {

@@ -9,7 +9,9 @@ pub fn words(key: &SweptKey, all: &[SweptKey]) -> String {
     match short.rsplit_once('.') {
         Some(("objective", "wan")) => "weight of WAN traffic".into(),
         Some(("objective", metric)) => format!("weight of {metric}"),
-        Some(("runtime", what)) => what.replace('_', " "),
+        Some(("recovery", "checkpoint_every")) => "checkpoint interval".into(),
+        Some(("recovery", "detect_after")) => "time to detect a failure".into(),
+        Some(("runtime" | "recovery", what)) => what.replace('_', " "),
         Some((owner, "cpu")) => format!("CPU of {owner}"),
         Some((owner, "for")) => format!("length of {owner}"),
         Some((owner, "at")) => format!("time of {owner}"),

@@ -13,6 +13,7 @@ mod series;
 mod settings;
 mod sweep;
 mod time_series;
+mod trade_offs;
 mod verdict;
 
 pub(super) use metric_axis::axis;
@@ -63,6 +64,10 @@ fn needs_backpressure(set: &SeriesSet<'_>) -> Result<(), &'static str> {
         .ok_or("it needs runtime = \"flink\" or a `queue` that blocks")
 }
 
+fn needs_scaling_or_recovery(set: &SeriesSet<'_>) -> Result<(), &'static str> {
+    set.scales_or_recovers().then_some(()).ok_or("it needs `max_replicas`, a standby or [recovery]")
+}
+
 /// In the order of the HTML page.
 const KINDS: &[FigureKind] = &[
     FigureKind {
@@ -78,6 +83,23 @@ const KINDS: &[FigureKind] = &[
         caption: "The share delivered within its deadline. A message that never arrives is late.",
         suits: |_| true,
         build: |set| one(verdict::on_time(set), "no sink has a deadline"),
+    },
+    FigureKind {
+        name: "cost-on-time",
+        heading: "Cost against deadlines met",
+        caption: "Higher and further left is better. Where nothing has a price, the replicas stand for the cost.",
+        suits: |set| set.replicas_vary(),
+        build: |set| one(trade_offs::cost_of_deadlines(set), "no sink has a deadline"),
+    },
+    FigureKind {
+        name: "checkpoint-trade-off",
+        heading: "Checkpoint traffic against catching up",
+        caption: "Frequent checkpoints take more traffic, and leave less to replay after a failure.",
+        suits: |_| true,
+        build: |set| {
+            let needs = "it needs a sweep of recovery.checkpoint_every, state, and a failure that is caught up on";
+            one(trade_offs::checkpoints(set), needs)
+        },
     },
     FigureKind {
         name: "latency-cdf",
@@ -106,6 +128,15 @@ const KINDS: &[FigureKind] = &[
         caption: "The mean latency of the messages born at each time after the warm-up.",
         suits: |_| true,
         build: |set| over_time(set, Metric::MeanLatency, Scale::Auto),
+    },
+    FigureKind {
+        name: "replicas-over-time",
+        heading: "Replicas over time",
+        caption: "The mean number of replicas in each interval, over all operators and their standbys.",
+        suits: |set| set.replicas_vary(),
+        build: |set| {
+            needs_scaling_or_recovery(set).and(over_time(set, Metric::Replicas, Scale::Linear))
+        },
     },
     FigureKind {
         name: "wan-over-time",
@@ -142,7 +173,9 @@ const KINDS: &[FigureKind] = &[
         name: "lag-over-time",
         heading: "Lag over time",
         caption: "The age of the oldest unsent message, at the source that is furthest behind. It rises while messages leave more slowly than they were born.",
-        suits: |set| set.is_held_back() && set.any_above_zero(Metric::Lag),
+        suits: |set| {
+            (set.is_held_back() || set.scales_or_recovers()) && set.any_above_zero(Metric::Lag)
+        },
         build: |set| needs_backpressure(set).and(over_time(set, Metric::Lag, Scale::Linear)),
     },
     FigureKind {
@@ -243,6 +276,23 @@ const KINDS: &[FigureKind] = &[
             true => compared(set, Metric::Unmatched),
             false => Err("no join has `within`"),
         },
+    },
+    FigureKind {
+        name: "catch-up",
+        heading: Metric::CatchUp.definition().label,
+        caption: "From the end of an outage until its backlog is gone.",
+        suits: |set| set.any_above_zero(Metric::CatchUp),
+        build: |set| match set.has(Metric::CatchUp) {
+            true => compared(set, Metric::CatchUp),
+            false => Err("no failure was caught up on, under checkpoints or a standby"),
+        },
+    },
+    FigureKind {
+        name: "checkpoint-traffic",
+        heading: Metric::CheckpointTraffic.definition().label,
+        caption: "The snapshots that operators sent to the store.",
+        suits: |set| set.is_sweep() && set.any_above_zero(Metric::CheckpointTraffic),
+        build: |set| needs_scaling_or_recovery(set).and(compared(set, Metric::CheckpointTraffic)),
     },
     FigureKind {
         name: "makespan",

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::series::{ContenderSeries, SeriesSet};
 use crate::report::chart::{Axis, Diagram, DiagramVertex, Figure, Plot, Style};
-use crate::study::{RunRecord, Status};
+use crate::study::{RunRecord, Status, replica_number, written_name};
 
 /// A contender's first run, if that is of the instance whose graph the results hold.
 pub fn first_run<'a>(
@@ -18,13 +18,16 @@ pub fn first_run<'a>(
 
 /// The node of each vertex when the run ends.
 fn nodes(run: &RunRecord) -> Option<BTreeMap<&str, &str>> {
-    let moves = run
-        .measured
-        .iter()
-        .flat_map(|run| &run.reconfigurations)
-        .flat_map(|plan| plan.moved.iter());
-    let all = run.placed.placement.as_ref()?.iter().chain(moves);
-    Some(all.map(|(vertex, node)| (&**vertex, &**node)).collect())
+    let first = run.placed.placement.as_ref()?.iter();
+    let mut nodes = BTreeMap::from_iter(first.map(|(vertex, node)| (&**vertex, &**node)));
+    for plan in run.measured.iter().flat_map(|run| &run.reconfigurations) {
+        let changed = plan.moved.iter().chain(plan.started.iter());
+        nodes.extend(changed.map(|(vertex, node)| (&**vertex, &**node)));
+        nodes.retain(|vertex, _| {
+            plan.scaled.get(written_name(vertex)).is_none_or(|&left| replica_number(vertex) <= left)
+        });
+    }
+    Some(nodes)
 }
 
 /// The stem of each contender's files, in characters that any file system and LaTeX take.
@@ -62,7 +65,8 @@ pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
     let mut sites: IndexSet<_> = used.filter_map(|node| homes.get(node).copied()).collect();
     sites.sort();
     let figure = |(run, nodes): &(&RunRecord, BTreeMap<&str, &str>), stem: String| {
-        let vertices = point.graph.vertices.iter().map(|vertex| {
+        let graph = point.graph.with_vertices(nodes.keys().copied());
+        let vertices = graph.vertices.iter().map(|vertex| {
             let node = *nodes.get(&*vertex.name)?;
             let site = *homes.get(node)?;
             let colour = Style::site_colour(sites.get_index_of(site)?);
@@ -73,10 +77,7 @@ pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
                 colour,
             })
         });
-        let graph = Diagram {
-            vertices: vertices.collect::<Option<_>>()?,
-            edges: point.graph.streams.clone(),
-        };
+        let graph = Diagram { vertices: vertices.collect::<Option<_>>()?, edges: graph.streams };
         let mut figure = Figure::along(stem, Axis::default(), Plot::Graph(graph));
         figure.notes.extend(set.first_point_note());
         let reason = run.reason.as_ref().filter(|_| run.status == Status::Infeasible);

@@ -3,6 +3,7 @@
 use super::keys;
 use crate::model::wording::per_cent;
 use crate::report::chart::Style;
+use crate::report::replicas;
 use crate::scenario::NO_PLANNER;
 use crate::study::{DELIVERY_TOLERANCE, Measured, Metric, Name, Results, Summary};
 
@@ -214,6 +215,15 @@ impl<'a> SeriesSet<'a> {
     pub fn is_held_back(&self) -> bool {
         self.any_above_zero(Metric::BlockedShare)
             || self.all_measured().any(|run| run.peak_lag().is_some())
+    }
+
+    /// Whether any run has `max_replicas`, a standby or `[recovery]`.
+    pub fn scales_or_recovers(&self) -> bool {
+        self.has(Metric::Replicas)
+    }
+
+    pub fn replicas_vary(&self) -> bool {
+        replicas::vary(self.results, self.results.summary.iter())
     }
 
     pub fn falls_behind(&self) -> bool {

@@ -30,6 +30,7 @@ impl AxisSettings<'_> {
         let range = self.range.as_ref()?;
         let factor = match (range.unit.as_deref().map(Unit::of_symbol), axis.unit) {
             (Some(Some(Unit::BitsPerSecond)), Unit::BytesPerSecond) => 0.125,
+            (Some(Some(Unit::Seconds)), Unit::Hours) => 1.0,
             (Some(Some(given)), unit) if given == unit => 1.0,
             (None, Unit::Plain | Unit::Count | Unit::Share | Unit::DollarsPerMonth) => 1.0,
             (_, unit) => {

@@ -6,12 +6,17 @@ use super::series::{ContenderSeries, SeriesSet, thinned};
 use crate::report::chart::{
     Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Unit,
 };
+use crate::report::draw::quantity;
 use crate::study::{IntervalRecord, Mean, Measured, Metric, RunRecord, Summary};
 
 const MOST_POINTS: usize = 4;
 /// With a panel for each placer at each sweep point.
 const MOST_PANELS: usize = 12;
 const MOST_EVENTS: usize = 16;
+/// From so many seconds on, time is in hours.
+const LONG_RUN: f64 = 7200.0;
+/// A lag that is this many times all others would flatten them.
+const RUNAWAY: f64 = 10.0;
 
 /// With fewer samples, the band of a dense line is so wide and ragged that it hides the others.
 const FEWEST_FOR_BAND: usize = 10;
@@ -67,8 +72,11 @@ fn events(set: &SeriesSet<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
     let mut moves = Vec::new();
     for mut runs in set.contenders.iter().map(runs) {
         runs.retain(|run| !run.reconfigurations.is_empty());
-        let (common, others) =
-            shared(&runs, |run| run.reconfigurations.iter().map(|r| (r.at_s, "move")).collect());
+        // Rescalings come by the hundred, and have a figure of their own.
+        let (common, others) = shared(&runs, |run| {
+            let moves = run.reconfigurations.iter().filter(|plan| plan.scaled.is_empty());
+            moves.map(|plan| (plan.at_s, "move")).collect()
+        });
         moves.extend(common);
         unmarked |= others;
     }
@@ -97,8 +105,28 @@ fn value_at(metric: Metric, run: &RunRecord, index: usize, span: f64) -> Option<
     match &run.measured.as_ref()?.series[..] {
         [] if metric == Metric::MissingRate => Some(Metric::Dropped.of(run)? / span),
         [] => metric.of(run),
+        // A series has no replicas where they cannot change.
+        series if metric == Metric::Replicas => {
+            metric.of_interval(series.get(index)?).or_else(|| metric.of(run))
+        }
         series => metric.of_interval(series.get(index)?),
     }
+}
+
+/// Ends the axis below a lag that dwarfs all others, and says whose that is.
+fn cut_off_runaway(panels: &[Panel<Series>], y: &mut Axis) -> Option<String> {
+    let peak = |own: &Series| own.points.iter().filter_map(|point| point.y).fold(0.0, f64::max);
+    let all = || panels.iter().flat_map(|panel| &panel.items);
+    let worst = all().max_by(|a, b| peak(a).total_cmp(&peak(b)))?;
+    let next = all().filter(|own| own.label != worst.label).map(peak).fold(0.0, f64::max);
+    (next > 0.0 && peak(worst) > RUNAWAY * next).then(|| {
+        y.range = Some([0.0, 1.1 * next]);
+        format!(
+            "{} leaves the axis, and reaches {}.",
+            worst.label,
+            quantity(peak(worst), Unit::Hours)
+        )
+    })
 }
 
 /// The mean over the runs in each interval, drawn at its middle, or at its end if it was read there.
@@ -114,7 +142,10 @@ pub fn over_time(set: &SeriesSet<'_>, metric: Metric, scale: Scale) -> Option<Fi
     let mut line = |summary: &Summary| {
         set.measured(summary).next()?;
         // A sweep may have runs with backpressure beside runs without.
-        if matches!(metric, Metric::Lag | Metric::BlockedShare) {
+        // Beside runs that replay, it is the point that their sources never wait.
+        let never_waits =
+            metric == Metric::Lag && set.scales_or_recovers() && summary.mean(metric).is_none();
+        if matches!(metric, Metric::Lag | Metric::BlockedShare) && !never_waits {
             summary.mean(metric)?;
         }
         let intervals = shared_intervals(set.measured(summary)).or(of_others)?;
@@ -122,7 +153,9 @@ pub fn over_time(set: &SeriesSet<'_>, metric: Metric, scale: Scale) -> Option<Fi
         end = end.max(span);
         level |= set.measured(summary).any(|run| run.series.is_empty());
         let points = intervals.iter().enumerate().map(|(index, interval)| {
-            let mean = set.results.mean_of(summary, |run| value_at(metric, run, index, span));
+            let mean = set.results.mean_of(summary, |run| {
+                value_at(metric, run, index, span).or(never_waits.then_some(0.0))
+            });
             broken |= mean.is_none();
             let mean =
                 mean.map(|mean| Mean { ci95: metric_axis::interval(metric, mean.ci95), ..mean });
@@ -156,8 +189,12 @@ pub fn over_time(set: &SeriesSet<'_>, metric: Metric, scale: Scale) -> Option<Fi
     }
     notes.extend(crowded.then(|| NO_BANDS.into()));
     notes.extend(thinned(shown.len(), groups.all, "sweep points"));
-    let x = Axis::new("Time", Unit::Seconds).scaled(Scale::Linear).between(0.0, end);
-    let y = axis(metric).scaled(scale);
+    let unit = if end >= LONG_RUN { Unit::Hours } else { Unit::Seconds };
+    let x = Axis::new("Time", unit).scaled(Scale::Linear).between(0.0, end);
+    let mut y = axis(metric).scaled(scale);
+    if metric == Metric::Lag && set.scales_or_recovers() {
+        notes.extend(cut_off_runaway(&panels, &mut y));
+    }
     let row = if placers > 1 { Some(placers) } else { groups.row };
     (end > 0.0).then_some(Figure {
         notes,

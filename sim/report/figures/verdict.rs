@@ -61,8 +61,8 @@ pub fn objective(set: &SeriesSet<'_>) -> Option<Figure> {
     Some(figure)
 }
 
-pub fn on_time(set: &SeriesSet<'_>) -> Option<Figure> {
-    let mut figure = set.has_deadlines().then(|| metric::compared(set, Metric::OnTimeRatio))?;
+/// The share that has to be on time, if it is the same at every sink.
+pub fn needed_share(set: &SeriesSet<'_>) -> Option<f64> {
     let sinks = set
         .results
         .runs
@@ -70,8 +70,12 @@ pub fn on_time(set: &SeriesSet<'_>) -> Option<Figure> {
         .filter_map(|run| run.measured.as_ref())
         .flat_map(|run| run.sinks.iter());
     let mut needed = sinks.filter_map(|(_, sink)| sink.on_time);
-    let needed = needed.next().filter(|&first| needed.all(|other| other == first));
-    match (&mut figure.plot, needed) {
+    needed.next().filter(|&first| needed.all(|other| other == first))
+}
+
+pub fn on_time(set: &SeriesSet<'_>) -> Option<Figure> {
+    let mut figure = set.has_deadlines().then(|| metric::compared(set, Metric::OnTimeRatio))?;
+    match (&mut figure.plot, needed_share(set)) {
         (Plot::Lines { guides, .. }, Some(y)) => {
             guides.push(Guide::Level { y, label: format!("{} needed", per_cent(y)) })
         }

@@ -7,11 +7,11 @@ use super::figures::{ContenderSeries, SeriesSet, placement};
 use super::tables::{Column, Sheet, Table, comparison, ranking};
 use super::verdict::{self, VerdictText};
 use crate::model::wording::count;
-use crate::study::{Measured, RunRecord, Status};
+use crate::study::{Measured, Results, RunRecord, Status};
 
 const STYLE: &str = include_str!("style.css");
 /// The figures that stand with the verdict.
-const OPENING: [&str; 2] = ["verdict", "on-time"];
+const OPENING: [&str; 3] = ["verdict", "on-time", "cost-on-time"];
 
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
@@ -118,7 +118,8 @@ fn bottleneck(contender: &ContenderSeries<'_>, run: &RunRecord) -> String {
         );
     };
     let moves = measured.reconfigurations.iter().map(|plan| plan.moved.len()).sum();
-    let span = if moves > 0 { " over the whole run" } else { "" };
+    let rescalings = measured.rescalings();
+    let span = if moves + rescalings > 0 { " over the whole run" } else { "" };
     // Under backpressure a chain, or a stream's credits, can be the limit while nothing is fully busy.
     let overload = measured.overloaded_at_end.as_ref().or(measured.overloaded.as_ref());
     let overload = overload.filter(|_| !measured.sources().is_empty());
@@ -139,8 +140,13 @@ fn bottleneck(contender: &ContenderSeries<'_>, run: &RunRecord) -> String {
         text += &format!(" The full queue of {} {} dropped {dropped}.", full.kind, full.name);
     }
     text += &backpressure(measured);
-    if contender.plans() || moves > 0 {
-        text += &format!(" Shown as the run ends, after {}.", count(moves, "move"));
+    let changes = match (moves, rescalings) {
+        (_, 0) => count(moves, "move"),
+        (0, _) => count(rescalings, "rescaling"),
+        _ => format!("{} and {}", count(rescalings, "rescaling"), count(moves, "move")),
+    };
+    if contender.plans() || moves + rescalings > 0 {
+        text += &format!(" Shown as the run ends, after {changes}.");
     }
     each("p", [text])
 }
@@ -162,8 +168,13 @@ fn placements(set: &SeriesSet<'_>, figures: &[Rendered]) -> String {
     format!("{}<div class=\"cards\">\n{cards}</div>", each("p class=\"quiet\"", [notes.join(" ")]))
 }
 
-pub fn html(set: &SeriesSet<'_>, figures: &[Rendered], warnings: &[String]) -> String {
-    let (results, sheet) = (set.results, comparison(set.results));
+pub fn html(
+    results: &Results,
+    set: &SeriesSet<'_>,
+    figures: &[Rendered],
+    warnings: &[String],
+) -> String {
+    let sheet = comparison(results);
     let unless_empty = |content: String, wrap: &dyn Fn(String) -> String| {
         if content.is_empty() { content } else { wrap(content) }
     };

@@ -4,13 +4,19 @@ use super::rows::{Rows, cell_value};
 use super::{Column, MISSING, Sheet, Table, gap, latex, statuses};
 use crate::metrics::{ColumnDetail, MetricUnit, Section};
 use crate::model::wording::count;
-use crate::study::{Metric, Results};
+use crate::study::{Metric, Results, Summary};
 
 /// A longer sweep is thinned out to about this many rows.
 pub(super) const TERMINAL_ROWS: usize = 30;
 
 pub(super) const LAG: &str =
     "Lag is the age of the oldest unsent message, at the source that is furthest behind.";
+
+pub(super) const CATCH_UP: &str =
+    "Catch-up is the time from the end of an outage until its backlog is gone.";
+
+/// With more in a run, its phases are not printed.
+const MOST_RESCALINGS: usize = 4;
 
 /// The most that could fit a page.
 const LATEX_ROWS: usize = 40;
@@ -37,6 +43,7 @@ pub fn comparison(results: &Results) -> Sheet {
         rows.table(&whole("Latency of the paths"), rows.paths()),
         rows.table(&whole("Resources"), rows.resources()),
         rows.table("Moves and losses", rows.moves_and_losses()),
+        rows.table("Recovery from failures", rows.section(Section::Recovery)),
     ];
     let (phases, phase_note) = rows.phases();
     let mut notes = statuses::reasons(results.summary.iter().map(|s| rows.status_counts(s)), "run");
@@ -83,12 +90,16 @@ fn paper_table(rows: &Rows<'_>) -> Table {
         always(Metric::FinalLag).filter(|_| rows.falls_behind()),
         always(Metric::Wan),
         placed(Metric::NodesUsed),
+        always(rows.replica_measure()),
         unless_zero(Metric::Cost),
         unless_zero(Metric::Power),
         unless_zero(Metric::Downtime),
         unless_zero(Metric::Lost),
         unless_zero(Metric::Dropped),
         unless_zero(Metric::Unmatched),
+        always(Metric::CatchUp),
+        unless_zero(Metric::CheckpointTraffic),
+        unless_zero(Metric::Replayed),
     ];
     let columns = chosen.into_iter().flatten().flat_map(|(metric, how)| rows.columns(metric, how));
     let values = columns.map(|own| if own.attached { own } else { own.with_short_heading() });
@@ -159,8 +170,15 @@ impl Rows<'_> {
 
     /// The phases of the first rows, and a note if some are left out.
     fn phases(&self) -> (Table, Option<String>) {
-        let all =
-            self.summaries.iter().flat_map(|&row| row.phases.iter().map(move |phase| (row, phase)));
+        // Each step of an autoscaler opens a phase, and the figures over time say more than those.
+        let is_calm = |row: &&&Summary| {
+            self.results.measured(row).all(|run| run.rescalings() <= MOST_RESCALINGS)
+        };
+        let all = self
+            .summaries
+            .iter()
+            .filter(is_calm)
+            .flat_map(|&row| row.phases.iter().map(move |phase| (row, phase)));
         let (rows, phases): (Vec<_>, Vec<_>) = all.take(2 * TERMINAL_ROWS).unzip();
         let mut labels = self.labels(&rows);
         labels.push(Column::text("phase", phases.iter().map(|phase| &*phase.name)));
@@ -214,6 +232,7 @@ impl Rows<'_> {
         notes.extend(self.has_nonzero(Metric::BlockedShare).then(|| {
             "Blocked is the largest share of the time in which an operator could not send.".into()
         }));
+        notes.extend(self.has_nonzero(Metric::CatchUp).then(|| CATCH_UP.into()));
         let estimates = self.results.runs.iter().filter_map(|run| run.placed.estimate.as_ref());
         notes.extend(gap::legend(estimates));
         notes.extend(

@@ -7,7 +7,9 @@ use super::sweep::{ShownPoints, describe};
 use super::terminal::{headline, paragraph};
 use super::{CellValue, Column, MISSING, Sheet, Table, gap};
 use crate::model::wording::count;
-use crate::study::{Estimated, Mean, Metric, PlacementRecord, Placements, Status};
+use crate::study::{
+    Estimated, Mean, Metric, PlacementRecord, Placements, Status, replica_number, written_name,
+};
 
 /// A longer sweep is thinned out to about this many rows.
 const MAX_ROWS: usize = 30;
@@ -128,8 +130,13 @@ fn estimates(rows: &[PlacerEntries<'_>]) -> Vec<Column> {
 fn nodes(placements: &Placements) -> (Table, Option<String>) {
     let first = first_instance(placements).iter();
     let placed = first.filter_map(|entry| Some((&entry.placer, entry.placed.placement.as_ref()?)));
-    let all: IndexSet<&str> =
+    let mut all: IndexSet<&str> =
         placed.clone().flat_map(|(_, nodes)| nodes.iter().map(|(vertex, _)| &**vertex)).collect();
+    // A replica that only a later placer runs belongs with the others of its operator.
+    let written = IndexSet::<_>::from_iter(all.iter().map(|vertex| written_name(vertex)));
+    all.sort_by_cached_key(|vertex| {
+        (written.get_index_of(written_name(vertex)), replica_number(vertex))
+    });
     let vertices = || all.iter().copied().take(MAX_VERTICES);
     let values = placed.map(|(placer, nodes)| {
         Column::text(

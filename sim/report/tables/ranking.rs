@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::comparison::{LAG, TERMINAL_ROWS, caption};
+use super::comparison::{CATCH_UP, LAG, TERMINAL_ROWS, caption};
 use super::rows::{Rows, cell_value, subject};
 use super::sweep::ShownPoints;
 use super::terminal::WIDTH;
 use super::{Column, MISSING, Sheet, Table, statuses};
 use crate::metrics::ColumnDetail;
 use crate::model::wording::some_of;
+use crate::report::protections;
 use crate::study::{Judgement, Metric, Results, Summary, Verdict};
 
 /// With the verdict, so many sweep points fit a screen.
@@ -30,7 +31,14 @@ pub fn ranking(results: &Results) -> Sheet {
     let table = match &verdicts[..] {
         [] => Table::default(),
         [only] if points.len() == 1 => of_contenders(&rows, only),
-        all => of_points(&rows, all),
+        all => match protections::names(results).filter(|_| results.summary.len() == all.len()) {
+            Some(names) => of_protections(&rows, &names, all[0].objective),
+            None => of_points(&rows, all),
+        },
+    };
+    let table = fitted(table);
+    let shows = |metric: Metric| {
+        table.values.iter().any(|column| column.heading == metric.definition().heading)
     };
     let left_out = verdicts
         .first()
@@ -62,7 +70,8 @@ pub fn ranking(results: &Results) -> Sheet {
         verdicts.iter().filter_map(|own| meaning(own.winner().and(Some(own.objective))?)).collect();
     notes.extend(meanings.into_iter().map(String::from));
     notes.extend(rows.lags().then(|| LAG.into()));
-    let tables = rows.shown.legend().into_iter().chain([fitted(table)]);
+    notes.extend(shows(Metric::CatchUp).then(|| CATCH_UP.into()));
+    let tables = rows.shown.legend().into_iter().chain([table]);
     Sheet {
         caption: caption(results),
         notes,
@@ -149,6 +158,14 @@ fn of_points(rows: &Rows<'_>, verdicts: &[Verdict<'_>]) -> Table {
     Table { title: String::new(), labels, values }
 }
 
+/// One placer under each protection has no winner to name, which leaves room for what each costs.
+fn of_protections(rows: &Rows<'_>, names: &[String], objective: Metric) -> Table {
+    let names = rows.summaries.iter().map(|own| &*names[own.point]);
+    let mut values = rows.columns(objective, ColumnDetail::WithInterval);
+    values.extend(goals(rows).into_iter().chain(background(rows, objective)));
+    Table { title: String::new(), labels: vec![Column::text("protection", names)], values }
+}
+
 /// What the rule asks before the objective.
 fn goals(rows: &Rows<'_>) -> Vec<Column> {
     let metrics = [
@@ -168,6 +185,9 @@ fn goals(rows: &Rows<'_>) -> Vec<Column> {
 fn background(rows: &Rows<'_>, objective: Metric) -> Vec<Column> {
     let differs = |metric| rows.summaries.iter().any(|own| own.mean(metric) != own.mean(objective));
     let metrics = [
+        Metric::CatchUp,
+        Metric::CheckpointTraffic,
+        rows.replica_measure(),
         Metric::MeanLatency,
         Metric::P99Latency,
         Metric::Unmatched,

@@ -4,6 +4,7 @@ use super::statuses::{self, StatusCounts};
 use super::sweep::{ShownPoints, describe};
 use super::{CellValue, Column, Table};
 use crate::metrics::{ColumnDetail, Section};
+use crate::report::replicas;
 use crate::scenario::NO_PLANNER;
 use crate::study::{Mean, Metric, MetricStatistics, Results, Summary};
 
@@ -95,7 +96,28 @@ impl<'a> Rows<'a> {
     }
 
     pub fn values(&self, metric: Metric) -> impl Iterator<Item = Option<CellValue>> {
-        self.summaries.iter().map(move |row| cell_value(&row.metrics, metric))
+        // A sweep may have points that scale or recover beside points whose summaries leave that out.
+        let is_left_out = metric.definition().of_scaling_or_recovery
+            && self.summaries.iter().any(|row| row.mean(metric).is_some());
+        self.summaries.iter().map(move |row| match is_left_out {
+            true => self.results.mean_of(row, |run| metric.of(run)).map(CellValue::from),
+            false => cell_value(&row.metrics, metric),
+        })
+    }
+
+    /// Replica-hours, or the mean number of replicas where runs are short.
+    pub fn replica_measure(&self) -> Metric {
+        replicas::measure(self.summaries.iter().copied())
+    }
+
+    fn says_nothing(&self, metric: Metric) -> bool {
+        match metric {
+            Metric::ReplicaHours if self.replica_measure() != metric => true,
+            Metric::Replicas | Metric::ReplicaHours => {
+                !replicas::vary(self.results, self.summaries.iter().copied())
+            }
+            _ => metric.definition().hide_zeros && !self.has_nonzero(metric),
+        }
     }
 
     /// Whether any row has a value other than zero.
@@ -117,7 +139,7 @@ impl<'a> Rows<'a> {
     pub fn columns(&self, metric: Metric, detail: ColumnDetail) -> Vec<Column> {
         let values = self.values(metric);
         match detail {
-            _ if metric.definition().hide_zeros && !self.has_nonzero(metric) => Vec::new(),
+            _ if self.says_nothing(metric) => Vec::new(),
             ColumnDetail::MeanOnly => {
                 vec![Column::of_metric(metric, values.map(|cell| Some(cell?.value)))]
             }

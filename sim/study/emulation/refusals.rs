@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::export::flink::inexpressible;
-use crate::model::{Aggregate, Bytes, Combining, Flink, Instance, Rate, Runtime, Seconds, Service};
+use crate::export::flink::{inexpressible, other_key_groups, refuse_standbys};
+use crate::model::{
+    Aggregate, Application, Bytes, Combining, Flink, Instance, Rate, Runtime, Seconds, Service,
+};
 use crate::scenario::Diagnostic;
 use crate::study::deployable::Deployable;
 
@@ -18,11 +20,21 @@ const MOST_MESSAGES: Rate = Rate(200_000.0);
 /// Each may be a thread, with a timer's thread for each of its outputs.
 const MOST_VERTICES: usize = 500;
 
+fn refuse(key: &str, what: &str, fix: &str) -> Result<(), Diagnostic> {
+    Err(Diagnostic::new(format!("`emulate` cannot run {what}")).key(key).help(fix))
+}
+
 pub fn check(deployable: &Deployable<'_>) -> Result<(), Diagnostic> {
     let (instance, app) = (&deployable.instance, &deployable.instance.application);
-    let refuse = |key: &str, what: &str, fix: &str| {
-        Err(Diagnostic::new(format!("`emulate` cannot run {what}")).key(key).help(fix))
-    };
+    refuse_standbys(app)?;
+    if instance.recovery.checkpoints.is_some() {
+        let fix = "turn them off, with --set recovery.checkpoints=false";
+        return refuse(
+            "recovery.checkpoint_every",
+            "checkpoints, since its job saves no state",
+            fix,
+        );
+    }
     if let Some(own) = inexpressible(instance).first() {
         let what = format!("this setting: Flink {}", own.instead);
         return refuse(&own.key, &what, "change it with --set, or leave it out");
@@ -37,10 +49,7 @@ pub fn check(deployable: &Deployable<'_>) -> Result<(), Diagnostic> {
         let fix = r#"leave them out, with --set 'reconfigure.planners=["none"]'"#;
         return refuse("reconfigure.planners", "planners, since Flink moves no operator", fix);
     }
-    if app.vertices().len() > MOST_VERTICES {
-        let what = format!("{} sources, replicas and sinks on one machine", app.vertices().len());
-        return refuse("application", &what, &format!("take a part, with {MOST_VERTICES} at most"));
-    }
+    check_replicas(app)?;
     let rate = Rate(app.streams().map(|stream| app.stream_flow(stream).rate.0).sum());
     if rate > MOST_MESSAGES {
         let fix = format!("lower the sources' rates, to {MOST_MESSAGES} over all streams");
@@ -68,6 +77,19 @@ pub fn check(deployable: &Deployable<'_>) -> Result<(), Diagnostic> {
         }
     }
     Ok(())
+}
+
+/// What depends on the numbers of replicas, which a placer may choose.
+pub fn check_replicas(app: &Application) -> Result<(), Diagnostic> {
+    if app.order().len() > MOST_VERTICES {
+        let what = format!("{} sources, replicas and sinks on one machine", app.order().len());
+        return refuse("application", &what, &format!("take a part, with {MOST_VERTICES} at most"));
+    }
+    let regrouped = |&first: &_| Some((first, other_key_groups(app, first)?));
+    let Some((first, groups)) = app.operators().iter().find_map(regrouped) else { return Ok(()) };
+    let key = format!("application.operators.{}.max_replicas", app.logical_name(first));
+    let what = format!("{groups} key groups, since its job keeps Flink's default number");
+    refuse(&key, &what, "lower it, or leave it out")
 }
 
 /// The instance as it will really run, with a sentence for each difference.

@@ -1,5 +1,6 @@
 //! Places, and runs each distinct placement on a cluster of its own.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -49,10 +50,13 @@ impl Study<'_> {
             let home = FlinkHome::open(&emulator.flink_home)?;
             let (instance, changes) = refusals::as_emulated(&deployable.instance);
             let placements = Vec::from_iter(deployable.placements());
+            let feasible = placements.iter().filter_map(|(_, own)| own.as_ref().ok());
+            let feasible = Vec::from_iter(feasible.map(|own| (scaled(&instance, own), own)));
             let mut deployments = Vec::<Deployment<'_>>::new();
-            for placement in placements.iter().filter_map(|(_, own)| own.as_ref().ok()) {
+            for &(ref instance, placement) in &feasible {
                 if deployments.iter().all(|other| other.placement != placement) {
-                    let deployment = Deployment::new(&instance, placement)?;
+                    refusals::check_replicas(&instance.application)?;
+                    let deployment = Deployment::new(instance, placement)?;
                     machine::check(&deployment)?;
                     deployments.push(deployment);
                 }
@@ -172,6 +176,14 @@ impl EmulationSession<'_> {
             Ok(self.instance.application.sinks().map(run).collect())
         });
         replications.collect::<Result<_, String>>().map_err(io::Error::other)
+    }
+}
+
+/// With the placement's own replicas, which share cores where they do in the simulation.
+fn scaled<'a>(instance: &'a Instance, placement: &Placement) -> Cow<'a, Instance> {
+    match instance.application.is_elastic() {
+        true => instance.as_routed(placement),
+        false => instance.scaled_for(placement),
     }
 }
 
