@@ -8,6 +8,9 @@ use indexmap::IndexSet;
 use crate::model::wording::listed;
 use crate::study::{Name, PointRecord, Results};
 
+/// The key of the checkpoints' interval.
+pub const INTERVAL: &str = "recovery.checkpoint_every";
+
 /// More lines than this cannot be told apart in one panel.
 const MOST_SERIES: usize = 8;
 

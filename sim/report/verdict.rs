@@ -263,8 +263,9 @@ fn over_protections(results: &Results, verdicts: &[Verdict<'_>], names: &[String
         true => own.mean(Metric::DeadlinesMissed) == Some(0.0),
         false => own.delivery_ratio().is_some_and(|ratio| ratio >= 1.0),
     };
+    let name = |own: &Summary| names[own.point].replace("standby", "a standby");
     let with = |all: Vec<&Summary>| {
-        let all = Vec::from_iter(all.iter().map(|own| format!("with {}", names[own.point])));
+        let all = Vec::from_iter(all.iter().map(|own| format!("with {}", name(own))));
         listed(&all, all.len())
     };
     let (enough, short): (Vec<_>, Vec<_>) = results.summary.iter().partition(is_enough);
@@ -290,12 +291,29 @@ fn over_protections(results: &Results, verdicts: &[Verdict<'_>], names: &[String
         facts.extend(above_zero(Metric::CheckpointTraffic).map(|traffic| {
             format!("sends {} to the store", quantity(traffic, Unit::BytesPerSecond))
         }));
-        let (name, who) = (&names[own.point], subject(results, own));
+        let (name, who) = (name(own), subject(results, own));
         (!facts.is_empty()).then(|| format!("With {name}, {who} {}.", listed(&facts, facts.len())))
     };
     let details = results.summary.iter().filter_map(detail);
     let untested = verdicts.iter().find_map(|verdict| untested(verdict, " of each"));
     VerdictText { answer, details: details.chain(untested).collect() }
+}
+
+/// What the two ends of a sweep of the checkpoints' interval trade, for a lone placer.
+fn checkpoint_trade(results: &Results) -> Option<String> {
+    let is_lone = results.params.len() == 1 && results.summary.len() == results.points.len();
+    let ends = results.summary.iter().filter(|_| is_lone).filter_map(|own| {
+        let every = own.params.get(protections::INTERVAL)?.as_f64()?;
+        Some((every, own.mean(Metric::CheckpointTraffic)?, own.mean(Metric::CatchUp)?))
+    });
+    let often = ends.clone().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let seldom = ends.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|seldom| seldom.0 > often.0)?;
+    let [often, seldom] = [often, seldom].map(|(every, traffic, time)| {
+        let [every, time] = [every, time].map(|time| quantity(time, Unit::Seconds));
+        let traffic = quantity(traffic, Unit::BytesPerSecond);
+        format!("every {every} take {traffic}, with {time} to catch up")
+    });
+    Some(format!("Checkpoints {often}; those {seldom}."))
 }
 
 fn over_a_sweep(results: &Results, verdicts: &[Verdict<'_>]) -> VerdictText {
@@ -369,6 +387,7 @@ fn over_a_sweep(results: &Results, verdicts: &[Verdict<'_>]) -> VerdictText {
         details
             .insert(0, format!("Even the winner falls short at {points}; at {first} it {fault}."));
     }
+    details.extend(checkpoint_trade(results));
     let sinks = winners().map(|winner| unjudged(results, winner)).find(|sinks| !sinks.is_empty());
     details.extend(sinks.map(|sinks| untried(&sinks, "At some points no")));
     let led = verdicts

@@ -85,7 +85,9 @@ impl WarningTally {
     }
 
     fn bound(&mut self, who: &str, placed: &Placed) {
-        if let Some(reason) = placed.estimate.as_ref().and_then(|e| e.no_bound_reason.as_ref()) {
+        let reason = placed.estimate.as_ref().and_then(|e| e.no_bound_reason.as_ref());
+        // No scenario that scales has a bound, so there is nothing to mend. The tables' notes say so.
+        if let Some(reason) = reason.filter(|reason| !reason.contains("`max_replicas`")) {
             self.add(Trouble::NoBound, who, 1, || format!("no lower bound: {reason}"));
         }
     }

@@ -36,8 +36,8 @@ impl Deployment<'_> {
             let name = app.logical_name(vertex);
             if app.logical().is_elastic(vertex) {
                 notes.push(format!(
-                    "{name} is pinned with {} of the {} that it may have. To rescale it, export \
-                     again with another `replicas`.",
+                    "{name} is pinned with {} of the {} that it may have, and keeps that \
+                     number.",
                     count(replicas(vertex), "replica"),
                     app.max_replicas(vertex)
                 ));

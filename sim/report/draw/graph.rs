@@ -197,7 +197,9 @@ fn boxes(
     for (point, (vertex, shade)) in graph.vertices.iter().zip(shades(graph)).enumerate() {
         let (x, y) = place(middle(point), across[point]);
         let wide = if plan.downwards { plan.breadths[point] - 4.0 } else { plan.lengths[point] };
-        let inner = graph.edges.iter().any(|edge| edge.0 == point)
+        // A standby sends nothing, and is an operator all the same.
+        let inner = (vertex.name.contains("#standby")
+            || graph.edges.iter().any(|edge| edge.0 == point))
             && graph.edges.iter().any(|edge| edge.1 == point);
         let outline =
             rounded(Rect::around((x, y), wide, BOX_HEIGHT), if inner { 1.0 } else { 7.0 });

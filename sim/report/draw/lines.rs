@@ -6,9 +6,7 @@ use super::frame::{Frames, PanelGrid};
 use super::legend::{self, Swatch};
 use super::ticks::{Extent, FittedAxis};
 use super::{MARKER, clip, events, scatter};
-use crate::report::chart::{
-    COLUMN, Colour, DataPoint, Figure, Guide, Panel, Series, SeriesShape, Unit,
-};
+use crate::report::chart::{Colour, DataPoint, Figure, Guide, Panel, Series, SeriesShape, Unit};
 
 /// A line with more points than this gets a few markers, not one on each.
 const SPARSE: usize = 24;
@@ -80,10 +78,8 @@ pub fn draw(
         titles: panels.iter().map(|panel| panel.title.as_str()).collect(),
         aspect: if diagonal {
             0.8
-        } else if panels.len() > 1 {
+        } else if panels.len() > 1 || figure.x.unit == Unit::Hours {
             0.7
-        } else if figure.x.unit == Unit::Hours && canvas.width > 1.5 * COLUMN {
-            0.33
         } else {
             0.56
         },

@@ -15,7 +15,7 @@ const MOST_PANELS: usize = 12;
 const MOST_EVENTS: usize = 16;
 /// From so many seconds on, time is in hours.
 const LONG_RUN: f64 = 7200.0;
-/// A lag that is this many times all others would flatten them.
+/// A lag or latency that is this many times all others would flatten them.
 const RUNAWAY: f64 = 10.0;
 
 /// With fewer samples, the band of a dense line is so wide and ragged that it hides the others.
@@ -113,19 +113,20 @@ fn value_at(metric: Metric, run: &RunRecord, index: usize, span: f64) -> Option<
     }
 }
 
-/// Ends the axis below a lag that dwarfs all others, and says whose that is.
+/// Ends the axis below a line that dwarfs all others, and says whose that is.
 fn cut_off_runaway(panels: &[Panel<Series>], y: &mut Axis) -> Option<String> {
     let peak = |own: &Series| own.points.iter().filter_map(|point| point.y).fold(0.0, f64::max);
     let all = || panels.iter().flat_map(|panel| &panel.items);
     let worst = all().max_by(|a, b| peak(a).total_cmp(&peak(b)))?;
     let next = all().filter(|own| own.label != worst.label).map(peak).fold(0.0, f64::max);
+    let least = all().flat_map(|own| &own.points).filter_map(|point| point.y).fold(next, f64::min);
     (next > 0.0 && peak(worst) > RUNAWAY * next).then(|| {
-        y.range = Some([0.0, 1.1 * next]);
-        format!(
-            "{} leaves the axis, and reaches {}.",
-            worst.label,
-            quantity(peak(worst), Unit::Hours)
-        )
+        (y.scale, y.range) = match y.scale == Scale::Auto && least > 0.0 && next > RUNAWAY * least {
+            true => (Scale::Log, Some([least / 1.2, next * 1.5])),
+            false => (Scale::Linear, Some([0.0, next * 1.2])),
+        };
+        let reached = quantity(peak(worst), Unit::Hours);
+        format!("Off the axis: {}, which reaches {reached}.", worst.label)
     })
 }
 
@@ -192,7 +193,8 @@ pub fn over_time(set: &SeriesSet<'_>, metric: Metric, scale: Scale) -> Option<Fi
     let unit = if end >= LONG_RUN { Unit::Hours } else { Unit::Seconds };
     let x = Axis::new("Time", unit).scaled(Scale::Linear).between(0.0, end);
     let mut y = axis(metric).scaled(scale);
-    if metric == Metric::Lag && set.scales_or_recovers() {
+    let can_run_away = matches!(metric, Metric::Lag | Metric::MeanLatency);
+    if can_run_away && set.scales_or_recovers() && set.falls_behind() {
         notes.extend(cut_off_runaway(&panels, &mut y));
     }
     let row = if placers > 1 { Some(placers) } else { groups.row };

@@ -6,7 +6,11 @@ use super::series::{SeriesSet, thinned};
 use super::verdict::needed_share;
 use crate::model::Seconds;
 use crate::model::wording::per_cent;
-use crate::report::chart::{DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape};
+use crate::report::chart::{
+    Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape,
+};
+use crate::report::draw::quantity;
+use crate::report::protections::INTERVAL;
 use crate::report::replicas;
 use crate::report::thinning::evenly;
 use crate::study::{Metric, Summary};
@@ -14,12 +18,20 @@ use crate::study::{Metric, Summary};
 const MOST_PANELS: usize = 6;
 /// So many intervals can be told apart on a line.
 const MOST_INTERVALS: usize = 24;
-const INTERVAL: &str = "recovery.checkpoint_every";
+/// An on-time ratio below this would squeeze those near the target into a corner.
+const HOPELESS: f64 = 0.5;
 
 /// From the runs, since a summary may leave out `x`.
 fn point(set: &SeriesSet<'_>, summary: &Summary, x: Metric, y: Metric) -> Option<DataPoint> {
     let (x, of_y) = (set.results.mean_of(summary, |run| x.of(run))?, summary.metrics.get(y)?);
     Some(DataPoint { x: x.mean, y: Some(of_y.mean), interval: interval(y, of_y.ci95()) })
+}
+
+/// Over these values, with a margin that keeps their markers off its ends.
+fn around(axis: Axis, values: impl Iterator<Item = f64> + Clone) -> Axis {
+    let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
+    let (axis, margin) = (axis.scaled(Scale::Fitted), 0.06 * (high - low));
+    if margin > 0.0 { axis.between(low - margin, high + margin) } else { axis }
 }
 
 /// The on-time ratio against the cost or, where nothing has a price, the replicas.
@@ -37,11 +49,21 @@ pub fn cost_of_deadlines(set: &SeriesSet<'_>) -> Option<Figure> {
         });
         Panel::new(group.title(), series.collect())
     });
-    let needed = needed_share(set);
+    let (panels, needed) = (Vec::from_iter(panels), needed_share(set));
+    let all = panels.iter().flat_map(|panel: &Panel<Series>| &panel.items);
+    let all = all.filter_map(|own| Some((&*own.label, own.points.first()?.x, own.points[0].y?)));
+    let (mut near, mut far): (Vec<_>, Vec<_>) = all.partition(|&(.., y)| y >= HOPELESS);
+    if near.len() < 2 {
+        near.append(&mut far);
+    }
+    let x = around(axis(x), near.iter().map(|&(_, x, _)| x));
+    let y = around(axis(Metric::OnTimeRatio), near.iter().map(|&(.., y)| y).chain(needed));
+    let far = Vec::from_iter(far.iter().map(|&(label, cost, share)| {
+        format!("{label}, with {} at {}", per_cent(share), quantity(cost, x.unit))
+    }));
     let level = needed.map(|y| Guide::Level { y, label: format!("{} needed", per_cent(y)) });
-    let plot = Plot::Lines { panels: panels.collect(), guides: Vec::from_iter(level) };
-    let y = axis(Metric::OnTimeRatio).scaled(Scale::Fitted);
-    let mut figure = Figure::new("", axis(x).scaled(Scale::Fitted), y, plot);
+    let mut figure = Figure::new("", x, y, Plot::Lines { panels, guides: Vec::from_iter(level) });
+    figure.notes.extend((!far.is_empty()).then(|| format!("Off the axes: {}.", far.join("; "))));
     figure.row = groups.row;
     figure.notes.extend(thinned(shown.len(), groups.all, "sweep points"));
     set.has_deadlines().then_some(figure)

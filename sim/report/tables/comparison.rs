@@ -119,7 +119,12 @@ pub(super) fn caption(results: &Results) -> String {
 /// The columns of each table, and the notes on them.
 impl Rows<'_> {
     fn has_final_span(&self) -> bool {
-        self.has_planners() && self.values(Metric::FinalWan).any(|cell| cell.is_some())
+        // Where replicas follow a trace it is the whole run, and its table would repeat the others.
+        let runs = || self.summaries.iter().flat_map(|row| self.results.measured(row));
+        let is_whole = || runs().all(|run| run.is_elastic() && run.last.is_none());
+        self.has_planners()
+            && self.values(Metric::FinalWan).any(|cell| cell.is_some())
+            && !is_whole()
     }
 
     /// What the plans achieved, which a mean over the whole run dilutes with the time before them.

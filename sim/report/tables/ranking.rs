@@ -166,10 +166,11 @@ fn of_protections(rows: &Rows<'_>, names: &[String], objective: Metric) -> Table
     Table { title: String::new(), labels: vec![Column::text("protection", names)], values }
 }
 
-/// What the rule asks before the objective.
+/// What the rule asks before the objective, and the replicas that it took.
 fn goals(rows: &Rows<'_>) -> Vec<Column> {
     let metrics = [
         Some(Metric::OnTimeRatio),
+        Some(rows.replica_measure()),
         rows.lacks_deliveries().then_some(Metric::DeliveryRatio),
         rows.lags().then(|| if rows.falls_behind() { Metric::FinalLag } else { Metric::Lag }),
         rows.falls_behind().then_some(Metric::Throughput),
@@ -187,7 +188,6 @@ fn background(rows: &Rows<'_>, objective: Metric) -> Vec<Column> {
     let metrics = [
         Metric::CatchUp,
         Metric::CheckpointTraffic,
-        rows.replica_measure(),
         Metric::MeanLatency,
         Metric::P99Latency,
         Metric::Unmatched,

@@ -1,6 +1,8 @@
 //! The figures and the HTML page, as `run` and `report` write them.
 
 mod planners;
+mod recovery;
+mod scaling;
 mod sweeps;
 
 use std::collections::BTreeMap;
