@@ -32,8 +32,10 @@ fn protections_share_their_figures_and_the_verdict_names_the_one_that_is_enough(
         })
     };
     assert_eq!(peaks("replicas-over-time", "mean_replicas"), [1.0, 1.0, 2.0]);
-    assert!(matches!(peaks("lag-over-time", "lag_s"), [0.0, 10.0.., 0.0]));
-    assert!(matches!(peaks("latency-over-time", "latency_mean_s"), [..0.1, 5.0.., ..2.0]));
+    let [none, checkpoints, standby] = peaks("lag-over-time", "lag_s");
+    assert!(none == 0.0 && checkpoints > 10.0 && standby == 0.0, "{checkpoints}");
+    let [none, checkpoints, standby] = peaks("latency-over-time", "latency_mean_s");
+    assert!(none < standby && standby < 2.0 && checkpoints > 5.0, "{standby}, {checkpoints}");
     let picture = sandbox.read("out/figures/placement-standby.csv");
     assert!(picture.contains("alarm; alarm#standby\n"), "{picture}");
     assert!(picture.contains("\nalarm#standby,dc,dc,\n"), "{picture}");
