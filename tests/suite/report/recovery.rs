@@ -37,7 +37,7 @@ fn protections_share_their_figures_and_the_verdict_names_the_one_that_is_enough(
     let [none, checkpoints, standby] = peaks("latency-over-time", "latency_mean_s");
     assert!(none < standby && standby < 2.0 && checkpoints > 5.0, "{standby}, {checkpoints}");
     let picture = sandbox.read("out/figures/placement-standby.csv");
-    assert!(picture.contains("alarm; alarm#standby\n"), "{picture}");
+    assert!(picture.contains("\"alarm; alarm#standby\"\n"), "{picture}");
     assert!(picture.contains("\nalarm#standby,dc,dc,\n"), "{picture}");
     assert!(entries(&json, "summary").iter().all(|own| own["metrics"]["replayed"].is_object()));
 

@@ -60,7 +60,8 @@ fn the_picture_has_the_replicas_that_run_at_the_end() {
         assert!(expected.contains(&count), "{count} after {duration}");
         let picture = sandbox.read("out/figures/placement-rtr-ds2.csv");
         let names = Vec::from_iter((1..=count).map(|number| format!("work#{number}")));
-        assert!(picture.contains(&format!("in,gate,gate,{}\n", names.join("; "))), "{picture}");
+        let source = format!("in,gate,gate,{}\n", names.join("; "));
+        assert!(picture.replace('"', "").contains(&source), "{picture}");
         assert_eq!(picture.lines().filter(|line| line.ends_with(",out")).count(), count);
     }
 }
