@@ -16,13 +16,18 @@ use crate::model::{Instance, VertexId};
 
 /// A record that has fields for metrics.
 pub trait HasMetricFields {
+    /// Whether it is a whole run.
+    const IS_RUN: bool;
+
     /// Those metrics, in the order of their fields.
     fn metrics() -> &'static [Metric];
 }
 
 macro_rules! has_metric_fields {
-    ($($record:ty: $source:ident,)+) => {$(
+    ($($record:ty: $source:ident, $is_run:literal;)+) => {$(
         impl HasMetricFields for $record {
+            const IS_RUN: bool = $is_run;
+
             fn metrics() -> &'static [Metric] {
                 static METRICS: LazyLock<Vec<Metric>> = LazyLock::new(|| {
                     let all = Metric::ALL.iter().copied();
@@ -35,10 +40,10 @@ macro_rules! has_metric_fields {
 }
 
 has_metric_fields! {
-    Totals: span,
-    Measured: run,
-    SinkRecord: sink,
-    IntervalRecord: series,
+    Totals: span, false;
+    Measured: run, true;
+    SinkRecord: sink, false;
+    IntervalRecord: series, false;
 }
 
 impl<R: HasMetricFields> MetricFields<R> {
@@ -89,7 +94,9 @@ impl<R: HasMetricFields> Serialize for MetricFields<R> {
         serializer.collect_map(R::metrics().iter().enumerate().filter_map(|(position, metric)| {
             let number = |value| metric.whole(value).map(Number::from).or(Number::from_f64(value));
             let value = self.nth(position).and_then(number);
+            // Every run has its mean replicas, though a series has them only where they can change.
             let applies = value.is_some()
+                || R::IS_RUN && *metric == Metric::Replicas
                 || !matches!(metric.definition().needs, Needs::Backpressure | Needs::Scaling);
             applies.then_some((metric.name(), value))
         }))
