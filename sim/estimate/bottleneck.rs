@@ -171,8 +171,13 @@ impl Estimator<'_> {
         let (mut nodes, replicas) = (instance.candidates(vertex), operator.replicas as f64);
         let capacity = || instance.candidates(vertex).map(|n| cores(n) / load_on(n)).sum::<f64>();
         let needed = (load * replicas / FULL).floor() + 1.0;
+        let is_capped = operator.max_replicas.is_some_and(|most| needed > most as f64);
+        let fix = match is_capped {
+            true => format!("give it `replicas` and `max_replicas` of {needed} or more"),
+            false => format!("give it `replicas = {needed}` or more"),
+        };
         if operator.wait.0 > 0.0 && load_on(id) < cores(id) && needed.is_finite() {
-            return format!("; a `wait` holds a replica, so give it `replicas = {needed}` or more");
+            return format!("; a `wait` holds a replica, so {fix}");
         }
         if app.goes_to_nearest(vertex) {
             return "; under `partition = \"nearest\"` a sender uses only its nearest replicas"
@@ -182,7 +187,7 @@ impl Estimator<'_> {
             load < cores(id) || (nodes.all(|n| load_on(n) >= FULL) && capacity() > replicas);
         match helps && needed.is_finite() {
             true => {
-                format!("; an operator uses one core, so give it `replicas = {needed}` or more")
+                format!("; an operator uses one core, so {fix}")
             }
             false => String::new(),
         }

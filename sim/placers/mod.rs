@@ -31,7 +31,7 @@ mod score;
 mod tests;
 
 pub(crate) use around::place_around;
-pub(crate) use autoscalers::is_autoscaler;
+pub(crate) use autoscalers::{grant, is_autoscaler};
 pub(crate) use cloud::Cloud;
 pub(crate) use entry::Entry;
 pub(crate) use explain::explain;

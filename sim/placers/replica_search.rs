@@ -12,6 +12,10 @@ use crate::model::{Application, Instance, Placement, VertexId};
 
 /// So many different counts are tried at most.
 const MAX_TRIES: usize = 300;
+/// While a deadline is missed, more replicas have to save this share of the objective.
+const WORTH_A_REPLICA: f64 = 0.001;
+/// Once replicas are as little busy as this, more would save next to no waiting.
+const LEAST_BUSY: f64 = 0.02;
 /// With more elastic operators than this, no trade is tried among three.
 const FEW_OPERATORS: usize = 4;
 
@@ -38,17 +42,33 @@ pub fn with_counts<T>(
 ) -> Result<T, PlaceError> {
     let mut instance = problem.instance.with_counts(counts);
     instance.share_cores_of_replicas();
-    let current = problem.current.map(|current| {
-        let kept = |operator| current.runs(operator).then(|| current.node(operator));
-        let around = place_around(&Problem { first_placer: None, ..*problem }, counts, kept);
-        // A search repairs what does not fit.
-        around.unwrap_or_else(|_| Placement::new(&instance.application, |v| current.node(v)))
-    });
+    let current = problem.current.map(|current| resized(problem, current, counts));
     work(&Problem { instance: &instance, current: current.as_ref(), scales: false, ..*problem })
 }
 
-/// Deadlines missed; then, if none is, the replicas; then the objective.
-type CountsRank = (u32, usize, f64);
+/// The running placement with these numbers of replicas.
+fn resized(problem: &Problem<'_>, current: &Placement, counts: &[usize]) -> Placement {
+    let kept = |operator| current.runs(operator).then(|| current.node(operator));
+    place_around(&Problem { first_placer: None, ..*problem }, counts, kept)
+}
+
+#[derive(Clone, Copy)]
+struct CountsRank {
+    rank: Rank,
+    replicas: usize,
+}
+
+impl CountsRank {
+    /// By deadlines missed; then, if none is, by replicas; then by the objective.
+    fn beats(self, other: Self) -> bool {
+        let (own, rival) = (self.rank, other.rank);
+        let is_close = !own.beats(rival, WORTH_A_REPLICA) && !rival.beats(own, WORTH_A_REPLICA);
+        match own.missed == rival.missed && (own.missed == 0 || is_close) {
+            true => (self.replicas, own.cost) < (other.replicas, rival.cost),
+            false => own < rival,
+        }
+    }
+}
 
 /// An elastic operator.
 struct OpenCount {
@@ -69,7 +89,7 @@ impl OpenCount {
         let each = demands.map(|own| own.service + own.pause).reduce(f64::min).unwrap_or(0.0);
         let position = app.logical().position(first);
         let work = each * app.logical().at(position).map(|v| app.flow(v).rate.0).sum::<f64>();
-        let most = app.max_replicas(first);
+        let most = app.max_replicas(first).min(((work / LEAST_BUSY) as usize).saturating_add(1));
         let least = ((work / FULL) as usize).saturating_add(1).min(most);
         Self { position, least, most, each, work, has_deadline }
     }
@@ -104,14 +124,26 @@ pub fn fewest_replicas(
         let heavier = Problem { instance, ..*problem };
         let mut roomy = ReplicaSearch::new(&heavier, score.on(instance));
         roomy.run(judge);
-        let on_time = [&search.best, &roomy.best].into_iter().flatten().filter(|own| own.0.0 == 0);
-        if let Some((.., placement)) = on_time.min_by_key(|((_, replicas, _), ..)| *replicas) {
+        let found = [&search.best, &roomy.best].into_iter().flatten();
+        let on_time = found.filter(|(own, ..)| own.rank.missed == 0);
+        if let Some((.., placement)) = on_time.min_by_key(|(own, ..)| own.replicas) {
             return Ok(placement.clone());
         }
     }
     search.run(judge);
+    if let Some((.., placement)) = search.best {
+        return Ok(placement);
+    }
+    // Where no counts can carry the load, a planner still adds what it may.
+    let mut counts = app.logical().counts();
+    search
+        .operators
+        .iter()
+        .for_each(|own| counts[own.position] = own.least.max(counts[own.position]));
+    let more = problem.current.filter(|_| counts != app.logical().counts());
     let none = || PlaceError::Infeasible("no number of replicas is feasible".into());
-    search.best.map(|(.., placement)| placement).ok_or_else(|| search.obstacle.unwrap_or_else(none))
+    more.map(|current| resized(problem, current, &counts))
+        .ok_or_else(|| search.obstacle.unwrap_or_else(none))
 }
 
 struct ReplicaSearch<'a> {
@@ -152,9 +184,9 @@ impl<'a> ReplicaSearch<'a> {
         }
         let answer = with_counts(self.problem, counts, |counted| judge(counted, self.score));
         let answer = answer.map_err(|error| self.obstacle = Some(error)).ok();
-        let standing = answer.map(|(placement, Rank { missed, cost })| {
-            let standing = (missed, if missed == 0 { counts.iter().sum() } else { 0 }, cost);
-            if self.best.as_ref().is_none_or(|(best, ..)| standing < *best) {
+        let standing = answer.map(|(placement, rank)| {
+            let standing = CountsRank { rank, replicas: counts.iter().sum() };
+            if self.best.as_ref().is_none_or(|&(best, ..)| standing.beats(best)) {
                 self.best = Some((standing, counts.into(), placement));
             }
             standing
@@ -166,7 +198,7 @@ impl<'a> ReplicaSearch<'a> {
     fn grow(&mut self, mut counts: Vec<usize>, judge: &mut Judge<'_>) {
         while self.may_try() {
             let standing = self.standing(&counts, judge);
-            if standing.is_some_and(|(missed, ..)| missed == 0) {
+            if standing.is_some_and(|own| own.rank.missed == 0) {
                 return;
             }
             let may_help = |own: &&OpenCount| own.has_deadline || standing.is_none();
@@ -189,7 +221,7 @@ impl<'a> ReplicaSearch<'a> {
 
     /// Says whether some counts next to the best are better.
     fn improve(&mut self, judge: &mut Judge<'_>) -> bool {
-        let Some((before, counts, _)) = self.best.clone() else { return false };
+        let Some((_, counts, _)) = self.best.clone() else { return false };
         let all = 0..self.operators.len();
         // Each change takes a replica from some operators, and may give one to another.
         let pairs =
@@ -209,10 +241,14 @@ impl<'a> ReplicaSearch<'a> {
                 .map(|&a| self.operators[a].position)
                 .for_each(|at| next[at] = next[at].saturating_sub(1));
             to.into_iter().for_each(|b| next[self.operators[b].position] += 1);
-            let fits = |own: &OpenCount| (own.least..=own.most).contains(&next[own.position]);
-            if self.operators.iter().all(fits)
-                && self.standing(&next, judge).is_some_and(|own| own < before)
-            {
+            let fits = |own: &OpenCount| {
+                let count = next[own.position];
+                count == counts[own.position] || (own.least..=own.most).contains(&count)
+            };
+            if self.operators.iter().all(fits) {
+                self.standing(&next, judge);
+            }
+            if self.best.as_ref().is_some_and(|(_, best, _)| *best != counts) {
                 return true;
             }
             if !self.may_try() {

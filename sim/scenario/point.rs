@@ -151,7 +151,9 @@ impl Point {
         let table = self.root.get("placers").and_then(|placers| placers.get(&placer.name));
         let place = table.map(|table| table.get(error.option).unwrap_or(table));
         let diagnostic = Diagnostic::new(format!("placer `{}`: {}", placer.name, error.message));
-        match place.or(self.root.get("compare")) {
+        let planners = self.root.get("reconfigure").and_then(|table| table.get("planners"));
+        let list = if self.compare.contains(placer) { self.root.get("compare") } else { planners };
+        match place.or(list).or(self.root.get("compare")) {
             Some(place) => place.locate(diagnostic),
             None => diagnostic,
         }

@@ -5,10 +5,9 @@ use super::{Name, Planning};
 use crate::engine::{Decision, Settings};
 use crate::estimate::{Estimate, Estimator};
 use crate::model::wording::some_of;
-use crate::model::{Action, Instance, Placement};
+use crate::model::{Action, Arrivals, Instance, Placement};
 use crate::placers::{
-    Autoscaler, FirstPlacer, PlaceError, Placer, Problem, Proposal, Registry, Score, place_around,
-    salvage,
+    Autoscaler, FirstPlacer, PlaceError, Placer, Problem, Proposal, Registry, Score, grant, salvage,
 };
 use crate::scenario::Reconfigure;
 
@@ -49,7 +48,7 @@ impl<'a> Planner<'a> {
         let problem = Problem {
             settings: self.settings,
             first_placer: self.first_placer,
-            headroom: self.rules.min_gain,
+            headroom: self.headroom(&decision.instance),
             ..problem
         };
         self.planning.asked += 1;
@@ -59,7 +58,7 @@ impl<'a> Planner<'a> {
         }
         let running = &decision.placement;
         let (bottleneck, unfit) = match self.placer.place(&problem) {
-            Ok(proposal) => match self.obstacle(problem.instance, &proposal.placement) {
+            Ok(proposal) => match self.obstacle(&problem, &proposal.placement) {
                 None => return Ok(self.carry_out(decision, &problem, &proposal)),
                 Some(bottleneck) => (bottleneck, Some(proposal)),
             },
@@ -105,23 +104,30 @@ impl<'a> Planner<'a> {
         counts: &[usize],
     ) -> Vec<Action> {
         let running = &decision.placement;
-        if *counts == running.counts(&decision.instance.application) {
-            return Vec::new();
+        let (plan, obstacle) = grant(problem, running, counts);
+        if let Some(obstacle) = obstacle {
+            self.planning.infeasible += 1;
+            self.planning.reason.get_or_insert(obstacle);
         }
-        match place_around(problem, counts, |v| running.runs(v).then(|| running.node(v))) {
-            Ok(plan) => decision.moves_to(&plan),
-            Err(obstacle) => {
-                self.planning.infeasible += 1;
-                self.planning.reason.get_or_insert(obstacle.to_string());
-                Vec::new()
-            }
-        }
+        decision.moves_to(&plan)
+    }
+
+    /// `min_gain`, or the noise in the measured rates if that is more: two standard errors.
+    fn headroom(&self, instance: &Instance) -> f64 {
+        let (app, triggers) =
+            (&instance.application, self.settings.and_then(|s| s.triggers.as_ref()));
+        let messages =
+            |source| app.flow(source).rate.0 * triggers.map_or(0.0, |t| t.measure_over.0);
+        let is_random = |&v: &_| app.source(v).is_some_and(|own| own.arrivals == Arrivals::Poisson);
+        let variance: f64 = app.sources().filter(is_random).map(messages).sum();
+        let noise = 2.0 * variance.sqrt() / app.sources().map(messages).sum::<f64>().max(16.0);
+        self.rules.min_gain.max(noise)
     }
 
     /// The plan for the whole, if it does for the rest; or else a new one. A placer that cannot take
     /// on such a remainder has no plan.
     fn plan_for_the_rest(&self, rest: &Problem<'_>, whole: Option<&Proposal>) -> Option<Proposal> {
-        let holds = |plan: &Proposal| self.obstacle(rest.instance, &plan.placement).is_none();
+        let holds = |plan: &Proposal| self.obstacle(rest, &plan.placement).is_none();
         let app = &rest.instance.application;
         let whole = whole.filter(|whole| whole.placement.fits(app));
         let kept = whole.map(|whole| Placement::new(app, |v| whole.placement.node(v)).into());
@@ -129,9 +135,15 @@ impl<'a> Planner<'a> {
     }
 
     /// Why a plan cannot be carried out, whatever it gains.
-    fn obstacle(&self, instance: &Instance, plan: &Placement) -> Option<String> {
+    fn obstacle(&self, problem: &Problem<'_>, plan: &Placement) -> Option<String> {
+        let instance = problem.instance;
         let bottleneck = Estimate::of(instance, plan).err()?;
-        let waived = self.rules.accept_always
+        // More replicas are the best answer there is to a load that none can carry.
+        let adds =
+            plan.operators(&instance.application).count() > instance.application.operators().len();
+        let is_relief =
+            || adds && problem.current.is_some_and(|now| Estimate::of(instance, now).is_err());
+        let waived = (self.rules.accept_always || is_relief())
             && Estimator::with(&instance.as_routed(plan), plan).overloads_only();
         (!waived).then(|| bottleneck.to_string())
     }

@@ -128,6 +128,55 @@ fn a_program_scales_by_naming_numbers_of_replicas() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_program_that_names_replicas_can_be_the_first_placer_of_an_autoscaler() {
+    let sandbox = Sandbox::new();
+    let answer = r#"{"type": "placement", "placement": {}, "replicas": {"split": 1, "count": 2}}"#;
+    sandbox.write("s.toml", STEP).write("mine.sh", format!("read -r line; echo '{answer}'"));
+    let run = first_run(
+        &sandbox,
+        &["placers.mine={use='command',command=['sh','mine.sh']}", "compare=mine"],
+    );
+    assert_eq!(counts(&run).last().unwrap().1, [3, 9]);
+}
+
+#[test]
+fn best_adds_what_it_may_under_a_load_that_no_number_carries() {
+    let sets = ["reconfigure.planners=best", "application.operators.count.max_replicas=6"];
+    let run = first_run(Sandbox::new().write("s.toml", STEP), &sets);
+    assert_eq!(counts(&run), [(40.0, [3, 6])]);
+}
+
+#[test]
+fn ds2_is_steady_behind_a_window_that_is_longer_than_its_interval() {
+    let sets = [
+        "application.operators.split.aggregate={over='25 s'}",
+        "application.operators.split.selectivity=5000",
+        "events.step.at=1000s",
+    ];
+    let run = first_run(Sandbox::new().write("s.toml", STEP), &sets);
+    assert_eq!(counts(&run), [(30.0, [1, 3])]);
+}
+
+#[test]
+fn a_replica_on_a_failed_node_does_not_count_as_idle() {
+    let sets = [
+        "topology.nodes.spare={tier='edge',cpu='1000 MIPS'}",
+        "topology.links.lan={between=['box','spare'],bandwidth='1 Gbps'}",
+        "placers.mine={use='fixed',on={split='box','count#1'='spare','count#2'='box','count#3'='box'}}",
+        "compare=mine",
+        "events.step.at=1000s",
+        "events.outage={at='15 s',fail=['spare']}",
+        "reconfigure.planners=threshold",
+    ];
+    let run = first_run(Sandbox::new().write("s.toml", STEP), &sets);
+    assert_eq!(
+        (&run["placement"]["count#3"], &run["reconfigurations"]),
+        (&json!("box"), &json!([]))
+    );
+}
+
+#[test]
 fn one_key_limits_what_replicas_can_do() {
     let sandbox = Sandbox::new();
     let scenario = r#"compare = ["rtr"]

@@ -87,6 +87,7 @@ pub fn value(text: &str, shape: Shape) -> Result<String, Diagnostic> {
         Some(Numeric::Quantity(dimension)) if dimension.parse(text)? < 0.0 => {
             return Err(negative());
         }
+        None if matches!((shape, text), (Shape::Flag, "true" | "false")) => text.into(),
         None if matches!(shape, Shape::Names) && text.contains(',') => {
             format!(
                 "[{}]",

@@ -19,7 +19,7 @@ pub struct Ds2 {
 
 impl ScalingRule for Ds2 {
     fn wish(&mut self, _: f64, operators: &[Strain]) -> Vec<usize> {
-        let wish = |own: &Strain| match own.taken / (own.busy * own.replicas as f64) {
+        let wish = |own: &Strain| match own.taken / own.work {
             _ if own.offered <= 0.0 && own.lag <= 0.0 => 1,
             true_rate if true_rate > 0.0 => {
                 replicas_for(own.offered / (true_rate * self.utilisation))

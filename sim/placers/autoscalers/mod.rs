@@ -8,6 +8,9 @@ mod strain;
 #[cfg(test)]
 mod tests;
 mod threshold;
+mod wish;
+
+pub(crate) use wish::grant;
 
 use super::Entry;
 

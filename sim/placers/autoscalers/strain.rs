@@ -1,7 +1,7 @@
 //! What was measured of an operator, over all its replicas.
 
 use crate::engine::{LoadSpan, ReplicaLoad};
-use crate::model::{Application, VertexId};
+use crate::model::{Aggregate, Application, Combining, VertexId};
 
 /// Rates are per second. Time in which a replica was paused does not count, and time in which it
 /// was blocked is not busy.
@@ -18,7 +18,8 @@ pub struct Strain {
     pub lag: f64,
     /// What its replicas took in together.
     pub taken: f64,
-    /// The busy share of its mean replica, and of its busiest.
+    /// The busy shares of the replicas that ran: their sum, their mean and the highest.
+    pub work: f64,
     pub busy: f64,
     pub busiest: f64,
 }
@@ -42,8 +43,10 @@ impl Strain {
             gets[graph.position(first)] = own;
             passes[graph.position(first)] = match app.source(first) {
                 Some(_) => [made / span.length.0.max(f64::MIN_POSITIVE), own[1]],
-                None if served > 0.0 => own.map(|amount| amount * made / served),
-                None => own.map(|amount| amount * app.results_each(first) * app.load(first)),
+                None if served > 0.0 && !closes_by_time(app, first) => {
+                    own.map(|amount| amount * made / served)
+                }
+                None => own.map(|amount| amount * expected_gain(app, first)),
             };
         }
         let of = |first: VertexId| {
@@ -58,7 +61,8 @@ impl Strain {
                 lag,
                 taken: ran.clone().map(|own| own.begun / own.uptime.0).sum(),
                 busiest: shares.clone().reduce(f64::max)?,
-                busy: shares.sum::<f64>() / replicas(first).len() as f64,
+                work: shares.clone().sum(),
+                busy: shares.sum::<f64>() / ran.count() as f64,
             })
         };
         app.scalable().filter_map(of).collect()
@@ -67,4 +71,16 @@ impl Strain {
     pub fn bounded(&self, replicas: usize) -> usize {
         replicas.clamp(1, self.max_replicas)
     }
+}
+
+/// A span may see the end of such a window or not, and so tells nothing of its results.
+fn closes_by_time(app: &Application, vertex: VertexId) -> bool {
+    let combining = app.operator(vertex).and_then(|operator| operator.combining);
+    matches!(combining, Some(Combining::Aggregate(Aggregate::Time { .. })))
+}
+
+/// An operator's outputs for each input, at the rates of the measured problem.
+fn expected_gain(app: &Application, first: VertexId) -> f64 {
+    let replicas = app.logical().at(app.logical().position(first));
+    replicas.map(|own| app.share(own) * app.results_each(own) * app.load(own)).sum()
 }

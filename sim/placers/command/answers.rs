@@ -231,8 +231,7 @@ impl<'a> Responder<'a> {
         if counts == app.logical().counts() && app.operators().iter().all(|&v| kept(v).is_some()) {
             return Ok(Placement::new(app, |operator| kept(operator).unwrap_or(NodeId::new(0))));
         }
-        place_around(&self.problem, &counts, kept)
-            .map_err(|why| format!("asked for replicas that do not fit: {why}"))
+        Ok(place_around(&self.problem, &counts, kept))
     }
 }
 

@@ -5,7 +5,7 @@ use rand::RngExt;
 use super::*;
 use crate::estimate::{Estimate, Estimator};
 use crate::model::samples::{placed, random_instance};
-use crate::model::{Application, Role, Seconds, Seed, Vertex};
+use crate::model::{Application, Bytes, Objective, Role, Seconds, Seed, Vertex};
 
 /// A chain of operators with these times in seconds, on a node with a core for every replica.
 fn chain(rate: f64, times: &[f64], deadline: Option<f64>) -> Instance {
@@ -118,10 +118,44 @@ fn the_first_placer_puts_new_replicas_around_the_running_ones() {
         let problem =
             Problem { first_placer: placer.map(FirstPlacer), ..Problem::new(&instance, "test") };
         let plan =
-            place_around(&problem, &[1, count, 1], |v| running.runs(v).then(|| running.node(v)))
-                .unwrap();
+            place_around(&problem, &[1, count, 1], |v| running.runs(v).then(|| running.node(v)));
         assert_eq!(spelled(&instance.scaled_for(&plan), &plan), expected);
     }
+}
+
+#[test]
+fn new_replicas_get_a_core_each_though_the_placer_would_stack_them() {
+    let mut sketch = Sketch::new();
+    sketch.site("cloud", 6, 1e6, 1e9, 0.0);
+    sketch.source("in", "cloud-1", 1.0, 100.0);
+    sketch.operator("work", 1.0).max_replicas = Some(5);
+    let instance = sketch.sink("out", "cloud-1").streams("in work out").build();
+    let running = placed(&instance, "cloud-1");
+    let problem =
+        Problem { first_placer: Some(FirstPlacer(&Cloud)), ..Problem::new(&instance, "test") };
+    let (plan, obstacle) = grant(&problem, &running, &[1, 5, 1]);
+    assert_eq!((plan.nodes_used(&instance.application), obstacle), (5, None));
+}
+
+#[test]
+fn an_autoscaler_gets_the_replicas_that_there_is_memory_for() {
+    let mut sketch = Sketch::new();
+    sketch.node("box", 1e6).memory = Bytes(3.5);
+    sketch.source("in", "box", 1.0, 100.0);
+    let work = sketch.operator("work", 1.0);
+    (work.max_replicas, work.memory) = (Some(8), Bytes(1.0));
+    let instance = sketch.sink("out", "box").streams("in work out").build();
+    let (plan, obstacle) =
+        grant(&Problem::new(&instance, "test"), &placed(&instance, "box"), &[1, 8, 1]);
+    assert_eq!(replicas(&instance, &plan), 3);
+    assert!(obstacle.unwrap().starts_with("no node has the memory"));
+}
+
+#[test]
+fn a_deadline_out_of_reach_takes_no_replicas_that_gain_nothing() {
+    let mut instance = chain(50.0, &[0.01], Some(0.001));
+    instance.objective = Objective { latency: 0.0, wan: 1.0, ..instance.objective };
+    assert_eq!(replicas(&instance, &answer("best", &Problem::new(&instance, "best"))), 1);
 }
 
 #[test]
