@@ -30,8 +30,9 @@ pub struct Measurements {
     pub(crate) counts: MessageCounts,
     /// The mean number of replicas that ran, over all operators and their standbys.
     pub(crate) mean_replicas: f64,
-    /// Of the snapshots that were taken in the measured span.
+    /// What was sent to the store in the measured span, and the share of checkpoints left out there.
     pub(crate) checkpoint_bytes: f64,
+    pub(crate) skipped_checkpoints: Option<f64>,
     pub(crate) overloads: Overloads,
     /// Every operator, and every node and link direction that was used.
     pub(crate) resources: Vec<Resource>,
@@ -271,7 +272,7 @@ pub struct Mark {
     /// not happen before the next mark or the end.
     pub recovery: Option<Seconds>,
     /// Of a failure under checkpoints or a standby: from the end of the outage until its backlog was
-    /// gone. `None` when that did not happen before the next outage or the end.
+    /// gone. `None` when that did not happen before the next outage or the end, or it stopped nothing.
     pub catch_up: Option<Seconds>,
 }
 

@@ -60,8 +60,12 @@ impl System {
             Cow::Borrowed(_) => Arc::clone(instance),
             Cow::Owned(scaled) => Arc::new(scaled),
         };
-        let (instance, has_spares) = (laid_out(&running), !running.application.spares().is_empty());
-        let full = has_spares.then(|| running.with_counts(&running.application.most_counts()));
+        let (instance, has_spares) = (laid_out(&running), can_start_spares(&running));
+        let full = match (has_spares, running.application.spares()) {
+            (_, []) => None,
+            (true, _) => Some(running.with_counts(&running.application.most_counts())),
+            (false, _) => Some(running.with_application(running.application.with_idle_spares())),
+        };
         let mut network = Network::new(full.as_ref().unwrap_or(&instance), settings, seed);
         let (app, start) = (&instance.application, network.recorder.measured.start);
         network.save_beginning(app);
@@ -291,9 +295,16 @@ impl System {
     }
 }
 
+/// A planner's trial of what failures have left of an application lacks streams, and never scales.
+fn can_start_spares(Instance { application, .. }: &Instance) -> bool {
+    application.is_whole() && !application.spares().is_empty()
+}
+
 fn laid_out(running: &Arc<Instance>) -> Arc<Instance> {
-    match running.application.spares() {
-        [] => Arc::clone(running),
-        _ => Arc::new(running.with_application(running.application.clone().with_spare_streams())),
+    match can_start_spares(running) {
+        false => Arc::clone(running),
+        true => {
+            Arc::new(running.with_application(running.application.clone().with_spare_streams()))
+        }
     }
 }

@@ -362,12 +362,19 @@ metrics! {
         column: Some((Section::Recovery, 3, WithInterval)),
         hide_zeros: true,
     }
-    /// The size of the snapshots that operators sent to the store
+    /// What operators sent to the store
     CheckpointTraffic("checkpoint_bytes_per_s", BytesPerSecond, "checkpoints", "Checkpoint traffic") {
         run: Recorded(|run, _| Some(run.checkpoint_bytes / run.whole.end.0)),
         of_scaling_or_recovery: true,
         column: Some((Section::Recovery, 2, WithInterval)),
         hide_zeros: true,
+    }
+    /// The share of checkpoints that were left out, since the last was still in progress; a field
+    /// only of runs with checkpoints
+    SkippedCheckpoints("skipped_checkpoint_ratio", Share, "skipped", "Checkpoints skipped") {
+        run: Recorded(|run, _| run.skipped_checkpoints),
+        needs: Needs::Scaling,
+        summarised: false,
     }
     /// The mean time to [catch up](recovery.md#catching-up), over the failures that were caught up on
     CatchUp("catch_up_s", Seconds, "catch-up", "Time to catch up") {

@@ -255,17 +255,13 @@ mod tests {
         });
         let rules = Reconfigure { budget: None, min_gain, accept_always: false };
         let mut planner = Planner::new("it", &placer, &rules);
-        let (at, trigger, placement) = (Seconds(3.0), Trigger::At, placed(&instance, from));
-        let decision = Decision {
-            at,
-            trigger,
-            instance,
-            placement,
-            replication: 0,
-            number: 0,
-            load: Default::default(),
-        };
-        Ok((!planner.decide(&decision)?.is_empty(), planner.planning))
+        Ok((!planner.decide(&decision(instance, from))?.is_empty(), planner.planning))
+    }
+
+    fn decision(instance: Instance, on: &str) -> Decision {
+        let (at, trigger, placement) = (Seconds(3.0), Trigger::At, placed(&instance, on));
+        let (replication, number, load) = Default::default();
+        Decision { at, trigger, instance, placement, replication, number, load }
     }
 
     #[test]
@@ -297,19 +293,9 @@ mod tests {
         }
         let moves = |from, to| {
             let instance = sketch.build();
-            let (placer, placement) = (Answer(Ok(placed(&instance, to))), placed(&instance, from));
+            let placer = Answer(Ok(placed(&instance, to)));
             let rules = Reconfigure { budget: None, min_gain: 0.5, accept_always: false };
-            let (at, trigger) = (Seconds(3.0), Trigger::At);
-            let decision = Decision {
-                at,
-                trigger,
-                instance,
-                placement,
-                replication: 0,
-                number: 0,
-                load: Default::default(),
-            };
-            Planner::new("it", &placer, &rules).decide(&decision).unwrap().len()
+            Planner::new("it", &placer, &rules).decide(&decision(instance, from)).unwrap().len()
         };
         assert_eq!([moves("near", "far"), moves("far", "near")], [1, 0]);
     }

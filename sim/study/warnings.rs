@@ -18,6 +18,8 @@ const TAIL_SAMPLES: u64 = 10;
 /// A trend is drift when it is both this large a share of the mean and this many standard errors.
 const DRIFT_SHARE: f64 = 0.1;
 const DRIFT_ERRORS: f64 = 5.0;
+/// A backlog delays a few checkpoints. One that always takes too long leaves out every other at least.
+const MOST_SKIPPED: f64 = 0.4;
 /// How many different warnings of placers and planners are shown.
 const MAX_RELAYED: usize = 8;
 
@@ -29,6 +31,7 @@ enum Trouble {
     Saturated,
     Unfinished,
     Abandoned,
+    SlowCheckpoints,
     Silent,
     ThinTail,
     ThinPath,
@@ -120,6 +123,7 @@ impl WarningTally {
         if let Some(measured) = &run.measured {
             self.overload(who, measured);
             self.samples(who, measured);
+            self.checkpoints(who, measured);
         }
         if planning.is_some_and(|planning| planning.asked == 0) {
             self.add(Trouble::NeverAsked, who, 1, || {
@@ -192,6 +196,20 @@ impl WarningTally {
                 format!(
                     "{unfinished} measured messages were still under way at the end, so latency is \
                      too low; raise run.max_wait"
+                )
+            });
+        }
+    }
+
+    fn checkpoints(&mut self, who: &str, run: &Measured) {
+        let skipped = run.fields.get(Metric::SkippedCheckpoints);
+        if let Some(share) = skipped.filter(|&share| share > MOST_SKIPPED) {
+            self.add(Trouble::SlowCheckpoints, who, 1, || {
+                format!(
+                    "checkpoints take longer than recovery.checkpoint_every, so {:.0}% were left \
+                     out and a restart goes further back; raise it, or choose a store that the \
+                     state reaches sooner",
+                    100.0 * share
                 )
             });
         }

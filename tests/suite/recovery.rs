@@ -85,3 +85,54 @@ fn recovery_that_cannot_work_is_refused_with_the_place_and_the_fix() {
         sandbox.write("s.toml", scenario).refuses(&["run", "s.toml"], &words);
     }
 }
+
+#[test]
+fn checkpoints_that_take_too_long_are_warned_of() {
+    let sandbox = sandbox();
+    let warns = |state: &str| {
+        let state = format!("--set=application.operators.alarm.state={state}");
+        let results = sandbox.json(&["run", "s.toml", "--no-figures", "--fresh", &state]);
+        results["warnings"].to_string().contains("longer than recovery.checkpoint_every")
+    };
+    assert!(warns("500 MB") && !warns("5 MB"));
+}
+
+/// The node `b` and the way to the sink `far` are lost for good.
+const REMAINDER: &str = r#"
+compare = ["p"]
+placers.p = { use = "fixed", on = { one = "a", two = "a" } }
+run = { duration = "8 s", warmup = "0 s" }
+events.outage = { at = "1 s", fail = ["b", "gf"] }
+reconfigure = { planners = ["best-sim"], on_failure = true, budget = 8 }
+
+[application]
+streams = ["first -> one -> far", "second -> two -> near", "third -> two"]
+defaults.source = { on = "g", rate = "10/s", size = "1 kB" }
+operators.one = { time = "1 ms" }
+operators.two = { time = "10 ms" }
+sinks = { far.on = "far", near.on = "g" }
+
+[topology]
+defaults.node = { cpu = "1000 MIPS", tier = "edge" }
+defaults.link = { bandwidth = "100 Mbps", latency = "1 ms" }
+nodes = { g.operators = false, far.operators = false, a = {}, b = {}, c = {} }
+links.ga.between = ["g", "a"]
+links.gb.between = ["g", "b"]
+links.gc.between = ["g", "c"]
+links.gf.between = ["g", "far"]
+"#;
+
+#[test]
+fn best_sim_plans_for_what_failures_have_left_of_spares_and_standbys() {
+    let standby = [
+        "--set=application.operators.two={time='10 ms',standby=true,on=['a','b']}",
+        "--set=placers.p.on={one='a',two='a','two#standby'='b'}",
+    ];
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", REMAINDER);
+    for sets in [&["--set=application.operators.one.max_replicas=3"][..], &standby] {
+        let results = sandbox.json(&[&["run", "s.toml", "--no-figures", "--fresh"], sets].concat());
+        let run = &results["runs"][0];
+        assert!(run["delivered"].as_u64() > Some(100), "{run}");
+    }
+}

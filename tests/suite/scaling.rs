@@ -17,7 +17,7 @@ nodes.box = { tier = "edge", cpu = "1000 MIPS", cores = 32 }
 
 [application]
 streams = ["in -> split -> count -> out"]
-sources.in = { on = "box", rate = "20/s", size = "1 kB", arrivals = "periodic" }
+sources.in = { on = "box", rate = "20/s", size = "20 kB", arrivals = "periodic" }
 operators.split = { time = "20 ms", selectivity = 8, max_replicas = 8 }
 operators.count = { time = "10 ms", replicas = 2, max_replicas = 16 }
 defaults.operator = { service = "constant", partition = "round-robin" }
@@ -120,10 +120,10 @@ fn a_program_scales_by_naming_numbers_of_replicas() {
 
     sandbox.write("mine.sh", format!("read -r line; echo '{}'", answer.replace('3', "9")));
     let ran = sandbox.run(&arguments("run", &sets));
+    let said = Vec::from_iter(ran.stdout.split_whitespace()).join(" ");
     assert!(
-        (ran.stdout + &ran.stderr)
-            .replace('\n', " ")
-            .contains("gave `split` 9 replicas, but its `max_replicas` allows 1 to 8")
+        said.contains("gave `split` 9 replicas, but its `max_replicas` allows 1 to 8"),
+        "{said}"
     );
 }
 
@@ -153,9 +153,10 @@ fn ds2_is_steady_behind_a_window_that_is_longer_than_its_interval() {
         "application.operators.split.aggregate={over='25 s'}",
         "application.operators.split.selectivity=5000",
         "events.step.at=1000s",
+        "run.simulate_overload=true",
     ];
     let run = first_run(Sandbox::new().write("s.toml", STEP), &sets);
-    assert_eq!(counts(&run), [(30.0, [1, 3])]);
+    assert_eq!(counts(&run), [(10.0, [1, 3])]);
 }
 
 #[test]

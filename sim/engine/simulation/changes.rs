@@ -69,12 +69,8 @@ impl Simulation {
 
     fn mark(&mut self, occurrence: Occurrence, felt: bool) {
         let Some(kind) = occurrence.mark() else { return };
-        // A failure that stops nothing leaves nothing to catch up on.
-        let is_covered =
-            kind == MarkKind::Failure && self.instance().recovery.checkpoints.is_some();
-        let catch_up = is_covered.then(Default::default);
-        let mark =
-            Mark { at: self.now(), kind, name: occurrence.name, felt, recovery: None, catch_up };
+        let (at, name) = (self.now(), occurrence.name);
+        let mark = Mark { at, kind, name, felt, recovery: None, catch_up: None };
         self.phases.mark(mark, &mut self.system.network.recorder, self.system.now);
         if let Some(monitor) = self.monitor.as_mut().filter(|_| kind != MarkKind::Change) {
             monitor.notice_failure(&self.system);

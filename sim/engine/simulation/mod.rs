@@ -231,7 +231,12 @@ impl Simulation {
                 ..recorder.counts
             },
             mean_replicas: replica_time as f64 / span.0 as f64,
-            checkpoint_bytes: network.tasks.checkpoints.as_ref().map_or(0, |all| all.bytes) as f64,
+            checkpoint_bytes: network.tasks.checkpoints.as_ref().map_or(0.0, |all| all.bytes()),
+            skipped_checkpoints: self
+                .system
+                .supervisor
+                .as_ref()
+                .and_then(|own| own.skipped_share()),
             overloads: self.overloads,
             lags,
             resources: self.meter.resources(&self.system, &instance, &series.resources),

@@ -16,7 +16,7 @@ impl Supervisor {
     ) {
         let (app, mut struck) = (system.app, BTreeSet::new());
         for &operator in app.operators().iter().filter(|&&v| app.logical().is_standby(v)) {
-            if afresh.contains(&operator) || !system.is_up(operator) {
+            if afresh.contains(&operator) || !system.is_fed(operator) {
                 self.outdated.insert(operator);
             }
         }
@@ -60,7 +60,7 @@ impl Supervisor {
         system: &Supervised<'_>,
     ) -> Option<(usize, bool)> {
         let (region, is_up) = (self.region(system.app, operator), system.is_up(operator));
-        let standby = system.app.logical().twin(operator).filter(|&standby| system.is_up(standby));
+        let standby = system.app.logical().twin(operator).filter(|&standby| system.is_fed(standby));
         let is_ready = standby.is_some_and(|standby| !self.outdated.contains(&standby));
         let was_kept = self.takeovers.get(&operator).is_some_and(|takeover| takeover.is_lossless);
         let has_failed = !is_up || afresh.contains(&operator) || was_kept;

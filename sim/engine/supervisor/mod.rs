@@ -69,6 +69,9 @@ pub struct Supervisor {
     store: Option<NodeId>,
     every: Time,
     next_checkpoint: Time,
+    /// The checkpoints that fell due in the measured span, and those that found the last in progress.
+    due: u64,
+    skipped: u64,
     /// By position in the graph as written.
     region_of: Vec<usize>,
     regions: Vec<SupervisedRegion>,
@@ -104,6 +107,8 @@ impl Supervisor {
             } else {
                 every
             },
+            due: 0,
+            skipped: 0,
             region_of,
             regions: (0..count).map(|_| SupervisedRegion::default()).collect(),
             takeovers: BTreeMap::new(),
@@ -160,6 +165,17 @@ impl Supervisor {
 impl Supervised<'_> {
     fn is_up(&self, vertex: VertexId) -> bool {
         self.topology.node(self.wiring.placement.node(vertex)).up
+    }
+
+    /// Whether a standby works, and is not cut off from all its senders or from one of its operator's.
+    fn is_fed(&self, standby: VertexId) -> bool {
+        let (graph, node) = (self.app.logical(), |vertex| self.wiring.placement.node(vertex));
+        let reaches = |from, to| self.topology.route(node(from), node(to), &mut Vec::new());
+        let senders = self.app.upstream(standby).filter(|&v| graph.runs(v) && self.is_up(v));
+        let (near, far): (Vec<_>, Vec<_>) = senders.partition(|&sender| reaches(sender, standby));
+        let is_missed =
+            |sender| near.is_empty() || graph.twin(standby).is_some_and(|own| reaches(sender, own));
+        self.is_up(standby) && !far.into_iter().any(is_missed)
     }
 
     /// What an operator has to fetch from the store. There is nothing before the first checkpoint.

@@ -31,13 +31,21 @@ impl Supervisor {
         }
     }
 
+    /// Of the checkpoints that fell due in the measured span, if any did.
+    pub fn skipped_share(&self) -> Option<f64> {
+        (self.due > 0).then(|| self.skipped as f64 / self.due as f64)
+    }
+
     /// Begins the checkpoints that are due, and watches the regions that are whole again. One that
     /// falls due while the last is in progress is left out.
     pub fn carry_on(&mut self, system: &mut Supervised<'_>) {
         if self.next_checkpoint <= system.now {
             self.next_checkpoint = system.now + self.every;
+            let is_measured = system.network.recorder.measured.contains(&system.now);
             for (number, region) in self.regions.iter_mut().enumerate() {
                 region.owes_checkpoint = !system.network.has_checkpoint_in_progress(number);
+                self.due += u64::from(is_measured);
+                self.skipped += u64::from(is_measured && !region.owes_checkpoint);
             }
         }
         let waits =

@@ -27,7 +27,8 @@ impl Supervisor {
             app.logical().twin(standby).is_some_and(|operator| {
                 let [from, to] = [operator, standby].map(|vertex| wiring.placement.node(vertex));
                 !wiring.frozen.contains(&operator) && system.topology.joins(from, to)
-            }) && !has_transfer(TransferKind::Copy, &|own| own == standby)
+            }) && system.is_fed(standby)
+                && !has_transfer(TransferKind::Copy, &|own| own == standby)
         };
         (due.map(|(&operator, _)| RecoveryStep::TakeOver(operator)))
             .or_else(|| self.regions.iter().enumerate().find_map(of_region))
@@ -42,9 +43,13 @@ impl Supervisor {
 
     fn can_load(&self, region: usize, system: &Supervised<'_>) -> bool {
         self.operators(region, system.app).into_iter().all(|operator| {
-            let node = system.wiring.placement.node(operator);
-            let store = self.store.filter(|_| system.stored_size(region, operator).0 > 0.0);
-            system.topology.joins(store.unwrap_or(node), node)
+            let node = |vertex| system.wiring.placement.node(vertex);
+            let reaches = |other| system.topology.joins(other, node(operator));
+            let runs = |&sender: &VertexId| system.wiring.placement.runs(sender);
+            // With nothing to fetch it needs no store, but to restart while cut off would be in vain.
+            self.store.is_some_and(reaches)
+                || system.stored_size(region, operator).0 <= 0.0
+                    && system.app.upstream(operator).filter(runs).map(node).any(reaches)
         })
     }
 

@@ -125,8 +125,7 @@ impl Network {
         let outputs = task.outputs.iter().filter(|&&stream| all.streams[stream].takes_part);
         task.outbox.extend(outputs.map(|&stream| (stream, barrier)));
         self.tasks.turns.push(Turn::Proceed(vertex));
-        let bytes = own.upload.begin();
-        all.bytes += if self.recorder.measured.contains(&now) { bytes.into() } else { 0 };
+        own.upload.begin();
         self.upload(vertex, now);
     }
 
@@ -152,7 +151,8 @@ impl Network {
     fn upload(&mut self, vertex: usize, now: Time) {
         while let Some(all) = self.tasks.checkpoints.as_deref_mut() {
             let upload = &mut all.vertices[vertex].upload;
-            let Some((channel, leg)) = upload.next_chunk() else {
+            let Some((channel, leg)) = upload.next_chunk(self.recorder.measured.contains(&now))
+            else {
                 if upload.has_just_ended() {
                     all.acknowledge(vertex);
                 }

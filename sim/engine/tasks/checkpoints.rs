@@ -75,8 +75,6 @@ pub struct Checkpoints {
     pub regions: Vec<CheckpointRegion>,
     pub vertices: Vec<Participant>,
     pub streams: Vec<AlignedInput>,
-    /// Of the snapshots taken in the measured span.
-    pub bytes: u128,
 }
 
 impl Checkpoints {
@@ -91,7 +89,12 @@ impl Checkpoints {
             Participant { region, seed, ..Participant::default() }
         }));
         let streams = app.streams().map(|_| AlignedInput::default()).collect();
-        Self { regions, vertices, streams, bytes: 0 }
+        Self { regions, vertices, streams }
+    }
+
+    /// What has left for the store in the measured span.
+    pub fn bytes(&self) -> f64 {
+        self.vertices.iter().fold(0.0, |sum, own| sum + own.upload.sent)
     }
 
     /// A vertex has done its part. With the last, the checkpoint is complete.

@@ -48,9 +48,9 @@ impl Handover {
     pub(super) fn new(app: &Application, id: StreamId) -> Self {
         let stream = app.stream(id);
         let standby = app.logical().twin(stream.to).filter(|&twin| app.logical().is_standby(twin));
-        let mirror = standby.zip(app.inputs(stream.to).binary_search(&id).ok());
+        let mut copies = standby.into_iter().flat_map(|standby| app.inputs(standby));
         Self {
-            mirror: mirror.map(|(standby, at)| app.inputs(standby)[at].index()),
+            mirror: copies.find(|&&own| app.stream(own).from == stream.from).map(|own| own.index()),
             sender: stream.from.index(),
             receiver: stream.to.index(),
             input: app.logical().position(stream.from),

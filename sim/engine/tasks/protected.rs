@@ -81,26 +81,31 @@ impl Network {
 
     /// An operator goes on where its standby has got to. Of what it had `queued`, and of what has
     /// `arrived` at the standby since by each stream, that has served all but the last `unserved`.
+    /// Windows get each message as of when it was sent, which is not before the `failure`.
     pub fn take_over(
         &mut self,
         vertex: usize,
         (queued, arrived): (Fifo, Vec<(usize, Message)>),
         unserved: usize,
-        now: Time,
+        [failure, now]: [Time; 2],
     ) {
         let mut served = (queued.len() + arrived.len()).saturating_sub(unserved);
-        let mut skip_service = |network: &mut Self| {
-            while served > 0 && network.stations[vertex].queue().is_some_and(|q| !q.line.is_empty())
+        let mut skip_service = |network: &mut Self, time| {
+            while served > 0
+                && network.stations[vertex].queue().is_some_and(|q| !q.line.is_empty())
+                && let Some(message) = network.end_service(vertex, now)
             {
-                network.complete(vertex, now);
+                network.complete_protected(vertex, Message { time, ..message });
                 served -= 1;
             }
         };
         queued.all().messages().for_each(|m| self.restore(vertex, Message { time: now, ..m }));
-        skip_service(self);
+        let mut sent = failure;
+        skip_service(self, sent);
         for (stream, message) in arrived {
             self.receive(stream, vertex, Message { time: now, ..message });
-            skip_service(self);
+            sent = sent.max(message.time).min(now);
+            skip_service(self, sent);
         }
     }
 }

@@ -68,15 +68,20 @@ impl Network {
 
     /// The first message of the line is done with.
     #[inline]
-    pub(super) fn complete(&mut self, vertex: usize, now: Time) {
-        let Some(queue) = self.stations[vertex].queue_mut() else { return };
-        let message = queue.line.pop();
-        let message = queue.finish(message, now);
-        self.tasks.vertices[vertex].activity = Activity::Idle;
+    fn complete(&mut self, vertex: usize, now: Time) {
+        let Some(message) = self.end_service(vertex, now) else { return };
         match self.tasks.is_protected {
             true => self.complete_protected(vertex, message),
             false => self.process(vertex, Parcel { message, id: Seed::default() }),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn end_service(&mut self, vertex: usize, now: Time) -> Option<Message> {
+        let queue = self.stations[vertex].queue_mut()?;
+        let message = queue.line.pop();
+        self.tasks.vertices[vertex].activity = Activity::Idle;
+        Some(queue.finish(message, now))
     }
 
     /// Makes of a served message what the operator does.

@@ -22,6 +22,8 @@ pub struct Upload {
     unsent: u32,
     under_way: u32,
     is_running: bool,
+    /// The bytes that have left in the measured span.
+    pub sent: f64,
 }
 
 impl Upload {
@@ -31,10 +33,8 @@ impl Upload {
         (self.route, self.chunks, self.under_way) = (route, chunks, 0);
     }
 
-    /// Gives the bytes that it will send.
-    pub fn begin(&mut self) -> u64 {
+    pub fn begin(&mut self) {
         (self.unsent, self.is_running) = (self.chunks.map_or(0, |chunks| chunks.count), true);
-        self.chunks.map_or(0, |chunks| (chunks.size.0 * f64::from(chunks.count)).round() as u64)
     }
 
     pub fn cancel(&mut self) {
@@ -46,15 +46,17 @@ impl Upload {
     }
 
     /// The channel and the leg of the next chunk, if one may leave.
-    pub fn next_chunk(&mut self) -> Option<(usize, usize)> {
+    pub fn next_chunk(&mut self, is_measured: bool) -> Option<(usize, usize)> {
+        let size = self.chunks.filter(|_| is_measured).map_or(0.0, |chunks| chunks.size.0);
         match self.route {
             UploadRoute::Remote { channel, leg, window }
                 if self.unsent > 0 && self.under_way < window =>
             {
                 (self.unsent, self.under_way) = (self.unsent - 1, self.under_way + 1);
+                self.sent += size;
                 return Some((channel, leg));
             }
-            UploadRoute::Local => self.unsent = 0,
+            UploadRoute::Local => self.sent += size * f64::from(std::mem::take(&mut self.unsent)),
             _ => {}
         }
         None

@@ -214,3 +214,39 @@ fn a_planner_hears_of_a_failure_once_it_is_detected_and_its_move_ends_the_outage
     assert_eq!(result.whole.deliveries().delivery_ratio(), Some(1.0));
     assert_near(result.marks[0].catch_up.unwrap().0, 7.0, 0.01);
 }
+
+#[test]
+fn an_operator_without_state_that_is_cut_off_restarts_once() {
+    let mut sketch = regular(pipeline(100.0));
+    sketch.link("edge", "cloud", 8e6, 0.02);
+    let mut instance = protected(&sketch, 10.0, 2.0);
+    let links = instance.topology.links().take(2);
+    let actions = links.map(|link| Action::Fail(Element::Link(link))).collect();
+    instance.timeline.events = vec![Event { actions, ..outage(&instance, "box", 25.0, 1e6) }];
+    let triggers = Triggers { on_failure: true, ..Triggers::default() };
+    let [first, next] = ["box", "edge"].map(|node| placed(&instance, node));
+    let result =
+        simulate_planning(&instance, &first, &settings(100.0), &triggers, |_| Some(next.clone()));
+    assert_near(result.marks[0].catch_up.unwrap().0, 7.0, 0.01);
+}
+
+#[test]
+fn a_failure_that_stops_nothing_has_no_time_to_catch_up() {
+    let mut instance = protected(&regular(pipeline(100.0)), 10.0, 0.0);
+    instance.timeline.events = vec![outage(&instance, "cloud", 25.0, 1.0)];
+    let result = simulate(&instance, &placed(&instance, "box"), &settings(100.0));
+    assert_eq!(result.marks[0].catch_up, None);
+}
+
+#[test]
+fn a_snapshot_too_large_for_its_link_leaves_checkpoints_out_and_messages_flowing() {
+    let mut sketch = regular(pipeline(10.0));
+    sketch.tune("work").state = Bytes(1e9);
+    sketch.tune_sink("out").node = sketch.node_id("cloud");
+    let instance = protected(&sketch, 10.0, 0.0);
+    let result = simulate(&instance, &placed(&instance, "box"), &settings(100.0));
+    assert_near(result.checkpoint_bytes, 1e8, 0.02);
+    assert!(result.skipped_checkpoints >= Some(0.9));
+    // Three chunks of a quarter of a second each are under way.
+    assert!(result.latency().max().unwrap() < Seconds(0.8), "{:?}", result.latency().max());
+}

@@ -22,15 +22,6 @@ fn queue(rate: f64) -> Sketch {
     sketch
 }
 
-fn event(at: f64, lasts: Option<f64>, action: Action) -> Event {
-    Event {
-        name: "event".into(),
-        at: Seconds(at),
-        lasts: lasts.map(Seconds),
-        actions: vec![action],
-    }
-}
-
 #[test]
 fn the_share_on_time_is_that_of_m_m_1() {
     for (rate, limit) in [(500.0, 0.004), (800.0, 0.01), (200.0, 0.001)] {

@@ -16,15 +16,6 @@ fn queue(rate: f64, events: Vec<Event>) -> Instance {
     Instance { timeline: Timeline { events, failures: Vec::new() }, ..instance }
 }
 
-fn event(at: f64, lasts: Option<f64>, action: Action) -> Event {
-    Event {
-        name: "event".into(),
-        at: Seconds(at),
-        lasts: lasts.map(Seconds),
-        actions: vec![action],
-    }
-}
-
 fn recoveries(instance: &Instance, replication: u64) -> Vec<Option<f64>> {
     let settings = Settings { replication, ..Settings::new(Seconds(5.0), Seconds(60.0)) };
     let marks = simulate(instance, &placed(instance, "b"), &settings).marks;

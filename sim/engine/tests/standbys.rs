@@ -4,7 +4,7 @@ use super::*;
 use crate::model::*;
 
 /// `work` and its standby have a node each, and serve 200 messages a second.
-fn paired(detect_after: f64, state: f64) -> Instance {
+fn pair(state: f64) -> Sketch {
     let mut sketch = Sketch::new();
     ["edge", "cloud-a", "cloud-b"].into_iter().for_each(|name| _ = sketch.node(name, 200.0));
     for name in ["cloud-a", "cloud-b"] {
@@ -14,8 +14,13 @@ fn paired(detect_after: f64, state: f64) -> Instance {
     let work = sketch.operator("work", 1.0);
     (work.service, work.standby, work.state, work.size_ratio) =
         (Service::Constant, true, Bytes(state), 0.1);
+    sketch.sink("out", "edge").streams("in work out");
+    sketch
+}
+
+fn paired(detect_after: f64, state: f64) -> Instance {
     let recovery = Recovery { detect_after: Seconds(detect_after), checkpoints: None };
-    Instance { recovery, ..sketch.sink("out", "edge").streams("in work out").build() }
+    Instance { recovery, ..pair(state).build() }
 }
 
 fn through(mut instance: Instance, outages: &[(&str, f64, f64)]) -> Measurements {
@@ -91,4 +96,34 @@ fn an_operator_cannot_join_its_standby() {
     let error =
         Simulation::new(instance, &placement, &settings(10.0)).apply(&[beside]).unwrap_err();
     assert!(error.to_string().ends_with("an operator and its standby need two nodes"), "{error}");
+}
+
+/// With the link to the standby down from a time on, for so long.
+fn cut_off(mut instance: Instance, [at, lasts]: [f64; 2], failure: [f64; 2]) -> Measurements {
+    let link = Element::Link(instance.topology.links().nth(1).unwrap());
+    let cut = Event { actions: vec![Action::Fail(link)], ..outage(&instance, "edge", at, lasts) };
+    instance.timeline.events = vec![cut, outage(&instance, "cloud-a", failure[0], failure[1])];
+    simulate(&instance, &placed(&instance, "cloud-a cloud-b"), &settings(100.0))
+}
+
+#[test]
+fn a_standby_that_is_cut_off_counts_as_down() {
+    let for_good = cut_off(paired(2.0, 0.0), [20.0, 1e6], [25.0, 10.0]);
+    assert_near(for_good.whole.lost as f64, 1000.0, 0.01);
+    // The copy takes five seconds from 20 s on, and without it the time to detect is lost.
+    for (failure, lost) in [(24.0, 200), (26.0, 0)] {
+        let result = cut_off(paired(2.0, 5e6), [10.0, 10.0], [failure, 1e6]);
+        assert!(result.whole.lost.abs_diff(lost) <= lost / 50, "{}", result.whole.lost);
+    }
+}
+
+#[test]
+fn a_standby_has_the_windows_that_ended_before_it_took_over() {
+    let mut sketch = pair(0.0);
+    let (over, every) = (Seconds(1.0), Seconds(1.0));
+    sketch.tune("work").combining = Some(Combining::Aggregate(Aggregate::Time { over, every }));
+    let recovery = Recovery { detect_after: Seconds(9.0), checkpoints: None };
+    let results =
+        |outages: &[_]| through(Instance { recovery, ..sketch.build() }, outages).latency().count();
+    assert_eq!(results(&[("cloud-a", 30.5, 1e6)]), results(&[]));
 }

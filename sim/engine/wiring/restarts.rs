@@ -46,7 +46,8 @@ impl Wiring {
             arrived.map(|(input, parcel)| (app.inputs(operator)[input].index(), parcel.message));
         let arrived = arrived.filter(|(_, message)| message.is_real()).collect();
         let queued = std::mem::take(&mut network.channels[self.carried_channel(operator)]);
-        network.take_over(operator.index(), (queued, arrived), unserved, now);
+        let failure = now - now.min(instance.recovery.detect_after.into());
+        network.take_over(operator.index(), (queued, arrived), unserved, [failure, now]);
 
         let [failed, working] = [operator, standby].map(|vertex| self.placement.node(vertex));
         self.placement.set(operator, working);

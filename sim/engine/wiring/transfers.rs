@@ -8,7 +8,10 @@ use crate::model::{Bytes, Chunks, Hop, NodeId, Time, Topology, VertexId};
 
 impl Connection {
     fn cut_up(&mut self, state: Bytes) {
-        Chunks { count: self.chunks, size: self.size } = Chunks::of(state);
+        Chunks { count: self.chunks, size: self.size } = match self.cargo {
+            Cargo::Snapshots => Chunks::of_snapshot(state),
+            _ => Chunks::of(state),
+        };
     }
 }
 

@@ -31,10 +31,10 @@ const STEPS: u64 = 100;
 /// A floor under the objective's latency, as estimated, of every feasible placement, or why there
 /// is none, as a phrase to follow "no lower bound: ".
 pub fn lower_bound(instance: &Instance) -> Result<Seconds, String> {
-    instance.blind_spot().map_or(Ok(()), Err)?;
     if instance.application.is_elastic() {
         return Err("`max_replicas` leaves the number of replicas open".into());
     }
+    instance.blind_spot().map_or(Ok(()), Err)?;
     let mut search = Search::new(instance, Goal::latency())?;
     while (search.steps() < STEPS || search.is_exhaustible()) && !search.is_finished() {
         search.advance();

@@ -46,6 +46,11 @@ impl Application {
         firsts.map(|first| self.max_replicas(first)).collect()
     }
 
+    /// With the spares last in the order of deployment, though without streams.
+    pub(crate) fn with_idle_spares(&self) -> Self {
+        Self { order: [&self.order[..], &self.spares].concat(), ..self.clone() }
+    }
+
     /// With the streams of the spares too, which carry nothing. Streams then have the same ids
     /// under all counts.
     pub(crate) fn with_spare_streams(mut self) -> Self {

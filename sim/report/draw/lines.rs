@@ -106,7 +106,10 @@ pub fn draw(
             let values = (0..=32).map(|i| low + (high - low) * (f64::from(i) / 32.0).powi(3));
             plotter.line(canvas, values.map(|v| plotter.share(v, v)).collect(), Pen::GUIDE);
         }
-        levels().for_each(|(y, label)| plotter.level(canvas, y, label));
+        let clouds = panel.items.iter().filter(|series| series.shape == SeriesShape::Scatter);
+        let clouds: Vec<_> = clouds.map(|series| (series.style, plotter.places(series))).collect();
+        let markers = Vec::from_iter(clouds.iter().flat_map(|(_, places)| places).copied());
+        levels().for_each(|(y, label)| plotter.level(canvas, y, label, &markers));
         events::draw(canvas, plot, &frames.x, guides);
         panel.items.iter().for_each(|series| plotter.intervals(canvas, series));
         // Solid lines go first, so that equal series show through each other's dashes.
@@ -116,8 +119,6 @@ pub fn draw(
         for (index, (series, lines)) in order.iter().zip(lines).enumerate() {
             plotter.markers(canvas, series, &lines, (index as f64 + 0.5) / order.len() as f64);
         }
-        let clouds = panel.items.iter().filter(|series| series.shape == SeriesShape::Scatter);
-        let clouds: Vec<_> = clouds.map(|series| (series.style, plotter.places(series))).collect();
         scatter::draw(canvas, &clouds);
         if !panel.items.iter().flat_map(|series| &series.points).any(is_drawn) {
             let lines = Font::Regular.wrap("no results", plot.width, 2);
@@ -169,11 +170,17 @@ impl Plotter<'_> {
         pieces
     }
 
-    fn level(&self, canvas: &mut Canvas, y: f64, label: &str) {
+    /// The label stands above the line, unless the frame or one of the `markers` is in its way.
+    fn level(&self, canvas: &mut Canvas, y: f64, label: &str, markers: &[At]) {
         let share = self.frames.y.share(y);
         if !self.line(canvas, vec![(0.0, share), (1.0, share)], Pen::GUIDE).is_empty() {
             let (x, y) = self.plot.at((0.0, share));
-            let side = if y - LEADING < self.plot.top { 1.0 } else { -1.0 };
+            let end = x + Font::Regular.width(label) + LEADING;
+            let is_taken =
+                markers.iter().any(|at| at.0 < end && (y - 1.5 * LEADING..y).contains(&at.1));
+            let has_room_below = y + LEADING < self.plot.at((0.0, 0.0)).1;
+            let side =
+                if y - LEADING < self.plot.top || is_taken && has_room_below { 1.0 } else { -1.0 };
             canvas.text(
                 (x + 3.0, y + side * (LEADING / 2.0 + 1.0)),
                 label,
