@@ -1,6 +1,7 @@
 //! What a placer is given, and what it answers.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::OnceLock;
 
 use crate::engine::{Decision, LoadSpan, Settings};
@@ -45,6 +46,11 @@ pub trait Autoscaler {
 /// The placer that a run started with, which also places its new replicas.
 #[derive(Clone, Copy)]
 pub struct FirstPlacer<'a>(pub &'a dyn Placer);
+
+// Programs may hold a `Problem` across `catch_unwind`. A run ends at a placer's panic, and does not
+// ask it again.
+impl UnwindSafe for FirstPlacer<'_> {}
+impl RefUnwindSafe for FirstPlacer<'_> {}
 
 impl fmt::Debug for FirstPlacer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
