@@ -6,6 +6,7 @@
 use super::event_queue::EventQueue;
 use super::network::Network;
 use super::tasks::Alarm;
+use super::wiring::Feed;
 use crate::model::Time;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +26,8 @@ enum CalendarEvent {
         station: usize,
         departure: usize,
     },
+    /// Kept for a station or a channel that a handover may bring into use.
+    Vacant,
 }
 
 /// The next event of each clock and each channel of some stations.
@@ -90,16 +93,60 @@ impl Calendar {
                 CalendarEvent::Arrival { channel, .. } => {
                     watched.channels[channel] = Some((id, index))
                 }
-                CalendarEvent::Departure { .. } => {}
+                CalendarEvent::Departure { .. } | CalendarEvent::Vacant => {}
             }
         }
         let is_general = stations.iter().any(|&station| network.is_general(station));
         Self { list: EventQueue::new(events.len()), events, is_general }
     }
 
+    /// The calendar numbered 0 for a whole network without tasks, which can [follow](Self::follow)
+    /// handovers. Its events are so many `clocks`, and then the channels by index: without tasks,
+    /// simultaneous arrivals at different stations do not affect each other.
+    pub fn with_room(network: &Network, clocks: usize) -> (Self, Watched) {
+        let is_general = network.sizes_vary;
+        let events = vec![CalendarEvent::Vacant; clocks];
+        let mut calendar = Self { list: EventQueue::new(clocks), events, is_general };
+        let mut watched = Watched { clocks: Vec::from_iter(0..clocks), ..Watched::default() };
+        for (index, station) in network.stations.iter().enumerate() {
+            calendar.events[station.clock] = CalendarEvent::Departure { clock: station.clock };
+            for input in &station.inputs {
+                calendar.follow((input.channel, Some(index)), network, &mut watched);
+            }
+        }
+        watched.channels.resize(network.channels.len(), None);
+        (calendar, watched)
+    }
+
+    /// Takes in that a channel now leads to this station or to none, and that either has changed.
+    pub fn follow(&mut self, (channel, station): Feed, network: &Network, watched: &mut Watched) {
+        let arrival = watched.clocks.len() + channel;
+        self.events.resize(watched.clocks.len() + network.channels.len(), CalendarEvent::Vacant);
+        self.list.make_room(self.events.len());
+        watched.channels.resize(network.channels.len(), None);
+        watched.channels[channel] = station.map(|_| (0, arrival));
+        self.events[arrival] = CalendarEvent::Vacant;
+        if let Some(station) = station {
+            let departure = network.stations[station].clock;
+            self.events[departure] = CalendarEvent::Departure { clock: departure };
+            self.events[arrival] = CalendarEvent::Arrival { channel, station, departure };
+            self.look_at(departure, network);
+        }
+        self.look_at(arrival, network);
+    }
+
     /// Lets everything before `until` happen.
     pub fn run(&mut self, id: usize, network: &mut Network, watched: &Watched, until: Time) {
+        self.look_at_all(network);
+        self.go_on(id, network, watched, until);
+    }
+
+    pub fn look_at_all(&mut self, network: &Network) {
         (0..self.events.len()).for_each(|index| self.look_at(index, network));
+    }
+
+    /// As [`Self::run`], when it has seen every change to the network.
+    pub fn go_on(&mut self, id: usize, network: &mut Network, watched: &Watched, until: Time) {
         match self.is_general {
             true => self.run_as::<true>(id, network, watched, until),
             false => self.run_as::<false>(id, network, watched, until),
@@ -113,6 +160,7 @@ impl Calendar {
             CalendarEvent::Departure { clock } => network.stations[clock].due,
             CalendarEvent::Flush { stream } => network.tasks.streams[stream].flush_due(),
             CalendarEvent::Arrival { channel, .. } => network.channels[channel].next_time(),
+            CalendarEvent::Vacant => Time::NEVER,
         };
         self.list.set(index, time);
     }

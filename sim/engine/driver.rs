@@ -1,10 +1,12 @@
 //! Takes the network from one barrier to the next with the chosen scheduler.
 
+use std::ops::Range;
+
 use super::Scheduler;
 use super::calendar::{Calendar, Watched};
 use super::fast::Fast;
 use super::network::Network;
-use super::wiring::Wiring;
+use super::wiring::{Feed, Wiring};
 use crate::model::{Seconds, Time};
 
 /// Messages per stride at the mean station, at the busiest, and at all together: enough to make
@@ -12,11 +14,25 @@ use crate::model::{Seconds, Time};
 const MEAN_BATCH: f64 = 2048.0;
 pub const LARGEST_BATCH: f64 = 8192.0;
 pub const ALL_BATCHES: f64 = 262_144.0;
+/// Planning batches anew costs as much as a calendar loses on this many messages at each station.
+const MESSAGES_PER_PLAN: f64 = 16.0;
+/// A calendar that follows handovers stays until they are this many times as far apart.
+const PATIENCE: f64 = 4.0;
 
 #[derive(Debug)]
 enum Method {
     Fast(Fast),
     Calendar(Calendar, Watched),
+    /// Where handovers are too close for batches.
+    Roaming {
+        calendar: Calendar,
+        watched: Watched,
+        /// The stations that it has room for, and the feeds that it follows before the wiring is tidied.
+        clocks: usize,
+        feeds_left: usize,
+        /// From this time between handovers on, batches are quicker.
+        calm: Time,
+    },
 }
 
 #[derive(Debug)]
@@ -28,10 +44,27 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// A driver for the present wiring and load.
-    pub fn new(scheduler: Scheduler, network: &Network, wiring: &Wiring, now: Time) -> Self {
-        let rates = wiring.rates(network);
-        let method = if scheduler == Scheduler::Fast {
+    /// A driver for the present wiring and load. `quiet` is from now until the next device roams.
+    pub fn new(
+        scheduler: Scheduler,
+        network: &Network,
+        wiring: &Wiring,
+        quiet: Range<Time>,
+    ) -> Self {
+        let (rates, now, stations) = (wiring.rates(network), quiet.start, network.stations.len());
+        let plan = Seconds(MESSAGES_PER_PLAN * stations as f64 / rates.iter().sum::<f64>().abs());
+        let is_restless = quiet.end < now + plan.into() && network.tasks.is_empty();
+        let method = if scheduler == Scheduler::Fast && is_restless {
+            let (clocks, feeds_left) = (2 * stations + 16, 8 * network.channels.len());
+            let (calendar, watched) = Calendar::with_room(network, clocks);
+            Method::Roaming {
+                calendar,
+                watched,
+                clocks,
+                feeds_left,
+                calm: (plan * PATIENCE).into(),
+            }
+        } else if scheduler == Scheduler::Fast {
             Method::Fast(Fast::new(network, &rates, now))
         } else {
             let (stations, mut watched) =
@@ -45,6 +78,25 @@ impl Driver {
     pub fn is_stale(&self, network: &Network, wiring: &Wiring) -> bool {
         let wanted = stride(&wiring.rates(network));
         wanted.0 / 2 > self.stride.0 || self.stride.0 / 2 > wanted.0
+    }
+
+    /// Takes in a handover if it can, and should with the next so far `ahead`. Says whether it has.
+    pub fn follow(&mut self, feeds: &[Feed], network: &Network, ahead: Time) -> bool {
+        let Method::Roaming { calendar, watched, clocks, feeds_left, calm } = &mut self.method
+        else {
+            return false;
+        };
+        *feeds_left = feeds_left.saturating_sub(feeds.len());
+        let follows = *feeds_left > 0 && network.stations.len() <= *clocks && ahead < *calm;
+        feeds.iter().filter(|_| follows).for_each(|&feed| calendar.follow(feed, network, watched));
+        follows
+    }
+
+    /// Comes before [`Self::run`], unless nothing but handovers has happened since the last.
+    pub fn refresh(&mut self, network: &Network) {
+        if let Method::Roaming { calendar, .. } = &mut self.method {
+            calendar.look_at_all(network);
+        }
     }
 
     /// Lets everything before `until` happen, or before a migrating operator arrives if that is
@@ -63,6 +115,9 @@ impl Driver {
             }
             match &mut self.method {
                 Method::Calendar(calendar, watched) => calendar.run(0, network, watched, target),
+                Method::Roaming { calendar, watched, .. } => {
+                    calendar.go_on(0, network, watched, target)
+                }
                 Method::Fast(fast) => fast.run(network, target),
             }
             now = target;

@@ -23,6 +23,11 @@ impl EventQueue {
         Self { tree: vec![EMPTY; 2], leaves: vec![0; events], free: vec![1], vacated: 0 }
     }
 
+    /// For this many events, which are no fewer than before.
+    pub fn make_room(&mut self, events: usize) {
+        self.leaves.resize(events, 0);
+    }
+
     /// The earliest event, and of simultaneous ones the lowest; `NEVER` when none is pending.
     #[inline(always)]
     pub fn first(&mut self) -> (Time, usize) {

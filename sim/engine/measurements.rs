@@ -33,6 +33,8 @@ pub struct Measurements {
     /// What was sent to the store in the measured span, and the share of checkpoints left out there.
     pub(crate) checkpoint_bytes: f64,
     pub(crate) skipped_checkpoints: Option<f64>,
+    /// In the measured span.
+    pub(crate) handovers: u64,
     pub(crate) overloads: Overloads,
     /// Every operator, and every node and link direction that was used.
     pub(crate) resources: Vec<Resource>,

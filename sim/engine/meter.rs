@@ -69,6 +69,10 @@ pub struct Meter {
     stations: Vec<Occupancy>,
     /// The messages that each leg had carried at the last reading.
     legs: Vec<Carried>,
+    /// Since then: the traffic on routes that handovers have given up, and when they last touched
+    /// each stream.
+    given_up: Consumption,
+    handed_over: BTreeMap<usize, Time>,
     /// These three are over the measured span up to the last reading.
     occupancies: ByResource<Occupancy>,
     charges: Charges,
@@ -79,29 +83,49 @@ impl Meter {
     /// What was used since the last reading, if that span is measured.
     pub fn read(&mut self, system: &System) -> Option<Consumption> {
         let System { network, wiring, now, .. } = system;
-        let span = &network.recorder.measured;
-        let used = (span.start <= self.read_at && *now <= span.end).then(|| {
-            let mut used =
-                Consumption { span: (*now - self.read_at).seconds(), ..Consumption::default() };
-            self.charge_links(system, &mut used);
+        let given_up = std::mem::take(&mut self.given_up);
+        let used = self.is_measuring(system).then(|| {
+            let mut used = Consumption { span: (*now - self.read_at).seconds(), ..given_up };
+            self.charge_links(system, wiring.connections(), &mut used);
             self.charge_nodes(system, &mut used);
             self.occupancies = self.occupancies(system);
             self.total.add(&used);
             used
         });
         self.read_at = *now;
-        self.legs.resize(network.legs.len(), Carried::default());
-        wiring.for_each_leg(network, system.topology(), |traffic| {
-            self.legs[traffic.leg] = traffic.carried;
-        });
+        self.handed_over.clear();
+        self.note_legs(system, wiring.connections());
         self.stations = (0..network.stations.len()).map(|at| running_totals(system, at)).collect();
         used
     }
 
+    /// Reads these streams alone, which are about to be handed over.
+    pub fn read_streams(&mut self, system: &System, streams: &[usize]) {
+        if self.is_measuring(system) {
+            let mut given_up = self.given_up;
+            self.charge_links(system, streams.iter().copied(), &mut given_up);
+            self.given_up = given_up;
+        }
+        self.handed_over.extend(streams.iter().map(|&stream| (stream, system.now)));
+        self.note_legs(system, streams.iter().copied());
+    }
+
+    fn is_measuring(&self, System { network, now, .. }: &System) -> bool {
+        let span = &network.recorder.measured;
+        span.start <= self.read_at && *now <= span.end
+    }
+
+    fn note_legs(&mut self, system: &System, connections: impl Iterator<Item = usize>) {
+        self.legs.resize(system.network.legs.len(), Carried::default());
+        system.wiring.for_each_leg(connections, &system.network, system.topology(), |traffic| {
+            self.legs[traffic.leg] = traffic.carried;
+        });
+    }
+
     /// The bytes that have entered WAN links in the measured span so far.
     pub fn wan_bytes(&self, system: &System) -> f64 {
-        let mut unread = 0.0;
-        unread_traffic(&self.legs, system, |_, link, [_, bytes]| {
+        let mut unread = self.given_up.wan_bytes;
+        unread_traffic(&self.legs, system, system.wiring.connections(), |_, link, [_, bytes]| {
             unread += if link.wan { bytes } else { 0.0 };
         });
         self.total.wan_bytes + unread
@@ -133,14 +157,21 @@ impl Meter {
         all
     }
 
-    fn charge_links(&mut self, system: &System, used: &mut Consumption) {
-        unread_traffic(&self.legs, system, |traffic, link, [messages, bytes]| {
+    fn charge_links(
+        &mut self,
+        system: &System,
+        connections: impl Iterator<Item = usize>,
+        used: &mut Consumption,
+    ) {
+        unread_traffic(&self.legs, system, connections, |traffic, link, [messages, bytes]| {
             let (joules, dollars) = (bytes * link.energy.0, bytes * link.usd_per_gb / 1e9);
             used.wan_bytes += if link.wan { bytes } else { 0.0 };
             let mut blocks = 0.0;
             if traffic.billed {
                 let billed = system.instance.pricing.billable(Rate(messages), traffic.size);
-                used.billed = used.billed + Billable { connections: used.span.0, ..billed };
+                let since = self.handed_over.get(&traffic.connection).unwrap_or(&self.read_at);
+                let connections = (system.now - *since).seconds().0;
+                used.billed = used.billed + Billable { connections, ..billed };
                 blocks = billed.blocks_per_s;
             }
             if joules + dollars + blocks > 0.0 {
@@ -236,9 +267,10 @@ fn running_totals(System { network, now, .. }: &System, station: usize) -> Occup
 fn unread_traffic(
     read: &[Carried],
     system: &System,
+    connections: impl Iterator<Item = usize>,
     mut report: impl FnMut(LegTraffic, &Link, [f64; 2]),
 ) {
-    system.wiring.for_each_leg(&system.network, system.topology(), |traffic| {
+    system.wiring.for_each_leg(connections, &system.network, system.topology(), |traffic| {
         let (now, read) = (traffic.carried, read.get(traffic.leg).copied().unwrap_or_default());
         let messages = (now.messages - read.messages) as f64;
         let bytes = (messages + now.surplus.since(read.surplus)) * traffic.size.0;

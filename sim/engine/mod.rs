@@ -50,6 +50,7 @@ mod queue;
 mod reconfigurations;
 mod recorder;
 mod resources;
+mod roaming;
 mod services;
 mod settings;
 mod settled;

@@ -134,6 +134,15 @@ impl Monitor {
         self.detect(*now);
     }
 
+    pub fn awaits_handovers(&self) -> bool {
+        self.triggers.on_handover
+    }
+
+    /// A device has another cell.
+    pub fn notice_handover(&mut self) {
+        self.urgent = self.urgent.or(self.triggers.on_handover.then_some(Trigger::Handover));
+    }
+
     fn detect(&mut self, now: Time) {
         while self.undetected.pop_front_if(|time| *time <= now).is_some() {
             self.has_detected = true;

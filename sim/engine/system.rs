@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::conditions::Conditions;
 use super::driver::Driver;
 use super::network::{Network, Station, StationKind};
+use super::roaming::Roaming;
 use super::shortfall::Whereabouts;
 use super::supervisor::{RecoveryStep, Supervised, Supervisor};
 use super::wiring::Wiring;
@@ -29,6 +30,7 @@ pub struct System {
     pub network: Network,
     pub wiring: Wiring,
     pub conditions: Conditions,
+    pub roaming: Roaming,
     pub guard: Option<Guard>,
     pub supervisor: Option<Supervisor>,
     /// By position in the graph as written, the most replicas that have run at once.
@@ -81,6 +83,7 @@ impl System {
             wiring: Wiring::new(Arc::clone(&instance), placement.clone(), seed, &mut network),
             network,
             conditions: Conditions::new(&instance),
+            roaming: Roaming::new(&instance.topology, start),
             guard: settings.guard.map(Guard::new),
             supervisor: Supervisor::new(&instance, settings.restart_time.into(), start),
             peak_counts: app.logical().counts(),
@@ -112,10 +115,21 @@ impl System {
 
     /// Lets everything before `until` happen, or before a migrating operator arrives.
     pub fn run(&mut self, until: Time) {
+        self.driver.iter_mut().for_each(|driver| driver.refresh(&self.network));
+        self.run_on(until);
+    }
+
+    /// The same, when nothing but [`Self::hand_over`] has happened since.
+    pub fn run_on(&mut self, until: Time) {
         while self.now < until && !self.is_halted() {
             let Self { instance, network, wiring, now, scheduler, driver, guard, .. } = self;
-            let driver =
-                driver.get_or_insert_with(|| Driver::new(*scheduler, network, wiring, *now));
+            let driver = driver.get_or_insert_with(|| {
+                wiring.tidy(network, &self.conditions.topology, *now);
+                let mut new =
+                    Driver::new(*scheduler, network, wiring, *now..self.roaming.next_time());
+                new.refresh(network);
+                new
+            });
             let target = guard.as_ref().map_or(until, |guard| until.min(guard.next_look(*now)));
             let since = *now;
             let sources = network
@@ -135,7 +149,8 @@ impl System {
                 );
             }
             if let Some(guard) = guard {
-                guard.look(&instance.application, network, since, *now);
+                let is_handover = *now == self.roaming.next_time();
+                guard.look(&instance.application, network, since..*now, is_handover);
             }
             if *now < target {
                 break;
@@ -153,6 +168,20 @@ impl System {
         self.wiring.rewire(&afresh, &mut self.network, &self.conditions.topology, self.now);
         self.wiring.time_pauses(self.now);
         (self.driver, self.approaches) = (None, None);
+    }
+
+    /// Whether a handover concerns nothing but the device's streams.
+    pub fn hands_over_alone(&self) -> bool {
+        self.network.tasks.is_empty() && self.wiring.is_steady()
+    }
+
+    /// In place of a rewiring, for these streams of devices that have roamed.
+    pub fn hand_over(&mut self, streams: &[usize]) {
+        let Self { network, wiring, conditions, roaming, now, .. } = self;
+        let feeds = wiring.hand_over(streams, network, &conditions.topology, *now);
+        let ahead = roaming.next_time() - *now;
+        self.driver.take_if(|driver| !feeds.is_empty() && !driver.follow(&feeds, network, ahead));
+        self.approaches = None;
     }
 
     pub fn supervised(&mut self) -> Option<(&mut Supervisor, Supervised<'_>)> {

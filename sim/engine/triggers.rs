@@ -19,6 +19,8 @@ pub enum Trigger {
     Delivered,
     /// `latency_above`: recent deliveries were too slow.
     Latency,
+    /// `on_handover`: a device has changed its cell.
+    Handover,
 }
 
 impl Trigger {
@@ -29,6 +31,7 @@ impl Trigger {
             Self::Failure => "on_failure",
             Self::Delivered => "min_delivered_per_path",
             Self::Latency => "latency_above",
+            Self::Handover => "on_handover",
         }
     }
 }
@@ -40,6 +43,8 @@ pub struct Triggers {
     pub every: Option<Seconds>,
     /// When a node or link fails or returns.
     pub on_failure: bool,
+    /// When a device changes its cell.
+    pub on_handover: bool,
     /// Holds `at` and `every` back until each path has delivered this many measured messages.
     /// Without them it fires once, by itself.
     pub min_delivered_per_path: Option<u64>,
@@ -65,6 +70,7 @@ impl Default for Triggers {
             at: Vec::new(),
             every: None,
             on_failure: false,
+            on_handover: false,
             min_delivered_per_path: None,
             max_stretch: 1.0,
             latency_above: None,

@@ -1,7 +1,9 @@
 //! Numbers with units, as people type them. What could mean two things is refused.
 
 use super::Diagnostic;
-use crate::model::{Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Rate, Seconds, Watts};
+use crate::model::{
+    Bandwidth, Bytes, CpuSpeed, EnergyPerByte, Metres, Rate, Seconds, Velocity, Watts,
+};
 
 /// What a quantity measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,10 +17,13 @@ pub enum Dimension {
     EnergyPerByte,
     /// On paper, held in points.
     Length,
+    /// On the ground.
+    Distance,
+    Velocity,
 }
 
 impl Dimension {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Time,
         Self::Size,
         Self::Rate,
@@ -27,6 +32,8 @@ impl Dimension {
         Self::Power,
         Self::EnergyPerByte,
         Self::Length,
+        Self::Distance,
+        Self::Velocity,
     ];
 
     /// Its name in a sentence, the unit that it is held in, and the usual units.
@@ -40,6 +47,8 @@ impl Dimension {
             Self::Power => ("power", "W", &["W", "mW", "kW"]),
             Self::EnergyPerByte => ("energy per byte", "J/B", &["nJ/B", "uJ/B", "J/B", "nJ/bit"]),
             Self::Length => ("length", "pt", &["mm", "cm", "in", "pt"]),
+            Self::Distance => ("distance", "m", &["m", "km", "ft", "mi"]),
+            Self::Velocity => ("speed", "m/s", &["m/s", "km/h", "mph"]),
         }
     }
 
@@ -47,7 +56,7 @@ impl Dimension {
         self.facts().0
     }
 
-    /// The unit that values are held in: `s`, `B`, `/s`, `bit/s`, `IPS`, `W`, `J/B` or `pt`.
+    /// The unit that values are held in: `s`, `B`, `/s`, `bit/s`, `IPS`, `W`, `J/B`, `pt`, `m` or `m/s`.
     pub fn unit(self) -> &'static str {
         self.facts().1
     }
@@ -70,6 +79,8 @@ impl Dimension {
             Self::Power => Watts(value).to_string(),
             Self::EnergyPerByte => EnergyPerByte(value).to_string(),
             Self::Length => format!("{value:.0} pt"),
+            Self::Distance => Metres(value).to_string(),
+            Self::Velocity => Velocity(value).to_string(),
         }
     }
 
@@ -159,6 +170,11 @@ impl Dimension {
                 _ => None,
             },
             Self::Length => lookup(&lower, LENGTH),
+            Self::Distance => lookup(&lower, DISTANCE),
+            Self::Velocity => match lower.split_once('/') {
+                Some((way, under)) => lookup(way, DISTANCE).zip(time(under)).map(|(m, s)| m / s),
+                None => lookup(&lower, &[("kph kmh", 1.0 / 3.6), ("mph", MILE / 3600.0)]),
+            },
         })
     }
 }
@@ -178,6 +194,13 @@ const ENERGY: &Units = &[
 ];
 const LENGTH: &Units =
     &[("pt", 1.0), ("in inch inches", 72.0), ("mm", 72.0 / 25.4), ("cm", 72.0 / 2.54)];
+const MILE: f64 = 1609.344;
+const DISTANCE: &Units = &[
+    ("m metre metres meter meters", 1.0),
+    ("km kilometre kilometres kilometer kilometers", 1e3),
+    ("ft foot feet", 0.3048),
+    ("mi mile miles", MILE),
+];
 
 fn lookup(unit: &str, units: &Units) -> Option<f64> {
     units.iter().find(|(names, _)| names.split(' ').any(|name| name == unit)).map(|unit| unit.1)

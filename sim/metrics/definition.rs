@@ -74,8 +74,8 @@ pub enum Needs {
     Change,
     /// A run under `flink`, or with a queue that blocks. The records of others lack the field.
     Backpressure,
-    /// A run that can scale or recover, as the row says. Others lack the field.
-    Scaling,
+    /// A run that uses the feature which the row names. Others lack the field.
+    Feature,
 }
 
 /// A group of columns in the printed comparison.

@@ -97,7 +97,7 @@ impl<R: HasMetricFields> Serialize for MetricFields<R> {
             // Every run has its mean replicas, though a series has them only where they can change.
             let applies = value.is_some()
                 || R::IS_RUN && *metric == Metric::Replicas
-                || !matches!(metric.definition().needs, Needs::Backpressure | Needs::Scaling);
+                || !matches!(metric.definition().needs, Needs::Backpressure | Needs::Feature);
             applies.then_some((metric.name(), value))
         }))
     }

@@ -345,7 +345,7 @@ metrics! {
     Replicas("mean_replicas", Number, "replicas", "Replicas") {
         run: Recorded(|run, _| Some(run.mean_replicas)),
         series: Recorded(|interval, _| interval.replicas),
-        needs: Needs::Scaling,
+        needs: Needs::Feature,
         of_scaling_or_recovery: true,
         column: Some((Section::Resources, 5, WithInterval)),
     }
@@ -373,7 +373,7 @@ metrics! {
     /// only of runs with checkpoints
     SkippedCheckpoints("skipped_checkpoint_ratio", Share, "skipped", "Checkpoints skipped") {
         run: Recorded(|run, _| run.skipped_checkpoints),
-        needs: Needs::Scaling,
+        needs: Needs::Feature,
         summarised: false,
     }
     /// The mean time to [catch up](recovery.md#catching-up), over the failures that were caught up on
@@ -386,7 +386,15 @@ metrics! {
     /// `max_replicas`, a standby or `[recovery]`
     MaxReplicas("max_replicas", Count, "most replicas", "Most replicas") {
         run: Recorded(|_, instance| most_replicas(instance)),
-        needs: Needs::Scaling,
+        needs: Needs::Feature,
         summarised: false,
+    }
+    /// How often a device [changed its cell](mobility.md#handovers); a field only of runs with devices
+    Handovers("handovers", Count, "handovers", "Handovers") {
+        run: Recorded(|run, instance| {
+            instance.topology.coverage().devices.first().map(|_| run.handovers as f64)
+        }),
+        needs: Needs::Feature,
+        column: Some((Section::Delivery, 6, WithInterval)),
     }
 }

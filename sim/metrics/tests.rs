@@ -29,7 +29,7 @@ fn blank(level: Level) -> String {
 fn is_field(metric: Metric, level: Level) -> bool {
     let record: Value = serde_json::from_str(&blank(level)).unwrap();
     // A blank record has no backpressure, and cannot scale.
-    level == Level::Run && metric.definition().needs == Needs::Scaling
+    level == Level::Run && metric.definition().needs == Needs::Feature
         || level == Level::Series && metric.definition().series.recorded().is_some()
         || record.get(metric.name()).is_some_and(|value| value.is_number() || value.is_null())
 }
@@ -45,7 +45,7 @@ fn the_manual_lists_every_metric() {
         });
         let needs = match row.needs {
             _ if row.of_scaling_or_recovery => " ¶",
-            Needs::Nothing | Needs::Scaling => "",
+            Needs::Nothing | Needs::Feature => "",
             Needs::Delivery => " ‡",
             Needs::Change => " †",
             Needs::Backpressure => " §",

@@ -82,6 +82,7 @@ impl Instance {
         let app = &self.application;
         let Timeline { events, failures } = &self.timeline;
         !(events.is_empty() && failures.is_empty() && self.topology.traced().is_empty())
+            || !self.topology.coverage().devices.is_empty()
             || app.vertices().filter_map(|v| app.source(v)).any(|source| source.trace.is_some())
     }
 }

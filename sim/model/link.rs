@@ -8,6 +8,7 @@ use super::{Bandwidth, EnergyPerByte, Hop, MONTH, NodeId, Seconds, Service, Trac
 pub struct Link {
     /// Unique among links; a site's LAN link has the name of its node.
     pub name: String,
+    /// Those of a cell's radio are both the cell, which stands in for its devices at the first.
     pub ends: [NodeId; 2],
     /// From the first end to the second, and back unless `bandwidth_back` says otherwise.
     pub bandwidth: Bandwidth,
@@ -42,6 +43,10 @@ impl Link {
             usd_per_gb: 0.0,
             up: true,
         }
+    }
+
+    pub fn is_radio(&self) -> bool {
+        self.ends[0] == self.ends[1]
     }
 
     /// Of one of its directions.

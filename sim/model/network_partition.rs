@@ -23,6 +23,11 @@ fn sides(topology: &Topology) -> Vec<Option<Side>> {
             joined.union(link.ends[0].index(), link.ends[1].index());
         }
     }
+    for device in topology.coverage().devices.iter().map(|device| device.node) {
+        if let Some(cell) = topology.cell_of(device).filter(|&cell| topology.joins(device, cell)) {
+            joined.union(device.index(), cell.index());
+        }
+    }
     topology.nodes().map(|node| up(node).then(|| joined.find_mut(node.index()))).collect()
 }
 

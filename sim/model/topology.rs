@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use super::routes::Routes;
-use super::{Bandwidth, Element, Hop, Link, LinkId, Node, NodeId, Seconds, Tier, Upkeep};
+use super::{
+    Attachment, Bandwidth, Coverage, Element, Hop, Link, LinkId, Node, NodeId, Seconds, Tier,
+    Upkeep,
+};
 
 /// Nodes on one LAN, around a gateway that has the site's name.
 #[derive(Clone, Debug)]
@@ -24,18 +27,46 @@ pub struct Topology {
     hosts: OnceLock<Vec<NodeId>>,
     always_on: Vec<NodeId>,
     traced: Vec<LinkId>,
+    coverage: Arc<Coverage>,
+    /// By device.
+    attachments: Vec<Attachment>,
     routes: Routes,
 }
 
 impl Topology {
     pub(crate) fn new(nodes: Vec<Node>, links: Vec<Link>, sites: Vec<Site>) -> Self {
+        Self::with_cells(nodes, links, sites, Coverage::default())
+    }
+
+    /// With each device where it starts.
+    pub(crate) fn with_cells(
+        nodes: Vec<Node>,
+        links: Vec<Link>,
+        sites: Vec<Site>,
+        coverage: Coverage,
+    ) -> Self {
+        let attachments = coverage.devices.iter().map(|own| coverage.first_attachment(own));
+        let attachments = attachments.collect();
+        Self::attached(nodes, links, sites, (Arc::new(coverage), attachments))
+    }
+
+    fn attached(
+        nodes: Vec<Node>,
+        links: Vec<Link>,
+        sites: Vec<Site>,
+        (coverage, attachments): (Arc<Coverage>, Vec<Attachment>),
+    ) -> Self {
+        let devices = coverage.devices.iter().zip(&attachments);
+        let devices = devices.map(|(device, own)| (device.node, coverage.cells[own.cell].radio));
+        let routes = Routes::new(&nodes, &links, &Vec::from_iter(devices));
         let always_on = (0..nodes.len()).filter(|&at| nodes[at].always_on).map(NodeId::new);
-        let (always_on, routes) = (always_on.collect(), Routes::new(&nodes, &links));
         let traced = (0..links.len()).filter(|&at| links[at].trace.is_some()).map(LinkId::new);
         Self {
             hosts: OnceLock::new(),
             traced: traced.collect(),
-            always_on,
+            always_on: always_on.collect(),
+            coverage,
+            attachments,
             routes,
             nodes,
             links,
@@ -47,7 +78,41 @@ impl Topology {
     pub(crate) fn changed(&self, change: impl FnOnce(&mut [Node], &mut [Link])) -> Self {
         let (mut nodes, mut links) = (self.nodes.clone(), self.links.clone());
         change(&mut nodes, &mut links);
-        Self::new(nodes, links, self.sites.clone())
+        let radios = (Arc::clone(&self.coverage), self.attachments.clone());
+        Self::attached(nodes, links, self.sites.clone(), radios)
+    }
+
+    pub(crate) fn coverage(&self) -> &Arc<Coverage> {
+        &self.coverage
+    }
+
+    /// Of the device at this position.
+    pub(crate) fn attachment(&self, device: usize) -> Attachment {
+        self.attachments[device]
+    }
+
+    /// Changes no route but those of this device.
+    pub(crate) fn attach(&mut self, device: usize, attachment: Attachment) {
+        self.attachments[device] = attachment;
+        let radio = self.coverage.cells[attachment.cell].radio;
+        self.routes.attach(self.coverage.devices[device].node, radio, &self.links[radio.index()]);
+    }
+
+    /// The node or gateway whose radio a device's routes go through; `None` for a node that does not
+    /// move. While a device is out of range, it is the last that served it.
+    pub fn cell_of(&self, device: NodeId) -> Option<NodeId> {
+        Some(self.coverage.cells[self.attachments[self.coverage.device(device)?].cell].node)
+    }
+
+    /// Whether it is a device that is out of range, or in the gap of a handover.
+    pub(crate) fn is_offline(&self, node: NodeId) -> bool {
+        self.coverage.device(node).is_some_and(|device| !self.attachments[device].is_online)
+    }
+
+    /// Whether the cell at this position and its radio are up.
+    pub(crate) fn cell_works(&self, cell: usize) -> bool {
+        let cell = &self.coverage.cells[cell];
+        self.node(cell.node).up && self.link(cell.radio).up
     }
 
     /// The links that have a trace.
@@ -77,6 +142,8 @@ impl Topology {
             Element::Link(link) => {
                 self.links[link.index()].up = up;
                 self.routes.set_link(link, &self.links[link.index()], !up);
+                let devices = if self.link(link).is_radio() { self.attachments.len() } else { 0 };
+                (0..devices).for_each(|device| self.attach(device, self.attachments[device]));
             }
         }
     }
@@ -153,7 +220,7 @@ impl Topology {
         self.nodes().find(|&n| self.node(n).name == name)
     }
 
-    /// The link of that name. A site's LAN link has the name of its node.
+    /// The link of that name. A site's LAN link has the name of its node, and a radio is `mast.radio`.
     pub fn find_link(&self, name: &str) -> Option<LinkId> {
         self.links().find(|&l| self.link(l).name == name)
     }
@@ -194,10 +261,13 @@ impl Topology {
         [ends[side], ends[1 - side]]
     }
 
-    /// `north-3 → north`.
+    /// `north-3 → north`, or `devices → mast`.
     pub(crate) fn hop_name(&self, hop: Hop) -> String {
-        let [from, to] = self.ends(hop).map(|n| &self.node(n).name);
-        format!("{from} → {to}")
+        let mut names = self.ends(hop).map(|n| &*self.node(n).name);
+        if self.link(hop.link()).is_radio() {
+            names[usize::from(hop.is_back())] = "devices";
+        }
+        format!("{} → {}", names[0], names[1])
     }
 
     /// The one link of a node that has no other, in the direction that leaves it. Every route

@@ -66,6 +66,16 @@ quantity!(
     EnergyPerByte,
     &[(1e-9, " nJ/B"), (1e-6, " µJ/B"), (1.0, " J/B")]
 );
+quantity!(
+    /// A distance on the ground.
+    Metres,
+    &[(1.0, " m"), (1e3, " km")]
+);
+quantity!(
+    /// Metres per second.
+    Velocity,
+    &[(1.0, " m/s")]
+);
 
 /// Three significant digits under the largest prefix that leaves a whole part.
 fn with_prefix(value: f64, scales: &[(f64, &str)]) -> String {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Map;
 
 use super::fingerprint::fingerprint;
+use super::read::coverage::has_random_tracks;
 use super::read::events::{self, Stage};
 use super::read::settings::{self, PlacerSpec, Placers, Reconfigure, RunSettings};
 use super::read::topology::{self, IndexedTopology};
@@ -56,7 +57,8 @@ impl Point {
             fingerprint: fingerprint(&root, &run),
             objective: settings::objective(&root)?,
             pricing: pricing::read(root.get("pricing").or(topology.get("pricing")))?,
-            shared_network: (!topology.has_draws()).then(OnceLock::new),
+            shared_network: (!topology.has_draws() && !has_random_tracks(topology))
+                .then(OnceLock::new),
             run,
             root,
         })

@@ -6,6 +6,7 @@ use super::tree::options_of;
 use crate::input::keys::application::STREAM;
 use crate::input::keys::common::{COUNT, SPAN};
 use crate::input::keys::figures::figure_keys;
+use crate::input::keys::mobility::{MODEL, POINTS};
 use crate::input::keys::study::{RANGE, placer_keys};
 use crate::input::keys::{Bounds, Fallback, Key, Numeric, SCENARIO, Shape};
 use crate::placers::Registry;
@@ -76,6 +77,7 @@ fn of(shape: &Shape) -> Json {
             let stream = json!({ "anyOf": [of(&Shape::Text), of(&STREAM)] });
             json!({ "anyOf": [list(stream), of(&Shape::Named(&STREAM))] })
         }
+        Shape::Track => json!({ "anyOf": [of(&POINTS), of(&MODEL)] }),
         Shape::Changes => json!({ "type": "object" }),
         Shape::Placer => {
             let registry = Registry::new();

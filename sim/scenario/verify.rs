@@ -219,6 +219,9 @@ fn refuse_unused_topology_default(
         "link" => site.get("lan").is_some_and(|lan| lan.has(key)),
         _ => site.has(key),
     };
+    if kind == "radio" || kind == "link" && table.entries_of("nodes").any(|(_, n)| n.has("radio")) {
+        return Ok(());
+    }
     let section = format!("{kind}s");
     let is_gateway = |entry: &Value| entry.get("gateway").is_some_and(Value::flag);
     if table.entries_of(&section).all(|(_, entry)| entry.has(key) || is_gateway(entry))

@@ -54,6 +54,9 @@ impl Simulation {
         }
         if !self.has_ended() {
             self.settle();
+            if self.system.now == interval_end {
+                self.review_roaming();
+            }
         }
     }
 
@@ -66,7 +69,7 @@ impl Simulation {
             next_check,
             next_step,
         ];
-        self.system.run(due.into_iter().fold(until, Time::min));
+        self.run_past_handovers(due.into_iter().fold(until, Time::min));
         if let Some(monitor) = &mut self.monitor {
             monitor.advance(&self.system);
         }

@@ -24,6 +24,7 @@ impl Simulation {
             let due = self.timeline.take_due(self.system.now, &mut self.system.conditions);
             self.enact(due);
         }
+        self.roam();
         self.resume();
     }
 
@@ -43,7 +44,11 @@ impl Simulation {
             if *ends { conditions.end(*cause, actions) } else { conditions.begin(*cause, actions) }
         }
         let touched = conditions.update(&instance.topology);
-        let (rewired, mut felt) = (self.system.is_affected_by(&touched.elements), touched.load);
+        let System { conditions, roaming, now, .. } = &mut self.system;
+        roaming.notice(&touched.elements, &conditions.topology, *now);
+        let has_roamed = !touched.elements.is_empty() && !self.attach_devices().1.is_empty();
+        let rewired = has_roamed || self.system.is_affected_by(&touched.elements);
+        let mut felt = touched.load;
         if rewired {
             let elements = BTreeSet::from_iter(touched.elements);
             let in_use = |system: &System| system.wiring.uses(&elements, system.topology());
@@ -187,7 +192,7 @@ impl Simulation {
         network.recorder.start_cohort(*now, conditions.load());
     }
 
-    fn rewire(&mut self) {
+    pub(super) fn rewire(&mut self) {
         self.system.rewire();
         self.reconfigurations.update(&self.system.wiring, self.system.now);
     }

@@ -2,6 +2,7 @@
 
 mod barriers;
 mod changes;
+mod handovers;
 
 use std::fmt;
 use std::sync::Arc;
@@ -77,6 +78,9 @@ pub struct Simulation {
     /// `None` once it is certain that nothing changes in this run.
     series: Option<TimeSeries>,
     reconfigurations: ReconfigurationLog,
+    /// In the measured span; and whether any device has roamed in the open interval.
+    handovers: u64,
+    has_roamed: bool,
     /// The totals at the last observation.
     observed: Snapshot,
 }
@@ -104,6 +108,8 @@ impl Simulation {
             overloads: Overloads::default(),
             series: Some(TimeSeries::default()),
             reconfigurations: ReconfigurationLog::default(),
+            handovers: 0,
+            has_roamed: false,
             observed: Snapshot::default(),
             origin: Origin { instance, placement: placement.clone(), settings: settings.clone() },
         };
@@ -237,6 +243,7 @@ impl Simulation {
                 .supervisor
                 .as_ref()
                 .and_then(|own| own.skipped_share()),
+            handovers: self.handovers,
             overloads: self.overloads,
             lags,
             resources: self.meter.resources(&self.system, &instance, &series.resources),

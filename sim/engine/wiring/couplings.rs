@@ -94,23 +94,34 @@ impl Wiring {
                 && app.logical().is_first(to)
                 && app.logical().runs(app.stream(id).from)
         };
-        for first in app.streams().filter(is_first_of_nearest) {
-            let Stream { from, to, probability, .. } = *app.stream(first);
-            let distance = |replica| {
-                let [from, to] = [from, VertexId::new(replica)].map(|end| self.placement.node(end));
-                topology.remoteness(from, to)
-            };
-            let distances = Vec::from_iter(app.logical().siblings(to).map(distance));
-            let least = distances.iter().min();
-            let is_nearest = |&at: &usize| Some(&distances[at]) == least;
-            let among = Vec::from_iter((0..distances.len()).filter(is_nearest));
-            let shares = &mut self.probabilities[first.index()..][..distances.len()];
-            shares.fill(0.0);
-            let share = probability * distances.len() as f64 / among.len() as f64;
-            among.iter().for_each(|&at| shares[at] = share);
-            if let Some(outlet) = network.stations[from.index()].outlet_mut() {
-                outlet.confine(first.index(), among);
-            }
+        for first in Vec::from_iter(app.streams().filter(is_first_of_nearest)) {
+            self.choose_nearest(first, network, topology);
+        }
+    }
+
+    /// The same for one sender, by its stream to the first replica.
+    pub(super) fn choose_nearest(
+        &mut self,
+        first: StreamId,
+        network: &mut Network,
+        topology: &Topology,
+    ) {
+        let app = &self.instance.application;
+        let Stream { from, to, probability, .. } = *app.stream(first);
+        let distance = |replica| {
+            let [from, to] = [from, VertexId::new(replica)].map(|end| self.placement.node(end));
+            topology.remoteness(from, to)
+        };
+        let distances = Vec::from_iter(app.logical().siblings(to).map(distance));
+        let least = distances.iter().min();
+        let is_nearest = |&at: &usize| Some(&distances[at]) == least;
+        let among = Vec::from_iter((0..distances.len()).filter(is_nearest));
+        let shares = &mut self.probabilities[first.index()..][..distances.len()];
+        shares.fill(0.0);
+        let share = probability * distances.len() as f64 / among.len() as f64;
+        among.iter().for_each(|&at| shares[at] = share);
+        if let Some(outlet) = network.stations[from.index()].outlet_mut() {
+            outlet.confine(first.index(), among);
         }
     }
 }

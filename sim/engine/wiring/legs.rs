@@ -1,6 +1,8 @@
 //! Turns routes into legs, link stations and channels.
 
-use super::{Cargo, Connection, ConnectionState, Wiring, way_back};
+use std::collections::BTreeSet;
+
+use super::{Cargo, Connection, Wiring, way_back};
 use crate::engine::fifo::Fifo;
 use crate::engine::network::{Input, Leg, Network, Station, StationKind};
 use crate::engine::queue::Queue;
@@ -9,7 +11,7 @@ use crate::engine::variate::bounded;
 use crate::model::{Bytes, Hop, Time, Topology, VertexId};
 
 /// What goes over one route: a stream's messages or buffers, its credits, or an operator's state.
-struct RouteUse<'a> {
+pub(super) struct RouteUse<'a> {
     channel: usize,
     sender: VertexId,
     receiver: Option<VertexId>,
@@ -59,7 +61,8 @@ impl Wiring {
             let seed = self.seed.named("link").named(&link.name).named(&topology.hop_name(hop));
             let queue = Queue::new(link.service, seed);
             let index = network.stations.len();
-            let kind = StationKind::Link { queue, hop, latency: Time::NEVER, legs: Vec::new() };
+            let kind =
+                StationKind::Link { queue, hop, latency: bounded(link.latency), legs: Vec::new() };
             network.stations.push(Station::new(kind, index));
             index
         })
@@ -82,20 +85,16 @@ impl Wiring {
             station.inputs.clear();
             station.outputs.clear();
         }
-        let mut closed = Vec::new();
+        let mut closed = BTreeSet::new();
         for (index, connection) in self.connections.iter().enumerate() {
-            let ConnectionState::Open(route) = &connection.state else {
+            let Some(mut way) = self.route_use(index) else {
                 let runs = |&to: &VertexId| {
                     self.placement.runs(connection.sender) && self.placement.runs(to)
                 };
                 closed.extend(connection.receiver().filter(runs).map(|_| index));
                 continue;
             };
-            let Connection { sender, cargo, channel, size, chunks, first_leg, .. } = *connection;
-            let is_acknowledged = cargo == Cargo::Snapshots && !route.is_empty();
-            let receiver = connection.receiver().or(is_acknowledged.then_some(sender));
-            let route = &route[..];
-            let mut way = RouteUse { channel, sender, receiver, route, first_leg, size, chunks };
+            let RouteUse { sender, receiver, route, chunks, .. } = way;
             if let (Some(flink), Some(&Coupling::Buffered { channel: Some(channel), back, .. })) = (
                 self.instance.runtime.flink(),
                 network.tasks.streams.get(index).map(|s| &s.coupling),
@@ -117,7 +116,7 @@ impl Wiring {
             }
             self.join_passage(way, network, topology, now);
         }
-        self.closed = closed;
+        (self.closed, self.is_untidy) = (closed, false);
         self.pace_sources(network, topology);
         for station in &mut network.stations {
             station.inputs.sort_unstable();
@@ -127,7 +126,23 @@ impl Wiring {
         }
     }
 
-    fn join_passage(&self, way: RouteUse, network: &mut Network, topology: &Topology, now: Time) {
+    /// Of a connection that is open.
+    pub(super) fn route_use(&self, index: usize) -> Option<RouteUse<'_>> {
+        let connection @ &Connection { sender, cargo, channel, size, chunks, first_leg, .. } =
+            &self.connections[index];
+        let route = connection.state.route()?;
+        let is_acknowledged = cargo == Cargo::Snapshots && !route.is_empty();
+        let receiver = connection.receiver().or(is_acknowledged.then_some(sender));
+        Some(RouteUse { channel, sender, receiver, route, first_leg, size, chunks })
+    }
+
+    pub(super) fn join_passage(
+        &self,
+        way: RouteUse,
+        network: &mut Network,
+        topology: &Topology,
+        now: Time,
+    ) {
         let Network { stations, legs, .. } = network;
         let mut input = Input { channel: way.channel, from: way.sender.index(), delay: Time::ZERO };
         for (leg, hop) in (way.first_leg..).zip(way.route) {

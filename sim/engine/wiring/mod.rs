@@ -4,6 +4,7 @@
 //! receiver pauses, what it has in transit goes back to the sender, and is sent again.
 
 mod couplings;
+mod handover;
 mod legs;
 mod migration;
 mod pauses;
@@ -16,6 +17,7 @@ mod transfers;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use handover::Feed;
 pub use traffic::LegTraffic;
 
 use super::fifo::Fifo;
@@ -28,7 +30,8 @@ use crate::model::{
 #[derive(Clone, Debug, PartialEq)]
 enum ConnectionState {
     Open(Vec<Hop>),
-    /// Its receiver is paused, or it is cut and must lose nothing. Its messages wait at the sender.
+    /// Its receiver is paused, a device at either end is offline, or it is cut and must lose nothing.
+    /// Its messages wait at the sender.
     Held,
     /// Its receiver is down or out of reach, so its messages are lost.
     Cut,
@@ -125,7 +128,13 @@ pub struct Wiring {
     /// Each stream's, as the nearest replicas make them.
     probabilities: Vec<f64>,
     /// The streams that are held or cut.
-    closed: Vec<usize>,
+    closed: BTreeSet<usize>,
+    /// By device, the streams that cross its radio.
+    device_streams: Vec<Vec<usize>>,
+    /// The first of the legs that a stream has had for a route of this many hops, to be used again.
+    used_legs: BTreeMap<(usize, usize), usize>,
+    /// Whether stations list inputs and outputs that handovers have taken from them.
+    is_untidy: bool,
     link_stations: BTreeMap<Hop, usize>,
     /// Routes that go from one station to the same next one share a channel, which saves merging.
     shared_channels: BTreeMap<(usize, usize), usize>,
@@ -165,7 +174,10 @@ impl Wiring {
             frozen: BTreeSet::new(),
             overloaded: BTreeSet::new(),
             stale: BTreeSet::new(),
-            closed: Vec::new(),
+            closed: BTreeSet::new(),
+            device_streams: Vec::new(),
+            used_legs: BTreeMap::new(),
+            is_untidy: false,
             link_stations: BTreeMap::new(),
             shared_channels: BTreeMap::new(),
             seed,
@@ -211,10 +223,15 @@ impl Wiring {
             // A task that starts afresh has forgotten what its streams have under way.
             let mut ends = connection.receiver().into_iter().flat_map(|to| [connection.sender, to]);
             let forgotten = !network.tasks.is_empty() && ends.any(|end| afresh.contains(&end));
-            if self.stale.remove(&index) || forgotten || state != connection.state {
+            let is_stale = self.stale.remove(&index);
+            if is_stale || forgotten || state != connection.state {
+                if !is_stale {
+                    self.keep_arrived_chunks(index, network, topology, now);
+                }
                 self.switch(index, state, network, topology, now);
             }
         }
+        self.list_device_streams(topology);
         self.find_nearest(network, topology);
         self.carry_queues(network, now);
         self.join_stations(network, topology, now);
@@ -256,18 +273,25 @@ impl Wiring {
     /// Empties cut streams, and trims held ones to the backlog limit unless they hold their sender
     /// back. Nothing leaves either until the next rewiring, so how often this is done changes no result.
     pub fn sweep(&self, network: &mut Network) {
-        for &index in &self.closed {
-            let (connection, channel) = (&self.connections[index], &mut network.channels[index]);
-            let Some(receiver) = connection.receiver().map(VertexId::index) else { continue };
-            if connection.state == ConnectionState::Cut {
-                network.recorder.lose(receiver, channel.truncate(0).messages());
-            } else if !network.tasks.streams.get(index).is_some_and(Handover::ties_its_ends)
-                && let Some(queue) = network.stations[receiver].queue_mut()
-            {
-                let excess = channel.truncate(network.max_backlog);
-                queue.totals.dropped += excess.len() as u64;
-                network.recorder.drop(receiver, excess.messages());
-            }
+        self.closed.iter().for_each(|&index| self.sweep_stream(index, network));
+    }
+
+    fn sweep_stream(&self, index: usize, network: &mut Network) {
+        let (connection, channel) = (&self.connections[index], &mut network.channels[index]);
+        let Some(receiver) = connection.receiver().map(VertexId::index) else { return };
+        if connection.state == ConnectionState::Cut {
+            return network.recorder.lose(receiver, channel.truncate(0).messages());
+        }
+        if channel.len() <= network.max_backlog {
+            return;
+        }
+        let queue = network.stations[receiver].queue_mut();
+        let keeps_all = network.tasks.streams.get(index).is_some_and(Handover::ties_its_ends)
+            || queue.is_none() && network.tasks.is_protected;
+        if !keeps_all {
+            let excess = channel.truncate(network.max_backlog);
+            queue.into_iter().for_each(|queue| queue.totals.dropped += excess.len() as u64);
+            network.recorder.drop(receiver, excess.messages());
         }
     }
 }

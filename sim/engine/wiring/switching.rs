@@ -30,6 +30,7 @@ impl Wiring {
         };
         let mut route = Vec::new();
         match ends {
+            Some(ends) if Self::is_out_of_touch(ends, topology) => ConnectionState::Held,
             Some([from, to]) if topology.node(to).up && topology.route(from, to, &mut route) => {
                 ConnectionState::Open(route)
             }
@@ -50,6 +51,9 @@ impl Wiring {
         let from = self.placement.node(sender);
         let to = self.moving.get(&receiver).copied().unwrap_or(self.placement.node(receiver));
         let [sends, receives] = [from, to].map(|node| topology.node(node).up);
+        if Self::is_out_of_touch([from, to], topology) {
+            return ConnectionState::Held;
+        }
         let mut route = Vec::new();
         let is_joined = receives && topology.route(from, to, &mut route);
         if self.keeps_all(index) {
@@ -91,9 +95,12 @@ impl Wiring {
         if let Some(receiver) = receiver.filter(|_| !sends && !keeps_all) {
             network.recorder.lose(receiver.index(), recalled.truncate(0).messages());
         }
-        let leg = network.legs.len();
+        let mut leg = network.legs.len();
         if let ConnectionState::Open(route) = &state {
             self.lay(index, (route, receiver), network, topology);
+            if receiver.is_some() && !self.device_streams.is_empty() && network.tasks.is_empty() {
+                leg = self.recycle(index, leg, network);
+            }
             let outlet =
                 network.stations[sender.index()].outlet_mut().filter(|_| receiver.is_some());
             outlet.into_iter().for_each(|outlet| outlet.reroute(index, leg as u32));
@@ -106,6 +113,35 @@ impl Wiring {
             Some(_) if network.tasks.is_empty() => {}
             Some(_) => self.couple(index, network, topology, now),
             None => self.send_state(index, network, topology, now),
+        }
+    }
+
+    /// Moves the legs just laid from `first` on to those that the stream has had before, so that
+    /// handovers take no memory. Their counts go on. Gives the first.
+    fn recycle(&mut self, stream: usize, first: usize, network: &mut Network) -> usize {
+        let used = *self.used_legs.entry((stream, network.legs.len() - first)).or_insert(first);
+        if used != first {
+            for (at, new) in (used..).zip(network.legs.split_off(first)) {
+                network.legs[at].channel = new.channel;
+            }
+        }
+        used
+    }
+
+    /// State that crosses a radio goes on from where it was, since a handover loses nothing.
+    pub(super) fn keep_arrived_chunks(
+        &mut self,
+        index: usize,
+        network: &Network,
+        topology: &Topology,
+        now: Time,
+    ) {
+        let connection = &mut self.connections[index];
+        if let Cargo::State(Some(ends)) = connection.cargo
+            && ends.into_iter().any(|end| topology.cell_of(end).is_some())
+        {
+            let arrived = network.channels[connection.arrival].count_before(now) as u32;
+            connection.chunks = connection.chunks.saturating_sub(arrived).max(1);
         }
     }
 

@@ -10,6 +10,7 @@ use crate::model::{Bytes, Element, Hop, NodeId, StreamId, Topology, TotalRates, 
 
 /// What one connection has sent over one link since its route was laid.
 pub struct LegTraffic {
+    pub connection: usize,
     pub leg: usize,
     pub hop: Hop,
     /// Or chunks of state.
@@ -175,15 +176,20 @@ impl Wiring {
         buffered.chain(network.tasks.messages())
     }
 
-    /// Reports each leg of each open route.
+    pub fn connections(&self) -> std::ops::Range<usize> {
+        0..self.connections.len()
+    }
+
+    /// Reports each leg of those of these connections that are open.
     pub fn for_each_leg(
         &self,
+        connections: impl Iterator<Item = usize>,
         network: &Network,
         topology: &Topology,
         mut report: impl FnMut(LegTraffic),
     ) {
         let in_cloud = |vertex| topology.is_cloud(self.placement.node(vertex));
-        for (index, connection) in self.connections.iter().enumerate() {
+        for (index, connection) in connections.map(|index| (index, &self.connections[index])) {
             let Connection { ref state, sender, size, first_leg, .. } = *connection;
             let ConnectionState::Open(route) = state else { continue };
             let crosses = connection
@@ -196,7 +202,7 @@ impl Wiring {
                     false => Carried { messages, surplus },
                 };
                 let billed = crosses && leg + 1 == first_leg + route.len();
-                report(LegTraffic { leg, hop, carried, size, billed });
+                report(LegTraffic { connection: index, leg, hop, carried, size, billed });
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Ends a run that passes its limits in a way that could not be foreseen.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::excess::Excess;
@@ -22,14 +23,16 @@ pub struct Guard {
     /// Since the measured span ended: the messages handled until then, and the work of stops.
     handled_at_end: Option<u64>,
     stops: f64,
+    /// The work of following the devices.
+    roaming: f64,
     /// Shared, so that it can be read once the simulation is gone.
     pub excess: Arc<OnceLock<Excess>>,
 }
 
 impl Guard {
     pub fn new(allowance: Allowance) -> Self {
-        let (rate, credit, handled_at_end, stops, excess) = Default::default();
-        Self { allowance, rate, credit, handled_at_end, stops, excess }
+        let (rate, credit, handled_at_end, stops, roaming, excess) = Default::default();
+        Self { allowance, rate, credit, handled_at_end, stops, roaming, excess }
     }
 
     /// Takes in what all streams carry from now on.
@@ -45,18 +48,35 @@ impl Guard {
         }
     }
 
-    /// Takes in the time from `since` to `now`.
-    pub fn look(&mut self, app: &Application, network: &Network, since: Time, now: Time) {
+    /// Takes in what devices have done. Where they go is known only as the run goes on.
+    pub fn count_roaming(&mut self, work: f64) {
+        self.roaming += work;
+        let limit = self.allowance.extra_work;
+        if self.roaming > limit {
+            self.excess.get_or_init(|| Excess::in_stops("mobility", self.roaming, limit));
+        }
+    }
+
+    /// Takes in a span of time. A stop for a handover has been counted already.
+    pub fn look(
+        &mut self,
+        app: &Application,
+        network: &Network,
+        span: Range<Time>,
+        is_handover: bool,
+    ) {
+        let Range { start: since, end: now } = span;
         let end = network.recorder.measured.end;
         self.credit -= self.rate * (now - since).seconds().0;
-        if self.credit < 1.0 {
+        let is_due = self.credit < 1.0;
+        if is_due {
             self.credit = self.allowance.stored * SHARE_PER_COUNT;
             let pile = stored(app, network);
             if pile.messages > self.allowance.stored {
                 self.excess.get_or_init(|| Excess::in_memory(app, pile, self.allowance.stored));
             }
         }
-        if now > end {
+        if now > end && (is_due || !is_handover) {
             let handled = handled(app, network);
             self.stops += stops::per_change(app);
             let work = (handled - *self.handled_at_end.get_or_insert(handled)) as f64 + self.stops;

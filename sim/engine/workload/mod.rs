@@ -21,7 +21,7 @@ pub use guard::Guard;
 use loads::LoadPlayer;
 pub use pile::{Pile, PileKind};
 pub use speeds::Speeds;
-pub use stops::per_plan;
+pub use stops::{of_roaming, per_plan};
 
 use super::overrides::Dial;
 use super::settings::FIRST_WAIT;

@@ -31,6 +31,12 @@ pub fn per_plan(instance: &Instance) -> f64 {
     PER_PLAN * size(application) + (topology.nodes().len() + topology.links().len()) as f64
 }
 
+/// The work of choosing among so many cells for some devices, and of laying `streams` anew: all,
+/// if that is `None`.
+pub fn of_roaming(app: &Application, [devices, cells]: [usize; 2], streams: Option<usize>) -> f64 {
+    PER_CHANGE * (devices * cells) as f64 + PER_REWIRING * streams.map_or(size(app), |n| n as f64)
+}
+
 /// Failures and returns per second.
 fn failure_rate(instance: &Instance) -> f64 {
     let cycles = instance.timeline.failures.iter();
@@ -47,7 +53,8 @@ pub fn of_rewirings(instance: &Instance, duration: f64) -> f64 {
 /// The work of the checkpoints in so many seconds: their barriers, and their chunks on a link or two.
 pub fn of_checkpoints(instance: &Instance, seconds: f64) -> Option<(&'static str, f64)> {
     let (app, every) = (&instance.application, instance.recovery.checkpoints?.every);
-    let chunks = app.operators().iter().map(|&v| f64::from(Chunks::of(app.snapshot_size(v)).count));
+    let chunks =
+        app.operators().iter().map(|&v| f64::from(Chunks::of_snapshot(app.snapshot_size(v)).count));
     let each = PER_PLAN * size(app) + PER_CHANGE * chunks.sum::<f64>();
     Some(("recovery.checkpoint_every", seconds / every.0 * each))
 }

@@ -9,6 +9,7 @@ mod binding;
 pub mod common;
 mod figure_names;
 pub mod figures;
+pub mod mobility;
 #[cfg(test)]
 mod reference;
 pub mod runtime;

@@ -1,7 +1,7 @@
 //! Writes the tables of `docs/scenarios.md` from the rows.
 
 use super::{FIGURES, Fallback, Key, SCENARIO, Shape};
-use super::{application, figures, runtime, study, topology};
+use super::{application, figures, mobility, runtime, study, topology};
 use crate::manual;
 
 /// Each table of the page, with the heading of its first column. A key that is in none of them is
@@ -17,8 +17,11 @@ fn tables() -> Vec<(&'static str, Vec<Key>)> {
         ("Sink key", application::SINK_KEYS.into()),
         ("Generator key", application::GENERATE.into()),
         ("Topology key", topology::TOPOLOGY.into()),
-        ("Node key", [topology::NODE_KEYS, topology::LONE_NODE].concat()),
+        ("Node key", [topology::NODE_KEYS, topology::LONE_NODE, topology::SITUATION].concat()),
+        ("Point key", of(mobility::POINT)),
+        ("Mobility key", of(mobility::MODEL)),
         ("Site key", topology::SITE.into()),
+        ("Radio key", topology::CELL.into()),
         ("Link key", [topology::ENDS, topology::LINK_KEYS].concat()),
         ("Pricing key", topology::PRICES.into()),
         ("Runtime key", of(runtime::RUNTIME)),

@@ -30,6 +30,8 @@ pub enum Shape {
     /// A table that may come from a file.
     File(FileType, &'static Shape),
     Streams,
+    /// A `mobility`: points, a model, or a file.
+    Track,
     /// The `set` of an event.
     Changes,
     /// A table with the options of the placer that it names.

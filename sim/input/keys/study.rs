@@ -92,6 +92,7 @@ pub const RECONFIGURE: &[Key] = &[
     ),
     key("every", Number(SPAN), "Trigger: an interval"),
     key("on_failure", Flag, "Trigger: something fails or returns").default("false"),
+    key("on_handover", Flag, "Trigger: a device [changes its cell](mobility.md#following-a-device)").default("false"),
     key("latency_above", Number(SPAN), "Trigger: recent mean latency is above this"),
     key(
         "min_delivered_per_path",

@@ -2,6 +2,7 @@
 
 use super::binding::{Binding, field, keys_of};
 use super::common::{ABOUT, SERVICE, SIZE, SPEED, TIME};
+use super::mobility::POSITION;
 use super::shape::Shape::{
     self, Drawn, Either, File, Flag, List, Named, Number, Pair, Table, Text, Word,
 };
@@ -18,8 +19,12 @@ const BLOCK: Shape = Number(quantity(Dimension::Size, 1.0, 1e18));
 const BITS_PER_S: Shape = Drawn(quantity(Dimension::Bandwidth, 1.0, Bandwidth::LIMIT.0));
 
 pub const TOPOLOGY: &[Key] = &[
-    key("nodes", Named(&Table(&[NODE_KEYS, LONE_NODE])), "Single computers"),
-    key("sites", Named(&Table(&[NODE_KEYS, SITE])), "Equal nodes on a LAN, around a gateway"),
+    key("nodes", Named(&Table(&[NODE_KEYS, LONE_NODE, SITUATION])), "Single computers"),
+    key(
+        "sites",
+        Named(&Table(&[NODE_KEYS, SITE, SITUATION])),
+        "Equal nodes on a LAN, around a gateway",
+    ),
     key("links", Named(&Table(&[LINK_KEYS, ENDS])), "Full-duplex links"),
     key("defaults", Table(&[ELEMENTS]), "The keys that nodes, sites and links leave out"),
     key("pricing", PRICING, "[Cloud prices](#pricing)").default("azure"),
@@ -30,6 +35,7 @@ pub const SECTION: Shape = Table(&[ABOUT, TOPOLOGY]);
 const ELEMENTS: &[Key] = &[
     key("node", Table(&[NODE_KEYS]), "For every node, in a site or not"),
     key("link", Table(&[LINK_KEYS]), "For every link, in a LAN or not"),
+    key("radio", RADIO, "For every `radio`, before those for every link"),
 ];
 
 pub const NODE: &[Binding<Node>] = &[
@@ -50,8 +56,33 @@ pub const NODE: &[Binding<Node>] = &[
 pub const NODE_KEYS: &[Key] = keys_of!(NODE);
 
 /// What only a node outside any site can have.
-pub const LONE_NODE: &[Key] =
-    &[key("gateway", Flag, "`true` only forwards, and needs no `cpu`").default("false")];
+pub const LONE_NODE: &[Key] = &[
+    key("gateway", Flag, "`true` only forwards, and needs no `cpu`").default("false"),
+    key(
+        "mobility",
+        Shape::Track,
+        "Makes it a [device](mobility.md#tracks): a list of points, a CSV file of them, or a table",
+    ),
+];
+
+/// What a node outside any site has, or a site's gateway.
+pub const SITUATION: &[Key] = &[
+    key("position", Table(&[POSITION]), "Where it stands: `x` and `y`, or `lat` and `lon`"),
+    key(
+        "radio",
+        RADIO,
+        "Makes it a [cell](mobility.md#cells), with the link keys from `bandwidth` down. `bandwidth_back` is towards the devices",
+    ),
+];
+
+const RADIO: Shape = Table(&[LINK_KEYS, CELL]);
+
+pub const CELL: &[Key] = &[
+    key("range", Drawn(quantity(Dimension::Distance, 0.0, 1e8)), "How far it reaches")
+        .otherwise("unlimited"),
+    key("handover", Drawn(TIME), "How long a device that changes to it is cut off").default("0 s"),
+    key("wan", Flag, "Whether the radio's bytes count as WAN traffic").default("true"),
+];
 
 pub const SITE: &[Key] = &[
     key("nodes", Drawn(whole(1.0, MAX_NODES as f64)), "How many nodes").required(),

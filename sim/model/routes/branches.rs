@@ -19,7 +19,7 @@ pub struct Branches(Vec<Access>);
 
 impl Branches {
     /// Takes leaves off until there are none. Of a network without cycles, one node remains.
-    pub fn new(nodes: &[Node], links: &[Link]) -> Self {
+    pub fn new(nodes: &[Node], links: &[Link], devices: &[(NodeId, LinkId)]) -> Self {
         let loose = |node: &Node| Access {
             parent: None,
             depth: 0,
@@ -28,7 +28,7 @@ impl Branches {
             forwards: node.up,
         };
         let mut access: Vec<_> = nodes.iter().map(loose).collect();
-        let mut left = Degrees::new(nodes.len(), links, |_| true);
+        let mut left = Degrees::new(nodes.len(), links, |link| !link.is_radio());
         let mut leaves: Vec<_> =
             (0..nodes.len()).map(NodeId::new).filter(|&node| left.of(node) == 1).collect();
         let mut next = 0;
@@ -42,6 +42,9 @@ impl Branches {
                 leaves.push(parent);
             }
         }
+        for &(device, radio) in devices {
+            access[device.index()].parent = Some((radio.hop(0), links[radio.index()].ends[0]));
+        }
         for (own, place) in access.iter_mut().filter(|own| own.parent.is_none()).zip(0..) {
             own.anchor = place;
         }
@@ -51,7 +54,17 @@ impl Branches {
                 (access[leaf].depth, access[leaf].anchor) = (depth + 1, anchor);
             }
         }
-        Self(access)
+        let mut branches = Self(access);
+        devices.iter().for_each(|&(device, id)| branches.attach(device, id, &links[id.index()]));
+        branches
+    }
+
+    /// Nothing hangs from a device, so no other node's way changes.
+    pub fn attach(&mut self, device: NodeId, id: LinkId, radio: &Link) {
+        let Access { depth, anchor, .. } = self.0[radio.ends[0].index()];
+        let own = &mut self.0[device.index()];
+        let parent = Some((id.hop(0), radio.ends[0]));
+        *own = Access { parent, depth: depth + 1, anchor, hop_works: radio.up, ..*own };
     }
 
     /// The nodes of the mesh are numbered from zero, by rising index.

@@ -76,7 +76,7 @@ impl Mesh {
         let forwards: Vec<_> = members.map(|(_, node)| node.up).collect();
         let mut neighbours = vec![Vec::new(); forwards.len()];
         let links = links.iter().enumerate().map(|(index, link)| {
-            let ends = [place(link.ends[0])?, place(link.ends[1])?];
+            let ends = [place(link.ends[0]).filter(|_| !link.is_radio())?, place(link.ends[1])?];
             for side in [0, 1] {
                 let hop = LinkId::new(index).hop(side);
                 neighbours[ends[side] as usize].push((hop, ends[1 - side]));

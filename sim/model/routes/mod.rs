@@ -33,11 +33,13 @@ pub(super) struct Routes {
 }
 
 impl Routes {
-    pub fn new(nodes: &[Node], links: &[Link]) -> Self {
-        let branches = Branches::new(nodes, links);
+    /// Each of the `devices` hangs from a cell's radio.
+    pub fn new(nodes: &[Node], links: &[Link], devices: &[(NodeId, LinkId)]) -> Self {
+        let branches = Branches::new(nodes, links, devices);
         let mesh = Mesh::new(nodes, links, |node| branches.place_in_mesh(node));
         Self {
             trees: TreeCache::new(mesh.size(), CACHE_BYTES),
+            // A radio counts twice at its cell, which is no leaf while devices may hang from it.
             working: Degrees::new(nodes.len(), links, |link| link.up),
             touched: Vec::new(),
             branches,
@@ -60,6 +62,10 @@ impl Routes {
         hops.clear();
         let cross = |from, to, hops: &mut _| self.trees.cross(&self.mesh, from, to, hops);
         self.branches.join(from, to, hops, cross)
+    }
+
+    pub fn attach(&mut self, device: NodeId, id: LinkId, radio: &Link) {
+        self.branches.attach(device, id, radio);
     }
 
     /// Takes in that a node has failed or returned.

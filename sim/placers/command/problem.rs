@@ -168,7 +168,7 @@ fn stream(instance: &Instance, id: StreamId) -> Value {
 
 fn node(topology: &Topology, id: NodeId) -> Value {
     let node = topology.node(id);
-    json!({
+    let mut fields = json!({
         "name": node.name,
         "tier": node.tier.name(),
         "site": node.site.map(|site| &topology.sites()[site].name),
@@ -187,7 +187,11 @@ fn node(topology: &Topology, id: NodeId) -> Value {
         "busy_power_w": node.busy_power.0,
         "usd_per_month": node.usd_per_month,
         "always_on": node.always_on,
-    })
+    });
+    if let Some(cell) = topology.cell_of(id) {
+        fields["cell"] = name(topology, cell).into();
+    }
+    fields
 }
 
 fn link(topology: &Topology, id: LinkId) -> Value {

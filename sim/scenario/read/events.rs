@@ -3,7 +3,7 @@
 use super::application::refuse_burst;
 use super::fields::Fields;
 use super::places::{Meaning, Places};
-use super::topology::{IndexedTopology, refuse_implied};
+use super::topology::{IndexedTopology, radio_name, refuse_implied};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::model::{
@@ -176,10 +176,17 @@ impl Stage<'_> {
                     site.nodes.iter().filter_map(|&node| links.get(&topology.node(node).name));
                 Ok(lan.map(|&link| of_link(key, link)).collect())
             }
+            ["topology", "nodes" | "sites", name, "radio", key] if LINK_CHANGES.contains(&key) => {
+                let cells = topology.coverage().cells.iter().map(|c| &*topology.node(c.node).name);
+                match links.get(&radio_name(name)) {
+                    Some(&link) => Ok(vec![of_link(key, link)]),
+                    None => Err(unknown("cell", name).suggest(name, cells)),
+                }
+            }
             _ => Err(value.key_error(format!("an event cannot set `{key}`")).help(
                 "it can set application.sources.NAME.rate, application.operators.NAME.selectivity, \
-                 and the latency, bandwidth or bandwidth_back of topology.links.NAME or \
-                 topology.sites.NAME.lan",
+                 and the latency, bandwidth or bandwidth_back of topology.links.NAME, \
+                 topology.sites.NAME.lan or topology.nodes.NAME.radio",
             )),
         }
     }

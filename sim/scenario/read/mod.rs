@@ -5,6 +5,7 @@
 
 pub(super) mod application;
 mod combining;
+pub(super) mod coverage;
 pub(super) mod events;
 mod fields;
 mod generate;

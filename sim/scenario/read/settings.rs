@@ -318,14 +318,15 @@ pub fn reconfigure(root: &Value, run: &mut Settings) -> Result<Option<Reconfigur
         at: at.into_iter().map(Seconds).collect(),
         every: time("every"),
         on_failure: table.get("on_failure").is_some_and(Value::flag),
+        on_handover: table.get("on_handover").is_some_and(Value::flag),
         min_delivered_per_path: table.whole_at("min_delivered_per_path"),
         latency_above: time("latency_above"),
         ..never.clone()
     };
-    if triggers == never && !table.has("on_failure") {
+    if triggers == never && !table.has("on_failure") && !table.has("on_handover") {
         let error = table.key_error("`reconfigure` never plans, because it has no trigger");
         return Err(error
-            .help("add `at`, `every`, `on_failure`, `min_delivered_per_path` or `latency_above`"));
+            .help("add `at`, `every`, `on_failure`, `on_handover`, `min_delivered_per_path` or `latency_above`"));
     }
     let max_stretch = table.number_at("max_stretch").unwrap_or(never.max_stretch);
     let duration = run.duration * max_stretch;

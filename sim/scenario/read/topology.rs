@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::coverage::{self, Situated};
 use super::fields::Fields;
 use crate::input::Diagnostic;
 use crate::input::keys::topology::{LINK, NODE};
@@ -15,6 +16,7 @@ use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Data, TraceData, Value};
 
 pub const TIERS: [Tier; 3] = [Tier::Edge, Tier::Fog, Tier::Cloud];
+const SITUATED: [&str; 3] = ["position", "radio", "mobility"];
 
 /// A topology with an index of its names.
 #[derive(Debug)]
@@ -68,6 +70,8 @@ pub fn read(table: &Value, draws: Seed) -> Result<IndexedTopology, Diagnostic> {
     for (name, link) in plain("links") {
         builder.add_link(name, link)?;
     }
+    let situated = builder.add_radios(plain("nodes").chain(table.entries_of("sites")))?;
+    let coverage = coverage::read(&situated, draws)?;
     let TopologyBuilder { nodes, links, sites, .. } = builder;
     if nodes.values().all(|node| node.gateway) {
         return Err(table
@@ -77,10 +81,11 @@ pub fn read(table: &Value, draws: Seed) -> Result<IndexedTopology, Diagnostic> {
     Ok(IndexedTopology {
         nodes: nodes.keys().cloned().zip((0..).map(NodeId::new)).collect(),
         links: links.keys().cloned().zip((0..).map(LinkId::new)).collect(),
-        topology: Arc::new(Topology::new(
+        topology: Arc::new(Topology::with_cells(
             nodes.into_values().collect(),
             links.into_values().collect(),
             sites,
+            coverage,
         )),
     })
 }
@@ -137,6 +142,12 @@ impl<'a> TopologyBuilder<'a> {
                     key.key_error(format!("`{name}` is a node of a site, and its LAN link"));
                 return Err(error.help("give this another name"));
             }
+            if let Some(key) = SITUATED.iter().find_map(|key| node?.get(key)) {
+                let error = key.key_error(format!("`{name}` is a node of a site, and stays in it"));
+                return Err(error.help(
+                    "give the site its `position` and `radio`; a device is a node of its own",
+                ));
+            }
             let fields = Fields::new("node", &name, site, self.draws).from([
                 node,
                 Some(site),
@@ -176,6 +187,11 @@ impl<'a> TopologyBuilder<'a> {
                 let error = value.error(format!("no node or site is called `{name}`"));
                 error.suggest(name, self.nodes.keys().map(String::as_str))
             })?);
+            if self.table.get("nodes").and_then(|nodes| nodes.get(name)?.get("mobility")).is_some()
+            {
+                let error = value.error(format!("`{name}` moves, so it has no link of its own"));
+                return Err(error.help("remove this link; a device uses the `radio` of its cell"));
+            }
         }
         let [a, b] = ends.map(|end| &self.nodes[end.index()]);
         if ends[0] == ends[1] {
@@ -187,6 +203,32 @@ impl<'a> TopologyBuilder<'a> {
         self.links.insert(name.into(), read_link(name, ends, wan, &fields)?);
         Ok(())
     }
+
+    /// Of these nodes and sites. Gives those that are anywhere.
+    fn add_radios(
+        &mut self,
+        entries: impl Iterator<Item = (&'a str, &'a Value)>,
+    ) -> Result<Vec<Situated<'a>>, Diagnostic> {
+        let mut all = Vec::new();
+        for (name, table) in entries.filter(|(_, own)| SITUATED.iter().any(|key| own.has(key))) {
+            let Some(node) = self.nodes.get_index_of(name).map(NodeId::new) else { continue };
+            let mut radio = None;
+            if let Some(own) = table.get("radio") {
+                let layers = [Some(own), self.default("radio"), self.default("link")];
+                let fields = Fields::new("the radio of", name, own, self.draws).from(layers);
+                let link = read_link(&radio_name(name), [node; 2], true, &fields)?;
+                radio =
+                    Some((LinkId::new(self.links.insert_full(link.name.clone(), link).0), fields));
+            }
+            all.push(Situated { name, node, table, radio });
+        }
+        Ok(all)
+    }
+}
+
+/// No name that a user gives has a dot.
+pub fn radio_name(cell: &str) -> String {
+    format!("{cell}.radio")
 }
 
 fn gateway_node(name: &str, tier: Tier) -> Node {

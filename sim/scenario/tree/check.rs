@@ -7,6 +7,7 @@ use super::{Data, Entries, Value, flatten, parse, streams};
 use crate::input::keys::application::STREAM;
 use crate::input::keys::common::{COUNT, SPAN};
 use crate::input::keys::figures::figure_keys;
+use crate::input::keys::mobility::{MODEL, POINT};
 use crate::input::keys::study::placer_keys;
 use crate::input::keys::{Bounds, CHANGES, FileType, Key, SCENARIO, Shape};
 use crate::input::quantity::{self, Dimension};
@@ -81,6 +82,11 @@ impl Checker<'_> {
             Shape::File(FileType::Trace, table) => trace(&self.shaped(value, table)?),
             Shape::File(_, table) => self.shaped(value, table),
             Shape::Streams => self.list(&streams::one_by_one(value)?, &STREAM),
+            Shape::Track if value.list().is_some() => self.list(value, &POINT),
+            Shape::Track if value.entries().any(|(key, _)| POINT.keys().any(|own| own.name == key)) => {
+                self.list(&value.with_list(vec![value.clone()]), &POINT)
+            }
+            Shape::Track => self.shaped(value, &MODEL),
             Shape::Changes => self.changes(value),
             Shape::Placer => self.placer(value),
             Shape::Figures => self.table(value, &[&figure_keys()]),

@@ -42,6 +42,13 @@ pub fn check(deployable: &Deployable<'_>) -> Result<(), Diagnostic> {
     if !(instance.timeline.events.is_empty() && instance.timeline.failures.is_empty()) {
         return refuse("events", "events or failures", "leave them out, with --set 'events={}'");
     }
+    if !instance.topology.coverage().devices.is_empty() {
+        return refuse(
+            "topology.nodes",
+            "devices with `mobility`",
+            "give each a link in its place",
+        );
+    }
     if instance.is_dynamic() {
         return refuse("", "a source or link with a `trace`", "give it a fixed rate or bandwidth");
     }
