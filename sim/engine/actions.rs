@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::plan::Plan;
 use super::system::System;
+use super::tenants::newcomers;
 use super::{Settings, action_limits};
 use crate::model::wording::{count, some_of};
 use crate::model::{
@@ -33,6 +34,8 @@ pub fn check(system: &System, settings: &Settings, actions: &[Action]) -> Result
         let checked = match *action {
             Action::Move(operator, node) => check_move(system, &outlook, operator, node),
             Action::Scale(operator, ref nodes) => check_scale(system, &outlook, operator, nodes),
+            Action::Admit(_) if actions.len() > 1 => Err("apply that by itself".into()),
+            Action::Admit(ref nodes) => check_admission(system, &outlook, nodes),
             _ => check_value(instance, action),
         };
         checked.map_err(|why| ActionError(format!("cannot {}: {why}", describe(instance, action))))
@@ -66,6 +69,11 @@ impl Outlook {
                 memory.entry(node).or_default().0 += app.footprint(operator).0;
             }
         }
+        if let [Action::Admit(nodes)] = actions {
+            nodes
+                .iter()
+                .for_each(|&(v, node)| memory.entry(node).or_default().0 += app.footprint(v).0);
+        }
         Self { up: up.collect(), plan, memory }
     }
 }
@@ -77,6 +85,9 @@ fn belongs_to(instance: &Instance, action: &Action) -> bool {
     match *action {
         Action::Move(operator, to) => vertex(operator) && node(to),
         Action::Scale(operator, ref nodes) => vertex(operator) && nodes.iter().copied().all(node),
+        Action::Admit(ref nodes) => {
+            nodes.iter().all(|&(operator, to)| vertex(operator) && node(to))
+        }
         Action::SetRate(id, _) | Action::SetSelectivity(id, _) => vertex(id),
         Action::SetLatency(id, _)
         | Action::SetBandwidth(id, _)
@@ -108,7 +119,11 @@ fn check_value(instance: &Instance, action: &Action) -> Result<(), String> {
         Action::SetBandwidth(_, Bandwidth(bits)) | Action::SetBandwidthBack(_, Bandwidth(bits)) => {
             within(bits, 1.0..=Bandwidth::LIMIT.0, " bps")
         }
-        Action::Move(..) | Action::Scale(..) | Action::Fail(_) | Action::Restore(_) => Ok(()),
+        Action::Move(..)
+        | Action::Scale(..)
+        | Action::Admit(_)
+        | Action::Fail(_)
+        | Action::Restore(_) => Ok(()),
     }
 }
 
@@ -123,6 +138,7 @@ fn check_move(
     if instance.application.operator(operator).is_none() {
         return Err("sources and sinks stay where they are pinned".into());
     }
+    check_presence(system, operator)?;
     if outlook.plan.destination(system, operator).is_none() {
         return Err("that replica does not run; scale its operator".into());
     }
@@ -149,6 +165,7 @@ fn check_scale(
 ) -> Result<(), String> {
     let (app, placement) = (&system.instance.application, &system.wiring.placement);
     let (graph, most) = (app.logical(), app.max_replicas(operator));
+    check_presence(system, operator)?;
     if app.operator(operator).is_none() {
         return Err("only an operator has replicas".into());
     } else if !(1..=most).contains(&nodes.len()) {
@@ -166,6 +183,36 @@ fn check_scale(
             true => Ok(()),
             false => check_host(system, outlook, replica, to),
         }
+    })
+}
+
+fn check_presence(system: &System, vertex: VertexId) -> Result<(), String> {
+    match system.wiring.placement.absent().binary_search(&vertex) {
+        Ok(_) => Err("no live source feeds it".into()),
+        Err(_) => Ok(()),
+    }
+}
+
+fn check_admission(
+    system: &System,
+    outlook: &Outlook,
+    nodes: &[(VertexId, NodeId)],
+) -> Result<(), String> {
+    let app = &system.running.application;
+    let sources = system.tenants.first_waiting().ok_or("none is arriving now")?;
+    let mut new = newcomers(sources, app, &system.wiring.placement);
+    let mut given = Vec::from_iter(nodes.iter().map(|&(operator, _)| operator));
+    [&mut new, &mut given].into_iter().for_each(|operators| operators.sort_unstable());
+    if new != given {
+        let names = some_of(new.iter().map(|&operator| app.name(operator)), 5);
+        return Err(format!(
+            "give one node to each of its {}: {names}",
+            count(new.len(), "new operator")
+        ));
+    }
+    nodes.iter().try_for_each(|&(operator, to)| {
+        check_host(system, outlook, operator, to)
+            .map_err(|why| format!("for {}, {why}", app.name(operator)))
     })
 }
 
@@ -219,6 +266,7 @@ fn describe(instance: &Instance, action: &Action) -> String {
         Action::Scale(v, ref nodes) => {
             format!("scale {} to {}", app.logical_name(v), count(nodes.len(), "replica"))
         }
+        Action::Admit(_) => "admit an application".into(),
         Action::SetRate(v, rate) => format!("set the rate of {} to {rate}", app.name(v)),
         Action::SetSelectivity(v, new) => {
             format!("set the selectivity of {} to {new:?}", app.name(v))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::overrides::{Cause, Dial, Overrides};
 use crate::model::{
-    Action, Bandwidth, Element, Instance, LinkId, Rate, Seconds, Topology, VertexId,
+    Action, Attachment, Bandwidth, Element, Instance, LinkId, Rate, Seconds, Topology, VertexId,
 };
 
 #[derive(Debug)]
@@ -40,6 +40,11 @@ impl Conditions {
         let traced: BTreeMap<_, _> = intact.traced().iter().filter_map(first).collect();
         for (&link, &bandwidth) in &traced {
             Arc::make_mut(&mut topology).set_bandwidth(link, bandwidth);
+        }
+        // In a planner's trial nothing moves, so a gap would never end.
+        for device in (0..intact.coverage().devices.len()).filter(|_| !intact.is_mobile()) {
+            let online = Attachment { is_online: true, ..intact.attachment(device) };
+            Arc::make_mut(&mut topology).attach(device, online);
         }
         Self { overrides, turned, load: usual.clone(), usual, traced, topology }
     }

@@ -13,7 +13,8 @@ pub struct Decision {
     /// Why.
     pub trigger: Trigger,
     /// The problem as measured: recent rates and selectivities, the links as they are now, failed
-    /// nodes and links down, and no stream across a network partition. It has no events.
+    /// nodes and links down, and no stream across a network partition. It has no events. At an arrival
+    /// it has the rates in force, and the operators that run may use only the nodes that they are on.
     pub instance: Instance,
     /// Where the operators run.
     pub placement: Placement,
@@ -27,9 +28,16 @@ pub struct Decision {
 
 impl Decision {
     /// The moves that turn the running placement into `plan`, in deployment order. An operator of
-    /// which the plan runs more replicas, or fewer, is scaled instead.
+    /// which the plan runs more replicas, or fewer, is scaled instead. At an arrival nothing moves: the
+    /// answer admits the new operators.
     pub fn moves_to(&self, plan: &Placement) -> Vec<Action> {
         let (app, mut actions) = (&self.instance.application, Vec::new());
+        if self.trigger == Trigger::Arrival {
+            let new = app.operators().iter().filter(|&&operator| !self.placement.runs(operator));
+            return vec![Action::Admit(
+                new.map(|&operator| (operator, plan.node(operator))).collect(),
+            )];
+        }
         let (graph, counts) = (app.logical(), plan.counts(app));
         for &operator in app.operators() {
             if counts[graph.position(operator)] != graph.siblings(operator).len() {

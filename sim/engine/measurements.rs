@@ -33,8 +33,9 @@ pub struct Measurements {
     /// What was sent to the store in the measured span, and the share of checkpoints left out there.
     pub(crate) checkpoint_bytes: f64,
     pub(crate) skipped_checkpoints: Option<f64>,
-    /// In the measured span.
+    /// In the measured span: changes of cell, and applications that were turned away.
     pub(crate) handovers: u64,
+    pub(crate) rejected: u64,
     pub(crate) overloads: Overloads,
     /// Every operator, and every node and link direction that was used.
     pub(crate) resources: Vec<Resource>,
@@ -276,6 +277,16 @@ pub struct Mark {
     /// Of a failure under checkpoints or a standby: from the end of the outage until its backlog was
     /// gone. `None` when that did not happen before the next outage or the end, or it stopped nothing.
     pub catch_up: Option<Seconds>,
+    /// Of an arrival, its operators' nodes; of a rejection, why.
+    pub started: Vec<(VertexId, NodeId)>,
+    pub reason: Option<String>,
+}
+
+impl Mark {
+    pub fn new(at: Seconds, kind: MarkKind, name: String) -> Self {
+        let (recovery, catch_up, started, reason) = Default::default();
+        Self { at, kind, name, felt: true, recovery, catch_up, started, reason }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -284,6 +295,10 @@ pub enum MarkKind {
     Change,
     Failure,
     Return,
+    /// Of an application.
+    Arrival,
+    Departure,
+    Rejection,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -148,8 +148,9 @@ impl Meter {
             let read = self.stations.get(index).copied().unwrap_or_default();
             let more = running_totals(system, index).since(read);
             total.add(more);
-            if let Some(operator) =
-                vertices.next().filter(|&v| app.operator(v).is_some() && app.logical().runs(v))
+            if let Some(operator) = vertices
+                .next()
+                .filter(|&v| app.operator(v).is_some() && system.wiring.placement.runs(v))
             {
                 all.nodes.entry(system.wiring.placement.node(operator)).or_default().add(more);
             }
@@ -170,7 +171,8 @@ impl Meter {
             if traffic.billed {
                 let billed = system.instance.pricing.billable(Rate(messages), traffic.size);
                 let since = self.handed_over.get(&traffic.connection).unwrap_or(&self.read_at);
-                let connections = (system.now - *since).seconds().0;
+                let connections =
+                    if traffic.is_live { (system.now - *since).seconds().0 } else { 0.0 };
                 used.billed = used.billed + Billable { connections, ..billed };
                 blocks = billed.blocks_per_s;
             }

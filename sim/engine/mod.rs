@@ -45,6 +45,7 @@ mod phases;
 mod picks;
 mod plan;
 mod preemption;
+mod problems;
 mod processor;
 mod queue;
 mod reconfigurations;
@@ -61,6 +62,7 @@ mod size_factor;
 mod supervisor;
 mod system;
 mod tasks;
+mod tenants;
 #[cfg(test)]
 mod tests;
 mod time_series;

@@ -1,14 +1,13 @@
 //! Watches the running system for a planner: measures its load, and says when a decision is due.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::bin::Bin;
 use super::network::{Network, StationKind};
 use super::system::System;
 use super::triggers::READINGS;
 use super::{LoadSpan, Trigger, Triggers};
-use crate::model::{Instance, Seconds, Time, Timeline, VertexId};
+use crate::model::{Instance, Seconds, Time, VertexId};
 
 /// An operator's selectivity is taken as declared until it has served this many messages.
 const FEWEST_INPUTS: f64 = 20.0;
@@ -100,7 +99,8 @@ impl Monitor {
         let app = &instance.application;
         for &vertex in app.order() {
             let is_paused = || app.operator(vertex).is_some() && wiring.is_paused(vertex);
-            if system.topology().node(wiring.placement.node(vertex)).up && !is_paused() {
+            let is_up = system.topology().node(wiring.placement.node(vertex)).up;
+            if is_up && wiring.placement.runs(vertex) && !is_paused() {
                 self.uptime[vertex.index()] = self.uptime[vertex.index()] + elapsed;
             }
         }
@@ -221,22 +221,8 @@ impl Monitor {
             let [old_base, old_count] = since.into_iter().find(|old| base - old[0] >= enough)?;
             Some((count - old_count) / (base - old_base))
         });
-        // An operator with no working node to go to must not block a plan for the others.
-        for &operator in app.operators() {
-            if !instance.candidates(operator).any(|node| topology.node(node).up) {
-                application.strand(operator, placement.node(operator));
-            }
-        }
-        let mut seen = Instance {
-            application,
-            topology: Arc::clone(topology),
-            pricing: instance.pricing.clone(),
-            timeline: Timeline::default(),
-            drawn_from: None,
-            ..**instance
-        };
-        seen.confine_to_partitions(placement);
-        seen
+        application.leave_out(placement.absent());
+        system.problem(application, placement)
     }
 
     fn recent_latency(&self) -> Option<Seconds> {

@@ -209,7 +209,12 @@ impl Snapshot {
             start: network.recorder.clock(earlier.time),
             end: network.recorder.clock(self.time),
             sources: app.sources().map(source).collect(),
-            operators: app.operators().iter().map(operator).collect(),
+            operators: app
+                .operators()
+                .iter()
+                .filter(|&&v| wiring.placement.runs(v))
+                .map(operator)
+                .collect(),
             sinks: app.sinks().map(sink).collect(),
             nodes: self.node_work.iter().map(node).collect(),
             links: BTreeMap::from_iter(links).into_values().collect(),

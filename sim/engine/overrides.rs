@@ -30,7 +30,7 @@ impl Dial {
     /// What an action sets, and to what; a restoration sets it to nothing.
     pub fn of(action: &Action) -> Option<(Self, Option<f64>)> {
         Some(match *action {
-            Action::Move(..) | Action::Scale(..) => return None,
+            Action::Move(..) | Action::Scale(..) | Action::Admit(_) => return None,
             Action::SetRate(vertex, Rate(value)) | Action::SetSelectivity(vertex, value) => {
                 (Self::Load(vertex), Some(value))
             }

@@ -38,7 +38,9 @@ impl Plan {
             }
         }
         plan.moves.retain(|&v, to| {
-            graph.runs(v) && wiring.placement.node(v) != *to && !wiring.moving.contains_key(&v)
+            wiring.placement.runs(v)
+                && wiring.placement.node(v) != *to
+                && !wiring.moving.contains_key(&v)
         });
         plan
     }
@@ -62,7 +64,7 @@ impl Plan {
             Some(nodes) => nodes.get(graph.number(vertex)).copied(),
             None => {
                 let target = self.moves.get(&vertex).or(system.wiring.moving.get(&vertex));
-                graph.runs(vertex).then(|| target.copied().unwrap_or(placement.node(vertex)))
+                placement.runs(vertex).then(|| target.copied().unwrap_or(placement.node(vertex)))
             }
         }
     }

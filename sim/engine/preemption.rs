@@ -8,7 +8,7 @@ use super::network::{Network, Station, StationKind};
 use super::processor::Processor;
 use super::queue::sojourns;
 use super::variate::bounded;
-use crate::model::{Application, NodeId, Placement, Scheduling, Time, Topology};
+use crate::model::{Application, NodeId, Scheduling, Time, Topology, VertexId};
 
 impl Network {
     /// Gives every operator a clock of its own, as if its node were dedicated. The other changes
@@ -33,13 +33,13 @@ impl Network {
     pub fn share(
         &mut self,
         app: &Application,
-        placement: &Placement,
+        hosted: impl Iterator<Item = (VertexId, NodeId)>,
         (topology, crowded): (&Topology, &BTreeSet<NodeId>),
         now: Time,
     ) {
         let mut residents = BTreeMap::<NodeId, Vec<usize>>::new();
-        for vertex in placement.operators(app) {
-            let (node, kind) = (placement.node(vertex), &mut self.stations[vertex.index()].kind);
+        for (vertex, node) in hosted {
+            let kind = &mut self.stations[vertex.index()].kind;
             if let (Some(operator), StationKind::Operator { mean, .. }) =
                 (app.operator(vertex), kind)
             {

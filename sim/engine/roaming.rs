@@ -38,8 +38,8 @@ impl Roaming {
     pub fn new(topology: &Topology, start: Time) -> Self {
         let coverage = Arc::clone(topology.coverage());
         let mut roaming = Self { coverage, start, devices: Vec::new(), due: BTreeSet::new() };
-        for (index, rover) in topology.coverage().devices.iter().filter_map(Rover::new).enumerate()
-        {
+        let devices = topology.coverage().devices.iter().filter(|_| topology.is_mobile());
+        for (index, rover) in devices.filter_map(Rover::new).enumerate() {
             let Attachment { cell, is_online } = topology.attachment(index);
             roaming.devices.push(RoamingDevice {
                 rover,

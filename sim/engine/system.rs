@@ -10,6 +10,7 @@ use super::network::{Network, Station, StationKind};
 use super::roaming::Roaming;
 use super::shortfall::Whereabouts;
 use super::supervisor::{RecoveryStep, Supervised, Supervisor};
+use super::tenants::Tenants;
 use super::wiring::Wiring;
 use super::workload::Guard;
 use super::{Scheduler, Settings};
@@ -23,7 +24,7 @@ const DRIFT: f64 = 1.1;
 
 #[derive(Debug)]
 pub struct System {
-    /// With the replicas that run now; and the same with the streams of the spares too.
+    /// With the replicas that run now, and the applications that do not; and the same with the streams of the spares too.
     pub running: Arc<Instance>,
     pub instance: Arc<Instance>,
     pub now: Time,
@@ -31,6 +32,7 @@ pub struct System {
     pub wiring: Wiring,
     pub conditions: Conditions,
     pub roaming: Roaming,
+    pub tenants: Tenants,
     pub guard: Option<Guard>,
     pub supervisor: Option<Supervisor>,
     /// By position in the graph as written, the most replicas that have run at once.
@@ -46,7 +48,7 @@ pub struct System {
     approaches: Option<Approaches>,
     /// Whether an operator has inputs of different sizes.
     mixes_sizes: bool,
-    /// The sources that are down, by index: since when, and the rate that they should send at.
+    /// The sources that are down or rejected, by index: since when, and the rate that they should send at.
     silenced: BTreeMap<usize, (Time, Rate)>,
 }
 
@@ -58,13 +60,15 @@ impl System {
         settings: &Settings,
         seed: Seed,
     ) -> Self {
-        let running = match instance.scaled_for(placement) {
-            Cow::Borrowed(_) => Arc::clone(instance),
-            Cow::Owned(scaled) => Arc::new(scaled),
+        let shared = |own: &Arc<Instance>, changed: Cow<'_, Instance>| match changed {
+            Cow::Borrowed(_) => Arc::clone(own),
+            Cow::Owned(changed) => Arc::new(changed),
         };
+        let scaled = shared(instance, instance.scaled_for(placement));
+        let running = shared(&scaled, scaled.with_everyone());
         let (instance, has_spares) = (laid_out(&running), can_start_spares(&running));
         let full = match (has_spares, running.application.spares()) {
-            (_, []) => None,
+            (_, []) if running.application.absent().is_empty() => None,
             (true, _) => Some(running.with_counts(&running.application.most_counts())),
             (false, _) => Some(running.with_application(running.application.with_idle_spares())),
         };
@@ -84,6 +88,7 @@ impl System {
             network,
             conditions: Conditions::new(&instance),
             roaming: Roaming::new(&instance.topology, start),
+            tenants: Tenants::new(&instance.timeline.tenancies, start),
             guard: settings.guard.map(Guard::new),
             supervisor: Supervisor::new(&instance, settings.restart_time.into(), start),
             peak_counts: app.logical().counts(),
@@ -170,6 +175,16 @@ impl System {
         (self.driver, self.approaches) = (None, None);
     }
 
+    /// Has all but the `absent` vertices run, the new operators on these nodes.
+    pub fn set_present(&mut self, absent: Vec<VertexId>, nodes: &[(VertexId, NodeId)]) {
+        self.replica_time = (self.replica_time(), self.now);
+        if self.wiring.recall_leavers(nodes) {
+            self.rewire();
+        }
+        self.wiring.set_present(absent, nodes);
+        self.rewire();
+    }
+
     /// Whether a handover concerns nothing but the device's streams.
     pub fn hands_over_alone(&self) -> bool {
         self.network.tasks.is_empty() && self.wiring.is_steady()
@@ -222,7 +237,8 @@ impl System {
     /// The picoseconds that replicas have run in the measured span so far, standbys included.
     pub fn replica_time(&self) -> u128 {
         let (before, since) = self.replica_time;
-        let replicas = self.instance.application.operators().len() as u128;
+        let operators = self.instance.application.operators().iter();
+        let replicas = operators.filter(|&&own| self.wiring.placement.runs(own)).count() as u128;
         before + replicas * u128::from((self.now - since).0)
     }
 
@@ -303,8 +319,10 @@ impl System {
             let up = self.conditions.topology.node(self.wiring.placement.node(vertex)).up;
             match kind {
                 StationKind::Source { source, .. } => {
-                    source.set_rate(up.then_some(Rate(load)), self.now, due);
-                    let down = self.instance.application.source(vertex).filter(|_| !up);
+                    let is_live = self.wiring.placement.runs(vertex);
+                    source.set_rate((up && is_live).then_some(Rate(load)), self.now, due);
+                    let is_missed = is_live && !up || self.tenants.turned_away.contains(&vertex);
+                    let down = self.instance.application.source(vertex).filter(|_| is_missed);
                     let unsent = down.map(|own| (self.now, own.mean_rate(Rate(load))));
                     self.silenced.extend(unsent.map(|unsent| (vertex.index(), unsent)));
                 }

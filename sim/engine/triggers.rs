@@ -21,6 +21,8 @@ pub enum Trigger {
     Latency,
     /// `on_handover`: a device has changed its cell.
     Handover,
+    /// A source's `from`: its application arrives, and is to be placed around what runs.
+    Arrival,
 }
 
 impl Trigger {
@@ -32,6 +34,7 @@ impl Trigger {
             Self::Delivered => "min_delivered_per_path",
             Self::Latency => "latency_above",
             Self::Handover => "on_handover",
+            Self::Arrival => "from",
         }
     }
 }

@@ -362,7 +362,7 @@ pub struct IntervalRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MarkRecord {
     pub at_s: f64,
-    /// `change`, `failure` or `return`.
+    /// `change`, `failure`, `return`, `arrival`, `departure` or `rejection`.
     pub kind: Name,
     pub name: Name,
     /// `None` when the run had not recovered by the next mark or the end.
@@ -374,6 +374,12 @@ pub struct MarkRecord {
     /// Whether it changed the load, or a node or link in use. Older journals do not know.
     #[serde(default)]
     pub felt: Option<bool>,
+    /// Of an arrival: each new operator with its node.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub started: ByName<Name>,
+    /// Of a rejection: the bottleneck.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

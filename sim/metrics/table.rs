@@ -397,4 +397,11 @@ metrics! {
         needs: Needs::Feature,
         column: Some((Section::Delivery, 6, WithInterval)),
     }
+    /// Applications that [arrived](arrivals.md) and fitted nowhere; a field only of runs with `from`
+    /// or `until`
+    Rejected("rejected", Count, "rejected", "Applications rejected") {
+        run: Recorded(|run, instance| instance.timeline.tenancies.first().map(|_| run.rejected as f64)),
+        needs: Needs::Feature,
+        column: Some((Section::Delivery, 5, WithInterval)),
+    }
 }

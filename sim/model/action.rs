@@ -27,6 +27,9 @@ pub enum Action {
     /// Gives the operator that this vertex is a replica of one replica on each of these nodes, up
     /// to its `max_replicas`. Those that run keep their order. All pause while state travels.
     Scale(VertexId, Vec<NodeId>),
+    /// Lets the application that is arriving start, with each of its new operators on a node. It
+    /// answers a decision whose trigger is an arrival, and is applied by itself.
+    Admit(Vec<(VertexId, NodeId)>),
 }
 
 /// What can fail. A site is its nodes and its gateway.

@@ -80,9 +80,10 @@ impl Instance {
     /// Whether anything changes during a run.
     pub(crate) fn is_dynamic(&self) -> bool {
         let app = &self.application;
-        let Timeline { events, failures } = &self.timeline;
+        let Timeline { events, failures, tenancies } = &self.timeline;
         !(events.is_empty() && failures.is_empty() && self.topology.traced().is_empty())
-            || !self.topology.coverage().devices.is_empty()
+            || self.topology.is_mobile()
+            || !tenancies.is_empty()
             || app.vertices().filter_map(|v| app.source(v)).any(|source| source.trace.is_some())
     }
 }

@@ -8,16 +8,23 @@ pub struct Placement {
     nodes: Vec<NodeId>,
     /// The replicas that do not run, by rising index. Their node is the first.
     spares: Vec<VertexId>,
+    /// Likewise, what no live source feeds.
+    absent: Vec<VertexId>,
 }
 
 impl Placement {
     /// Puts each operator where `node` says. Sources and sinks stay where they are pinned.
     pub fn new(app: &Application, mut node: impl FnMut(VertexId) -> NodeId) -> Self {
         let node_of = |vertex| match app.pin(vertex) {
+            None if app.is_absent(vertex) => NodeId::new(0),
             None if app.spares().is_empty() || app.logical().runs(vertex) => node(vertex),
             pin => pin.unwrap_or(NodeId::new(0)),
         };
-        Self { nodes: app.vertices().map(node_of).collect(), spares: app.spares().into() }
+        Self {
+            nodes: app.vertices().map(node_of).collect(),
+            spares: app.spares().into(),
+            absent: app.absent().into(),
+        }
     }
 
     /// The node of a vertex. That of one which does not [run](Self::runs) means nothing.
@@ -25,18 +32,27 @@ impl Placement {
         self.nodes[vertex.index()]
     }
 
-    /// Whether a vertex runs, as all do but the spare replicas of an operator.
+    /// Whether a vertex runs, as all do but the spare replicas of an operator, and the applications that
+    /// have not arrived or have left.
     pub fn runs(&self, vertex: VertexId) -> bool {
-        self.spares.binary_search(&vertex).is_err()
+        self.spares.binary_search(&vertex).is_err() && self.absent.binary_search(&vertex).is_err()
+    }
+
+    pub(crate) fn absent(&self) -> &[VertexId] {
+        &self.absent
+    }
+
+    pub(crate) fn set_absent(&mut self, absent: Vec<VertexId>) {
+        self.absent = absent;
     }
 
     pub(crate) fn set(&mut self, operator: VertexId, node: NodeId) {
         self.nodes[operator.index()] = node;
     }
 
-    /// Whether it runs the same replicas as the application has.
+    /// Whether it runs the same vertices as the application has.
     pub(crate) fn fits(&self, app: &Application) -> bool {
-        self.spares == app.spares()
+        self.spares == app.spares() && self.absent == app.absent()
     }
 
     /// How many replicas it runs at each position of the graph as written.

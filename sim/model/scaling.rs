@@ -16,10 +16,11 @@ impl Application {
         counts: impl Fn(VertexId) -> bool,
     ) -> BTreeSet<NodeId> {
         let is_replica = |&&v: &&VertexId| self.logical().siblings(v).len() > 1 && counts(v);
-        let hosts = self.operators().iter().filter(is_replica).map(|&v| placement.node(v));
+        let running = self.operators().iter().filter(|&&v| placement.runs(v));
+        let hosts = running.clone().filter(is_replica).map(|&v| placement.node(v));
         let dedicated = hosts.filter(|&id| topology.node(id).scheduling == Scheduling::Dedicated);
         let mut residents = BTreeMap::from_iter(dedicated.map(|node| (node, 0)));
-        for &operator in self.operators() {
+        for &operator in running {
             residents.entry(placement.node(operator)).and_modify(|count| *count += 1);
         }
         residents.retain(|&node, count| *count > topology.node(node).cores);
@@ -33,7 +34,15 @@ impl Instance {
     pub fn scaled_for(&self, placement: &Placement) -> Cow<'_, Self> {
         match placement.fits(&self.application) {
             true => Cow::Borrowed(self),
-            false => Cow::Owned(self.with_counts(&placement.counts(&self.application))),
+            false if placement.absent() == self.application.absent() => {
+                Cow::Owned(self.with_counts(&placement.counts(&self.application)))
+            }
+            false => {
+                let everyone = self.application.with_everyone();
+                let mut application = everyone.with_counts(&placement.counts(&everyone));
+                application.leave_out(placement.absent());
+                Cow::Owned(self.with_application(application))
+            }
         }
     }
 

@@ -1,12 +1,47 @@
 //! What changes during a run. Times count from the end of the warm-up.
 
-use super::{Action, Element, Seconds};
+use super::{Action, Element, Seconds, Time, VertexId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     /// Events at one time take effect in this order.
     pub events: Vec<Event>,
     pub failures: Vec<RandomFailure>,
+    /// Of the sources that arrive or leave, by rising index.
+    pub tenancies: Vec<Tenancy>,
+}
+
+impl Timeline {
+    pub fn tenancy(&self, source: VertexId) -> Option<&Tenancy> {
+        let found = self.tenancies.binary_search_by_key(&source, |own| own.source);
+        found.ok().map(|at| &self.tenancies[at])
+    }
+}
+
+/// When a source is live. One from zero on is live during the warm-up too.
+#[derive(Clone, Copy, Debug)]
+pub struct Tenancy {
+    pub source: VertexId,
+    pub from: Seconds,
+    /// Infinite for one that stays.
+    pub until: Seconds,
+}
+
+impl Tenancy {
+    /// Drawn times may leave it none.
+    pub fn is_ever_live(&self) -> bool {
+        Time::from(self.from) < self.until.into()
+    }
+
+    pub fn is_live_at_start(&self) -> bool {
+        self.is_ever_live() && Time::from(self.from) == Time::ZERO
+    }
+
+    /// The part of a span of seconds in which it is live, which may be empty.
+    pub fn within(&self, [start, end]: [f64; 2]) -> [f64; 2] {
+        let start = if self.is_live_at_start() { start } else { start.max(self.from.0) };
+        [start, end.min(self.until.0).max(start)]
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -30,6 +30,8 @@ pub struct Topology {
     coverage: Arc<Coverage>,
     /// By device.
     attachments: Vec<Attachment>,
+    /// Whether devices are yet to follow their tracks.
+    is_mobile: bool,
     routes: Routes,
 }
 
@@ -65,6 +67,7 @@ impl Topology {
             hosts: OnceLock::new(),
             traced: traced.collect(),
             always_on: always_on.collect(),
+            is_mobile: !attachments.is_empty(),
             coverage,
             attachments,
             routes,
@@ -79,11 +82,18 @@ impl Topology {
         let (mut nodes, mut links) = (self.nodes.clone(), self.links.clone());
         change(&mut nodes, &mut links);
         let radios = (Arc::clone(&self.coverage), self.attachments.clone());
-        Self::attached(nodes, links, self.sites.clone(), radios)
+        Self {
+            is_mobile: self.is_mobile,
+            ..Self::attached(nodes, links, self.sites.clone(), radios)
+        }
     }
 
     pub(crate) fn coverage(&self) -> &Arc<Coverage> {
         &self.coverage
+    }
+
+    pub(crate) fn is_mobile(&self) -> bool {
+        self.is_mobile
     }
 
     /// Of the device at this position.
@@ -120,11 +130,12 @@ impl Topology {
         &self.traced
     }
 
-    /// The same with every link at its present bandwidth for ever.
+    /// The same with every link at its present bandwidth for ever, and every device in its cell.
     pub(crate) fn without_traces(self: &Arc<Self>) -> Arc<Self> {
         let mut steady = Arc::clone(self);
-        if !self.traced.is_empty() {
-            let Self { traced, links, .. } = Arc::make_mut(&mut steady);
+        if !self.traced.is_empty() || self.is_mobile {
+            let Self { traced, links, is_mobile, .. } = Arc::make_mut(&mut steady);
+            *is_mobile = false;
             traced.drain(..).for_each(|link| links[link.index()].trace = None);
         }
         steady

@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::OnceLock;
 
-use crate::engine::{Decision, LoadSpan, Settings};
+use crate::engine::{Decision, LoadSpan, Settings, Trigger};
 use crate::model::{Instance, NodeId, Placement, Random, Seconds, Seed, VertexId};
 
 /// A strategy that gives every operator a node.
@@ -112,11 +112,19 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// A new plan by the placer called `name`, for a simulation that has come to a decision.
+    /// A new plan by the placer called `name`, for a simulation that has come to a decision. At an
+    /// arrival it is a first placement, in which what runs is confined to its nodes.
     pub fn replan(decision: &'a Decision, name: &str) -> Self {
         let Decision { instance, placement, replication, number, load, .. } = decision;
         let seed = instance.seed.named("planner").named(name);
         let seed = seed.numbered("replication", *replication).numbered("plan", *number);
+        if decision.trigger == Trigger::Arrival {
+            return Self {
+                seed: seed.named("arrival"),
+                scales: false,
+                ..Self::new(instance, name)
+            };
+        }
         Self { current: Some(placement), seed, load: Some(load), ..Self::new(instance, name) }
     }
 

@@ -6,7 +6,7 @@ use crate::model::wording::some_of;
 use crate::model::{Action, Combining, Element, Instance, Join, Partition, Rate, Sink, WhenFull};
 
 /// Warnings, each with its remedy.
-pub fn parts(instance: &Instance) -> impl Iterator<Item = String> {
+pub fn parts(instance: &Instance) -> impl Iterator<Item = String> + use<> {
     let finders = [
         upkeep,
         parallel_link,

@@ -9,7 +9,7 @@ use super::read::coverage::has_random_tracks;
 use super::read::events::{self, Stage};
 use super::read::settings::{self, PlacerSpec, Placers, Reconfigure, RunSettings};
 use super::read::topology::{self, IndexedTopology};
-use super::read::{application, pricing, recovery, runtime};
+use super::read::{application, pricing, recovery, runtime, tenancies};
 use super::tree::Value;
 use super::volume;
 use crate::engine::Settings;
@@ -88,14 +88,15 @@ impl Point {
         let longest = self.longest_run();
         let duration = longest.duration;
         let stage = Stage { application: &application, network: &network, duration };
-        let timeline = events::read(&self.root, &stage, draws)?;
+        let mut timeline = events::read(&self.root, &stage, draws)?;
 
         let (parts, whole) = ((&application, &*network), longest.warmup + duration);
         let recovery = recovery::read(self.root.get("recovery"), parts, whole, draws)?;
+        timeline.tenancies = tenancies::read(graph, (&application, recovery), draws)?;
 
         let (topology, pricing) = (Arc::clone(&network.topology), self.pricing.clone());
         let (objective, drawn_from) = (self.objective, Some(self.fingerprint));
-        let instance = Instance {
+        let mut instance = Instance {
             application,
             topology,
             objective,
@@ -107,6 +108,7 @@ impl Point {
             drawn_from,
         };
         volume::check(&instance, &longest, &self.root, graph)?;
+        instance.leave_out_latecomers();
         Ok((instance, network))
     }
 
@@ -118,6 +120,7 @@ impl Point {
     /// Finds what only an instance can show to be wrong. Gives its size, as a measure of the work.
     pub(super) fn verify(&self, number: u64, registry: &Registry) -> Result<usize, Diagnostic> {
         let (instance, network) = self.draw(number, 0)?;
+        let instance = instance.with_everyone();
         let placers = Placers { root: &self.root, registry };
         for spec in self.placers() {
             placers.check_assignments(spec, &instance.application, &network)?;

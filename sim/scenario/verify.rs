@@ -104,7 +104,7 @@ impl Scenario {
     /// Warnings that bear on the results, and so are part of them.
     pub(crate) fn cautions(&self) -> Vec<String> {
         let last = self.point(self.points() - 1).and_then(|point| point.instance(0, 0));
-        last.iter().flat_map(super::ignored::parts).collect()
+        last.map(|last| super::ignored::parts(&last.with_everyone()).collect()).unwrap_or_default()
     }
 }
 
@@ -181,7 +181,7 @@ fn refuse_unused_default(point: &Point, path: &[String], place: &Value) -> Resul
     else {
         return Ok(());
     };
-    let app = point.instance(0, 0)?.application;
+    let app = point.instance(0, 0)?.application.with_everyone();
     let vertices: Vec<_> = match role.as_str() {
         "source" => app.sources().collect(),
         "sink" => app.sinks().collect(),

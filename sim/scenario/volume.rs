@@ -52,8 +52,11 @@ fn mean_rates(instance: &Instance, settings: &Settings) -> TotalRates {
     let mut load: Vec<_> =
         app.vertices().map(|v| app.operator(v).map_or(0.0, |o| o.selectivity)).collect();
     for (vertex, source) in app.vertices().filter_map(|v| Some((v, app.source(v)?))) {
-        let mean = |trace: &Trace| trace.messages(-warmup, duration) / horizon;
-        load[vertex.index()] = source.trace.as_deref().map_or(source.rate.0, mean);
+        let run = [-warmup, duration];
+        let [from, until] = timeline.tenancy(vertex).map_or(run, |own| own.within(run));
+        let mean = |trace: &Trace| trace.messages(from, until) / horizon;
+        let steady = source.rate.0 * ((until - from) / horizon);
+        load[vertex.index()] = source.trace.as_deref().map_or(steady, mean);
     }
     // A source's events, each a rate and a span, cannot add more than their highest rate does.
     let mut surges = vec![(0.0, 0.0_f64); load.len()];

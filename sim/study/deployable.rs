@@ -25,6 +25,14 @@ impl<'a> Deployable<'a> {
         }
         let point = prepared.scenario.point(0)?;
         let instance = point.instance(0, prepared.index.attempt(0))?;
+        if let Some(tenancy) = instance.timeline.tenancies.first() {
+            let name = instance.application.name(tenancy.source);
+            return Err(Diagnostic::new(format!(
+                "`{command}` makes one job, and `{name}` arrives or leaves"
+            ))
+            .key(&format!("application.sources.{name}"))
+            .help("remove its `from`, `until` and `for`"));
+        }
         let drawn = point.run.instances;
         let first = (drawn > 1).then(|| format!("This is the first of the {drawn} instances."));
         Ok(Self { prepared, point, instance, notes: first.into_iter().collect() })

@@ -17,6 +17,7 @@ use crate::model::{Instance, Placement, Seconds};
 const MAX_FOLLOWED: usize = 32;
 
 pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -> Measured {
+    let instance = &*instance.with_everyone();
     let (app, whole) = (&instance.application, &found.whole);
     let all = whole.latency();
     let steady = found.steady_trend.is_some();
@@ -86,7 +87,7 @@ pub fn record(instance: &Instance, placement: &Placement, found: Measurements) -
         last: found.last.as_ref().map(|last| phase(last).into()),
         series: found.series.iter().map(interval).collect(),
         unchanging: !found.series.is_empty() && !can_change(&found),
-        marks: found.marks.iter().map(mark).collect(),
+        marks: found.marks.iter().map(|own| mark(own, instance)).collect(),
         planning: None,
         packed_histogram: all.to_bytes().as_slice().into(),
         messages: found.sample,
@@ -177,11 +178,14 @@ fn interval(interval: &Interval, instance: &Instance) -> IntervalRecord {
     }
 }
 
-fn mark(mark: &Mark) -> MarkRecord {
+fn mark(mark: &Mark, instance: &Instance) -> MarkRecord {
     let kind = match mark.kind {
         MarkKind::Change => "change",
         MarkKind::Failure => "failure",
         MarkKind::Return => "return",
+        MarkKind::Arrival => "arrival",
+        MarkKind::Departure => "departure",
+        MarkKind::Rejection => "rejection",
     };
     let recovery_s = mark.recovery.map(|recovery| recovery.0);
     MarkRecord {
@@ -191,5 +195,7 @@ fn mark(mark: &Mark) -> MarkRecord {
         recovery_s,
         catch_up_s: mark.catch_up.map(|time| time.0),
         felt: Some(mark.felt),
+        started: named(instance, mark.started.iter().copied()),
+        reason: mark.reason.as_deref().map(Name::from),
     }
 }

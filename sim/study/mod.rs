@@ -1,5 +1,6 @@
 //! Expands a sweep into runs, executes them, keeps the journal and computes statistics.
 
+mod admission;
 mod assemble;
 mod by_hand;
 pub(crate) mod capacity;

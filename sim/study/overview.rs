@@ -24,7 +24,8 @@ pub struct Overview {
     pub visits: f64,
     /// Roughly how long the runs take on one core, with their events and triggers, placing aside.
     pub cpu_time: Seconds,
-    /// The first instance of the first point, which has its rates and sizes.
+    /// The first instance of the first point, which has its rates and sizes. The applications that
+    /// arrive later are all there.
     pub instance: Instance,
     /// Its operators, in deployment order.
     pub loads: Vec<OperatorLoad>,
@@ -69,7 +70,8 @@ impl Overview {
     fn new(study: &Prepared<'_>) -> Result<Self, Diagnostic> {
         let (index, base) = (&study.index, &study.scenario.base);
         let instance = study.scenario.point(0)?.instance(0, index.attempt(0))?;
-        let operators = instance.application.operators().iter();
+        let everyone = instance.with_everyone().into_owned();
+        let operators = everyone.application.operators().iter();
         let (runs, redraws) = (index.runs(|replications| replications.first), index.redraws());
         Ok(Self {
             points: index.points.len(),
@@ -77,8 +79,8 @@ impl Overview {
             most_runs: index.runs(|replications| replications.most),
             visits: study.cost.visits,
             cpu_time: Seconds(study.cost.work / VISITS_PER_SECOND + runs as f64 * SECONDS_PER_RUN),
-            loads: operators.filter_map(|&operator| load(&instance, operator)).collect(),
-            instance,
+            loads: operators.filter_map(|&operator| load(&everyone, operator)).collect(),
+            instance: everyone,
             warnings: index.warnings().chain(warnings::exhausted(&redraws)).collect(),
             name: index.name.clone(),
             varies: index.points.len() > 1 || base.run.instances > 1,

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::admission::admit;
 use super::measure::record;
 use super::placing::guarded;
 use super::planner::Planner;
 use super::{Measured, Planning};
-use crate::engine::{Excess, Measurements, Settings, Simulation, Workload, per_plan};
+use crate::engine::{Excess, Measurements, Settings, Simulation, Trigger, Workload, per_plan};
 use crate::model::{Instance, Placement};
-use crate::placers::{FirstPlacer, Placer};
+use crate::placers::{FirstPlacer, PlaceError, Placer};
 use crate::scenario::Reconfigure;
 
 /// Who changes a run's placement.
@@ -18,7 +19,7 @@ pub struct Replanning<'a> {
     /// The planner; `none` has no placer.
     pub name: &'a str,
     pub planner: Option<&'a dyn Placer>,
-    /// It places new replicas for a planner that does not.
+    /// It places the applications that arrive, and new replicas for a planner that does not.
     pub first_placer: Option<&'a dyn Placer>,
 }
 
@@ -54,9 +55,24 @@ pub fn measure(
             (planner.settings, planner.first_placer) =
                 (Some(&settings), first_placer.map(FirstPlacer));
         }
-        while let Some(planner) = &mut planner
+        let admitting = first_placer.filter(|_| !instance.timeline.tenancies.is_empty());
+        while (planner.is_some() || admitting.is_some())
             && let Some(decision) = simulation.next_decision()
         {
+            if let Some(placer) = admitting.filter(|_| decision.trigger == Trigger::Arrival) {
+                match admit(&decision, placer, &settings) {
+                    Ok(answer) => simulation.apply(&answer).map_err(|error| error.to_string())?,
+                    Err(PlaceError::Infeasible(reason)) => simulation.reject(reason),
+                    Err(PlaceError::Failed(reason)) => {
+                        return Err(format!(
+                            "the placer failed at {}, on an arrival: {reason}",
+                            decision.at
+                        ));
+                    }
+                }
+                continue;
+            }
+            let Some(planner) = &mut planner else { continue };
             // How often `latency_above` fires cannot be known ahead.
             let work = planner.planning.asked as f64 * per_plan(instance);
             if work > allowance.extra_work {

@@ -11,7 +11,7 @@ use crate::engine::settings::FIRST_WAIT;
 use crate::engine::supervisor::Supervisor;
 use crate::engine::system::System;
 use crate::engine::{Decision, Trigger};
-use crate::model::{Seconds, Time};
+use crate::model::{Placement, Seconds, Time};
 
 impl Simulation {
     pub(super) fn engine_time(&self, time: Seconds) -> Time {
@@ -38,6 +38,7 @@ impl Simulation {
 
     pub(super) fn run_until(&mut self, until: Time) {
         while self.system.now < until && !self.has_ended() {
+            self.pass_over_arrivals();
             self.poll_triggers();
             self.step(until);
         }
@@ -66,6 +67,7 @@ impl Simulation {
         let due = [
             self.timeline.next_time(),
             self.system.wiring.next_resumption(),
+            self.system.tenants.next_time(),
             next_check,
             next_step,
         ];
@@ -122,12 +124,15 @@ impl Simulation {
     }
 
     pub(super) fn decision(&mut self, trigger: Trigger) -> Option<Decision> {
-        let (at, placement) = (self.now(), self.placement().clone());
+        let (at, running) = (self.now(), &self.system.wiring.placement);
         let monitor = self.monitor.as_mut()?;
+        let instance = monitor.measured(&self.system);
+        // Without the nodes of those that have left, it equals a plan that changes nothing.
+        let placement = Placement::new(&instance.application, |vertex| running.node(vertex));
         Some(Decision {
             at,
             trigger,
-            instance: monitor.measured(&self.system),
+            instance,
             load: monitor.take_load(&self.system),
             placement,
             replication: self.origin.settings.replication,

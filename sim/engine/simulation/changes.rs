@@ -25,10 +25,14 @@ impl Simulation {
             self.enact(due);
         }
         self.roam();
+        self.play_tenancies();
         self.resume();
     }
 
     pub(in crate::engine) fn apply_unchecked(&mut self, actions: &[Action]) {
+        if let [Action::Admit(nodes)] = actions {
+            return self.admit(nodes);
+        }
         let (name, actions) = (actions::mark_name(self.instance(), actions), actions.to_vec());
         self.enact(vec![Occurrence { cause: Cause::Caller, name, actions, ends: false }]);
         self.resume();
@@ -75,7 +79,7 @@ impl Simulation {
     fn mark(&mut self, occurrence: Occurrence, felt: bool) {
         let Some(kind) = occurrence.mark() else { return };
         let (at, name) = (self.now(), occurrence.name);
-        let mark = Mark { at, kind, name, felt, recovery: None, catch_up: None };
+        let mark = Mark { felt, ..Mark::new(at, kind, name) };
         self.phases.mark(mark, &mut self.system.network.recorder, self.system.now);
         if let Some(monitor) = self.monitor.as_mut().filter(|_| kind != MarkKind::Change) {
             monitor.notice_failure(&self.system);

@@ -1,5 +1,6 @@
 //! One run, which a program can step, observe and change.
 
+mod arrivals;
 mod barriers;
 mod changes;
 mod handovers;
@@ -143,7 +144,8 @@ impl Simulation {
     }
 
     /// Runs to `time`, or to the end if that is sooner, and lets the events at that time happen.
-    /// Decisions on the way are passed over. A time in the past changes nothing.
+    /// Decisions on the way are passed over, and an application that arrives then has each operator
+    /// put where the estimate of latency is least. A time in the past changes nothing.
     ///
     /// Says whether the run goes on, for `while simulation.step_until(…)`.
     pub fn step_until(&mut self, time: Seconds) -> bool {
@@ -151,7 +153,8 @@ impl Simulation {
         !self.has_ended()
     }
 
-    /// Runs until a trigger of the settings fires; `None` when the run ends first.
+    /// Runs until a trigger of the settings fires or an application arrives; `None` when the run ends
+    /// first. An arrival is rejected unless it is [admitted](Action::Admit) before the run goes on.
     pub fn next_decision(&mut self) -> Option<Decision> {
         self.next_decision_by(Seconds(f64::INFINITY))
     }
@@ -160,6 +163,9 @@ impl Simulation {
     pub fn next_decision_by(&mut self, time: Seconds) -> Option<Decision> {
         let until = self.engine_time(time);
         while !self.has_ended() {
+            if let Some(arrival) = self.offer_arrival() {
+                return Some(arrival);
+            }
             if let Some(trigger) = self.poll_triggers() {
                 return self.decision(trigger);
             }
@@ -244,6 +250,7 @@ impl Simulation {
                 .as_ref()
                 .and_then(|own| own.skipped_share()),
             handovers: self.handovers,
+            rejected: self.system.tenants.rejected,
             overloads: self.overloads,
             lags,
             resources: self.meter.resources(&self.system, &instance, &series.resources),

@@ -30,7 +30,8 @@ fn a_programs_actions_do_what_the_same_events_do() {
             simulation.step_until(event.at);
             simulation.apply_unchecked(&event.actions);
         }
-        let scripted = Instance { timeline: Timeline { events, failures: Vec::new() }, ..instance };
+        let scripted =
+            Instance { timeline: Timeline { events, ..Timeline::default() }, ..instance };
         let expected = without_names(simulate(&scripted, &placement, &settings));
         assert!(without_names(simulation.finish()) == expected, "seed {seed}");
     }

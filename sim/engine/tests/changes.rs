@@ -247,7 +247,7 @@ fn random_failures_have_their_availability() {
         mean_time_to_failure: Seconds(0.3),
         mean_time_to_repair: Seconds(0.1),
     };
-    let timeline = Timeline { events: Vec::new(), failures: vec![failure] };
+    let timeline = Timeline { failures: vec![failure], ..Timeline::default() };
     let instance = Instance { timeline, ..sketch.build() };
     let result = simulate(&instance, &placed(&instance, "c c"), &settings(1000.0));
     assert_near(result.latency().count() as f64, 0.75 * 100.0 * 1000.0, 0.03);

@@ -3,6 +3,7 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
+use super::random::with_devices;
 use super::*;
 use crate::model::samples::{random_instance, random_placement, with_streams};
 use crate::model::*;
@@ -154,6 +155,25 @@ fn every_message_is_delivered_exactly_once() {
     }
     assert!(compared > 100_000 && replayed > 20_000, "{compared} compared, {replayed} replayed");
     assert!(rescaled > 300 && moved > 1000 && overlaps > 300, "{rescaled}, {moved}, {overlaps}");
+}
+
+#[test]
+fn handovers_lose_and_repeat_nothing_among_checkpoints_standbys_and_plans() {
+    let (mut compared, mut handovers) = (0, 0);
+    for seed in 4000..4050 {
+        let (calm, placement, settings) = random_case(seed, false);
+        let settings = Settings { max_wait: Seconds(8.0), ..settings };
+        let expected = simulate(&calm, &placement, &settings);
+        let instance = with_devices(calm, seed);
+        let found =
+            agreed(seed, &settings, |settings| run_with_plans(&instance, &placement, settings));
+        assert_eq!((found.counts.lost, found.counts.dropped), (0, 0), "seed {seed}");
+        if found.unfinished + expected.unfinished == 0 {
+            assert!(deliveries(&found) == deliveries(&expected), "seed {seed}");
+            (compared, handovers) = (compared + found.sample.len(), handovers + found.handovers);
+        }
+    }
+    assert!(compared > 3000 && handovers > 300, "{compared} compared, {handovers} handovers");
 }
 
 /// Their results depend on timing, so no other run says what they should be.

@@ -1,6 +1,7 @@
 //! The engine against queueing theory, worked schedules, and its own second scheduler.
 
 mod actions;
+mod arrivals;
 mod backpressure;
 mod changes;
 mod checkpoints;
@@ -11,6 +12,7 @@ mod exactly_once;
 mod flink;
 mod goals;
 mod link_traces;
+mod mobility;
 mod observations;
 mod pausing;
 mod random;

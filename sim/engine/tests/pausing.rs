@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::random::{
-    busy_triggers, random_case, random_plan, random_streaming_case, random_timeline,
+    busy_triggers, random_case, random_plan, random_streaming_case, random_timeline, with_devices,
 };
 use super::*;
 use crate::model::*;
@@ -60,6 +60,9 @@ fn a_paused_run_gives_the_bytes_of_an_unpaused_one_under_both_schedulers() {
     for seed in 3000..3400 {
         let case = if seed < 3240 { random_case } else { random_streaming_case };
         let (mut instance, placement, mut settings) = case(seed);
+        if seed % 7 < 2 {
+            instance = with_devices(instance, seed);
+        }
         if seed % 4 > 0 {
             instance.timeline = random_timeline(&instance, &mut Seed::new(seed).random());
         }

@@ -1,5 +1,7 @@
 //! Random instances, timelines and plans for the property tests.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -71,7 +73,11 @@ pub fn random_timeline(instance: &Instance, r: &mut Random) -> Timeline {
         mean_time_to_failure: Seconds(1.0),
         mean_time_to_repair: Seconds(0.1),
     };
-    Timeline { events: (0..4).map(|_| event(r)).collect(), failures: vec![failure] }
+    Timeline {
+        events: (0..4).map(|_| event(r)).collect(),
+        failures: vec![failure],
+        ..Timeline::default()
+    }
 }
 
 /// Every kind of trigger, several times in a run of two seconds.
@@ -93,4 +99,58 @@ pub fn random_plan(instance: &Instance, seen: &Decision) -> Placement {
     let load: f64 = app.vertices().map(|vertex| app.flow(vertex).rate.0).sum();
     let random = &mut Seed::new(load.to_bits()).numbered("at", seen.at.0.to_bits()).random();
     random_placement(instance, random)
+}
+
+/// Makes devices of some nodes, whose links go to new gateways, and cells of the others. Nodes and
+/// links keep their ids. Devices cross the area up to several times a second.
+pub fn with_devices(instance: Instance, seed: u64) -> Instance {
+    let (old, r) = (&instance.topology, &mut Seed::new(seed).named("devices").random());
+    let mut nodes = Vec::from_iter(old.nodes().map(|node| old.node(node).clone()));
+    let mut links = Vec::from_iter(old.links().map(|link| old.link(link).clone()));
+    let (mut coverage, speed) = (Coverage::default(), *[50.0, 300.0, 3000.0].choose(r).unwrap());
+    for id in old.nodes() {
+        let mut node = id;
+        if !old.node(id).gateway && r.random_bool(0.6) {
+            let area = [Position::default(), Position { x: 100.0, y: 100.0 }];
+            let (speed, pause) = (Velocity(speed), Seconds(*[0.0, 0.1].choose(r).unwrap()));
+            let model =
+                RandomWaypoint { area, start: None, speed, pause, seed: Seed::new(r.random()) };
+            coverage.devices.push(Device { node: id, track: Track::Waypoint(model) });
+            node = NodeId::new(nodes.len());
+            nodes.push(Node {
+                name: format!("mast{}", id.index()),
+                gateway: true,
+                ..old.node(id).clone()
+            });
+            let ends = links.iter_mut().flat_map(|link| &mut link.ends);
+            ends.filter(|end| **end == id).for_each(|end| *end = node);
+        }
+        coverage.cells.push(Cell {
+            node,
+            radio: LinkId::new(links.len()),
+            position: Position { x: r.random_range(0.0..100.0), y: r.random_range(0.0..100.0) },
+            range: Metres(*[50.0, 80.0, f64::INFINITY].choose(r).unwrap()),
+            handover: Seconds(*[0.0, 0.0, 0.002, 0.03].choose(r).unwrap()),
+        });
+        let (name, latency) = (format!("radio{}", id.index()), *[0.0, 0.002].choose(r).unwrap());
+        let radio =
+            Link::new(name, [node; 2], Bandwidth(*[2e7, 1e9].choose(r).unwrap()), Seconds(latency));
+        let service = *[Service::Constant, Service::Exponential].choose(r).unwrap();
+        links.push(Link { service, wan: true, ..radio });
+    }
+    let topology = Arc::new(Topology::with_cells(nodes, links, old.sites().into(), coverage));
+    Instance { topology, ..instance }
+}
+
+/// Lets most sources arrive or leave, on a coarse grid so that many do at once.
+pub fn with_tenants(mut instance: Instance, seed: u64) -> Instance {
+    let r = &mut Seed::new(seed).named("tenants").random();
+    for source in instance.application.sources() {
+        let [from, span] =
+            [0..5, 1..8].map(|steps| Seconds(f64::from(r.random_range(steps)) * 0.3));
+        let tenancy = Tenancy { source, from, until: from + span };
+        instance.timeline.tenancies.extend(r.random_bool(0.8).then_some(tenancy));
+    }
+    instance.leave_out_latecomers();
+    instance
 }

@@ -13,7 +13,7 @@ fn queue(rate: f64, events: Vec<Event>) -> Instance {
     sketch.source("in", "a", rate, 1.0);
     sketch.operator("work", 1.0);
     let instance = sketch.sink("out", "b").streams("in work out").build();
-    Instance { timeline: Timeline { events, failures: Vec::new() }, ..instance }
+    Instance { timeline: Timeline { events, ..Timeline::default() }, ..instance }
 }
 
 fn recoveries(instance: &Instance, replication: u64) -> Vec<Option<f64>> {

@@ -34,5 +34,5 @@ pub fn with_event(sketch: &Sketch, at: f64, lasts: Option<f64>, action: Action) 
         lasts: lasts.map(Seconds),
         actions: vec![action],
     };
-    Instance { timeline: Timeline { events: vec![event], failures: Vec::new() }, ..sketch.build() }
+    Instance { timeline: Timeline { events: vec![event], ..Timeline::default() }, ..sketch.build() }
 }

@@ -88,9 +88,7 @@ impl Wiring {
         let mut closed = BTreeSet::new();
         for (index, connection) in self.connections.iter().enumerate() {
             let Some(mut way) = self.route_use(index) else {
-                let runs = |&to: &VertexId| {
-                    self.placement.runs(connection.sender) && self.placement.runs(to)
-                };
+                let runs = |&to: &VertexId| self.is_wired(connection.sender) && self.is_wired(to);
                 closed.extend(connection.receiver().filter(runs).map(|_| index));
                 continue;
             };
@@ -154,7 +152,9 @@ impl Wiring {
             }
             stations[input.from].outputs.push(input.channel);
             let station = &mut stations[from];
-            if let StationKind::Link { queue, legs, .. } = &mut station.kind {
+            if let StationKind::Link { queue, legs, latency, .. } = &mut station.kind {
+                // A link that no route was near may have changed without a rewiring.
+                *latency = bounded(link.latency);
                 queue.chunks += way.chunks as usize;
                 legs.push(leg as u32);
             }

@@ -119,6 +119,8 @@ pub struct Wiring {
     pauses: Vec<PlannedPause>,
     /// The vertices that wait for a standby or a restart. They lose nothing, and send nothing.
     pub frozen: BTreeSet<VertexId>,
+    /// The vertices of applications that have left. They hold nothing, but finish what they have.
+    left: BTreeSet<VertexId>,
     /// The dedicated nodes that replicas have overloaded, and that share their cores since.
     pub overloaded: BTreeSet<NodeId>,
     /// The streams, one for each vertex's migrations, and then those of snapshots and transfers.
@@ -172,6 +174,7 @@ impl Wiring {
             transfers: BTreeMap::new(),
             pauses: Vec::new(),
             frozen: BTreeSet::new(),
+            left: BTreeSet::new(),
             overloaded: BTreeSet::new(),
             stale: BTreeSet::new(),
             closed: BTreeSet::new(),
@@ -241,6 +244,32 @@ impl Wiring {
         self.sweep(network);
     }
 
+    /// Pauses those of these operators that had left from another node, as a move does, so that what
+    /// they still have goes along. Says whether there are any, and so a rewiring has to follow.
+    pub fn recall_leavers(&mut self, nodes: &[(VertexId, NodeId)]) -> bool {
+        let moves =
+            nodes.iter().filter(|(v, to)| self.left.contains(v) && self.placement.node(*v) != *to);
+        let moves = Vec::from_iter(moves.copied());
+        self.moving.extend(moves.iter().copied());
+        !moves.is_empty()
+    }
+
+    /// Has all but the `absent` vertices run, the new operators on these nodes. A rewiring has to follow.
+    pub fn set_present(&mut self, absent: Vec<VertexId>, nodes: &[(VertexId, NodeId)]) {
+        self.left.extend(absent.iter().filter(|&&vertex| self.placement.runs(vertex)));
+        self.placement.set_absent(absent);
+        self.left.retain(|&vertex| !self.placement.runs(vertex));
+        for &(operator, node) in nodes {
+            self.moving.remove(&operator);
+            self.placement.set(operator, node);
+        }
+    }
+
+    /// Whether a vertex has its streams.
+    fn is_wired(&self, vertex: VertexId) -> bool {
+        self.placement.runs(vertex) || self.left.contains(&vertex)
+    }
+
     /// The dedicated nodes that share their cores, because of the replicas on them.
     pub fn crowded(&self, topology: &Topology) -> BTreeSet<NodeId> {
         let (app, mut crowded) = (&self.instance.application, self.overloaded.clone());
@@ -254,7 +283,10 @@ impl Wiring {
     /// Undoes [`Network::unshare`].
     pub fn share_cores(&self, network: &mut Network, topology: &Topology, now: Time) {
         let crowded = self.crowded(topology);
-        network.share(&self.instance.application, &self.placement, (topology, &crowded), now);
+        let app = &self.instance.application;
+        let hosted =
+            app.vertices().filter(|&v| self.is_wired(v)).map(|v| (v, self.placement.node(v)));
+        network.share(app, hosted, (topology, &crowded), now);
     }
 
     /// Gives the streams' messages these mean sizes from now on.

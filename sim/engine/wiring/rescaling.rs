@@ -66,10 +66,12 @@ impl Wiring {
         }
         self.stale.extend(after.iter().flat_map(|&replica| old.inputs(replica)).map(|s| s.index()));
 
+        let absent = self.placement.absent().into();
         self.placement = Placement::new(new, |vertex| match slots.binary_search(&vertex) {
             Ok(number) => nodes[number],
             Err(_) => self.placement.node(vertex),
         });
+        self.placement.set_absent(absent);
         self.probabilities = new.streams().map(|stream| new.stream(stream).probability).collect();
         self.instance = Arc::clone(&next);
         self.choose_receivers(old.upstream(first).chain(slots.iter().copied()), network);

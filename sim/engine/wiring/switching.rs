@@ -45,7 +45,7 @@ impl Wiring {
         topology: &Topology,
     ) -> ConnectionState {
         let sender = self.connections[index].sender;
-        if !self.placement.runs(sender) || !self.placement.runs(receiver) {
+        if !self.is_wired(sender) || !self.is_wired(receiver) {
             return ConnectionState::Cut;
         }
         let from = self.placement.node(sender);

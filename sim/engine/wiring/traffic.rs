@@ -18,6 +18,8 @@ pub struct LegTraffic {
     pub size: Bytes,
     /// Whether this is the last hop of a stream into or out of the cloud.
     pub billed: bool,
+    /// Whether its application is still there, and so holds a connection.
+    pub is_live: bool,
 }
 
 impl Wiring {
@@ -202,7 +204,15 @@ impl Wiring {
                     false => Carried { messages, surplus },
                 };
                 let billed = crosses && leg + 1 == first_leg + route.len();
-                report(LegTraffic { connection: index, leg, hop, carried, size, billed });
+                report(LegTraffic {
+                    connection: index,
+                    leg,
+                    hop,
+                    carried,
+                    size,
+                    billed,
+                    is_live: self.placement.runs(sender),
+                });
             }
         }
     }

@@ -53,6 +53,9 @@ impl<'a> LoadPlayer<'a> {
         if self.instance.application.sources().any(|source| self.trace(source).is_some()) {
             cuts.extend((1..TRACE_SPANS).map(|part| end * part as f64 / TRACE_SPANS as f64));
         }
+        cuts.extend(
+            self.instance.timeline.tenancies.iter().flat_map(|own| [own.from.0, own.until.0]),
+        );
         cuts.retain(|&cut| self.now < cut && cut < end);
         cuts.sort_by(f64::total_cmp);
         cuts.dedup();
@@ -92,7 +95,9 @@ impl<'a> LoadPlayer<'a> {
     fn add_up(&mut self, vertex: VertexId, until: f64) {
         let (trace, usual) = (self.trace(vertex), self.instance.application.load(vertex));
         let tally = &mut self.tallies[vertex.index()];
-        let since = std::mem::replace(&mut tally.since, until);
+        let span = [std::mem::replace(&mut tally.since, until), until];
+        let [since, until] =
+            self.instance.timeline.tenancy(vertex).map_or(span, |own| own.within(span));
         tally.sum += match (tally.set, trace) {
             (None, Some(trace)) => trace.messages(since, until),
             (set, _) => set.unwrap_or(usual) * (until - since),

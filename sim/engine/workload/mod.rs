@@ -57,6 +57,9 @@ impl Workload {
         plans: bool,
     ) -> Self {
         let instance = &*instance.scaled_for(placement);
+        if !instance.timeline.tenancies.is_empty() {
+            return Self::at_best(instance, settings, plans);
+        }
         let Instance { application, topology, .. } = instance;
         let speeds = Speeds::of(application, topology, placement, |hop| topology.bandwidth(hop));
         Self::new(instance, &speeds, settings, plans)
@@ -64,6 +67,7 @@ impl Workload {
 
     /// Before there is a placement.
     pub fn at_best(instance: &Instance, settings: &Settings, plans: bool) -> Self {
+        let instance = &*instance.with_everyone();
         Self::new(instance, &Speeds::at_best(instance), settings, plans)
     }
 
@@ -71,8 +75,10 @@ impl Workload {
         let Instance { application: app, timeline, .. } = instance;
         let actions = || timeline.events.iter().flat_map(|event| &event.actions);
         let dials = || actions().map(|action| Dial::of(action).map(|(dial, _)| dial));
-        let fails =
-            !timeline.failures.is_empty() || dials().any(|d| matches!(d, Some(Dial::Outage(_))));
+        // Nor is a load certain that may be rejected.
+        let fails = !timeline.tenancies.is_empty()
+            || !timeline.failures.is_empty()
+            || dials().any(|d| matches!(d, Some(Dial::Outage(_))));
         // A backlog that a planner or a better link may clear is not counted on.
         let relieved = plans
             || fails

@@ -78,9 +78,12 @@ pub fn of_timeline(instance: &Instance, from: f64, to: f64) -> [(&'static str, f
     let topology = &instance.topology;
     let traces = topology.traced().iter().filter_map(|&link| topology.link(link).trace.as_ref());
     let (of_links, link_steps) = steps(traces, from, to);
+    let moves = instance.timeline.tenancies.iter().flat_map(|own| [own.from.0, own.until.0]);
+    let of_tenants =
+        instants(moves.filter(|time| *time > 0.0 && within(time))) * PER_REWIRING * size(app);
     [
         ("events", changes * per_change(app)),
-        ("application.sources", of_sources * per_change(app)),
+        ("application.sources", of_sources * per_change(app) + of_tenants),
         ("topology", of_links * PER_REWIRING * size(app) + link_steps * PER_LINK_STEP),
     ]
 }

@@ -27,7 +27,7 @@ fn chain(rate: f64, service: f64, change: impl Fn(&str, &mut Operator)) -> Sketc
 fn surging(sketch: &Sketch, at: f64, lasts: Option<f64>, rate: f64) -> Instance {
     let actions = vec![Action::SetRate(sketch.vertex_id("in"), Rate(rate))];
     let event = Event { name: "surge".into(), at: Seconds(at), lasts: lasts.map(Seconds), actions };
-    Instance { timeline: Timeline { events: vec![event], failures: Vec::new() }, ..sketch.build() }
+    Instance { timeline: Timeline { events: vec![event], ..Timeline::default() }, ..sketch.build() }
 }
 
 fn ten_seconds() -> Settings {

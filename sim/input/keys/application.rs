@@ -146,6 +146,11 @@ pub const SOURCE: &[Binding<Source>] = &[
         .exported(|source| {
             json!(source.keys.as_ref().map(KeySpace::skew).filter(|&skew| skew > 0.0))
         }),
+    key("from", Drawn(TIME), "When it [arrives](arrivals.md), from the end of the warm-up")
+        .default("0 s")
+        .unbound(),
+    key("until", Drawn(TIME), "When it leaves").otherwise("never").unbound(),
+    key("for", Drawn(SPAN), "How long it stays, in place of `until`").unbound(),
     ROUTING.unbound(),
 ];
 

@@ -38,7 +38,7 @@ impl Application {
 
     /// The same graph with every source so many times as fast, in its trace and bursts too.
     pub(crate) fn with_rates_times(&self, factor: f64) -> Self {
-        let scaled = |vertex| self.source(vertex).map(|_| self.flow(vertex).rate.0 * factor);
+        let scaled = |vertex| self.source(vertex).map(|own| own.mean_rate(own.rate).0 * factor);
         let mut app = self.with_load(scaled);
         for vertex in &mut app.vertices {
             if let Role::Source(source) = &mut vertex.role

@@ -5,6 +5,7 @@ mod changes;
 mod key_shares;
 mod partners;
 mod path_weights;
+mod presence;
 mod rates;
 mod replicas;
 mod sizes;
@@ -56,7 +57,8 @@ struct Detail {
 /// Each replica of an operator is a vertex of its own, named `detect#1`, `detect#2` and so on.
 /// [`Self::replicas`] and [`Self::logical_name`] lead from the graph as written to these and back.
 /// So is each spare that `max_replicas` allows, which has no streams and needs no node. A standby,
-/// `detect#standby`, is an operator with inputs and no outputs.
+/// `detect#standby`, is an operator with inputs and no outputs. What no live source feeds, as before a
+/// source's `from`, has no streams and needs no node either.
 #[derive(Clone, Debug)]
 pub struct Application {
     logical: Arc<LogicalGraph>,
@@ -68,6 +70,7 @@ pub struct Application {
     operators: Vec<VertexId>,
     /// The replicas that do not run, by rising index.
     spares: Vec<VertexId>,
+    absent: Vec<VertexId>,
     vertex_flows: Vec<Flow>,
     stream_flows: Vec<Flow>,
     /// By vertex; empty for an application that has no use for them.
@@ -103,6 +106,7 @@ impl Application {
             logical: Arc::new(logical),
             order,
             spares,
+            absent: Vec::new(),
             vertices,
             streams,
             inputs: Vec::new(),
@@ -135,7 +139,7 @@ impl Application {
         &self.operators
     }
 
-    /// All vertices but the spares, in deployment order.
+    /// All vertices but the spares and the absent ones, in deployment order.
     pub(crate) fn order(&self) -> &[VertexId] {
         &self.order
     }
@@ -201,11 +205,11 @@ impl Application {
     }
 
     pub(crate) fn sources(&self) -> impl Iterator<Item = VertexId> + Clone {
-        self.vertices().filter(|&v| self.source(v).is_some())
+        self.vertices().filter(|&v| self.source(v).is_some() && !self.is_absent(v))
     }
 
     pub(crate) fn sinks(&self) -> impl Iterator<Item = VertexId> + Clone {
-        self.vertices().filter(|&v| self.sink(v).is_some())
+        self.vertices().filter(|&v| self.sink(v).is_some() && !self.is_absent(v))
     }
 
     /// The node of a source or sink; `None` for an operator.

@@ -37,7 +37,9 @@ impl Application {
                 operator.replicas = logical.siblings(id).len();
             }
         }
-        Self::lay_out(logical, vertices)
+        let mut scaled = Self::lay_out(logical, vertices);
+        scaled.leave_out(&self.absent);
+        scaled
     }
 
     /// The counts with every spare running.
@@ -46,9 +48,11 @@ impl Application {
         firsts.map(|first| self.max_replicas(first)).collect()
     }
 
-    /// With the spares last in the order of deployment, though without streams.
+    /// With the spares and the absent vertices last in the order of deployment, though without streams.
     pub(crate) fn with_idle_spares(&self) -> Self {
-        Self { order: [&self.order[..], &self.spares].concat(), ..self.clone() }
+        let absent = self.absent.iter().filter(|&&vertex| self.logical.runs(vertex));
+        let order = self.order.iter().chain(&self.spares).chain(absent).copied().collect();
+        Self { order, absent: Vec::new(), ..self.clone() }
     }
 
     /// With the streams of the spares too, which carry nothing. Streams then have the same ids

@@ -17,4 +17,5 @@ pub(super) mod recovery;
 pub(super) mod runtime;
 mod scaling;
 pub(super) mod settings;
+pub(super) mod tenancies;
 pub(super) mod topology;

@@ -33,7 +33,7 @@ pub struct Sampling {
 
 /// The sinks that have a deadline, with that and their `on_time`.
 pub fn deadlines(instance: &Instance) -> Vec<(VertexId, Seconds, f64)> {
-    let app = &instance.application;
+    let app = &instance.with_everyone().application;
     let timed = |v| app.sink(v).and_then(|sink| Some((v, sink.deadline?, sink.on_time)));
     app.sinks().filter_map(timed).collect()
 }
@@ -56,7 +56,7 @@ impl Setup {
         let is_remote = |placement: &Placement, id| {
             placement.node(app.stream(id).from) != placement.node(app.stream(id).to)
         };
-        !instance.has_deadlines()
+        deadlines(instance).is_empty()
             && match (instance.runtime.flink(), &self.placement) {
                 (None, _) => app.first_queue_that(WhenFull::Block).is_some(),
                 (Some(_), Ok(placement)) => app.streams().any(|id| is_remote(placement, id)),

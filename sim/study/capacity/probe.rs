@@ -166,7 +166,8 @@ impl Pooled {
         }
         self.deliveries = [self.deliveries, run.whole.deliveries()].into_iter().sum();
         let counts = !must_last || run.overloads.at_end();
-        self.overloads.push(run.overloads.first.clone().filter(|_| counts));
+        let rejection = run.marks.iter().find_map(|mark| mark.reason.clone());
+        self.overloads.push(rejection.or(run.overloads.first.clone().filter(|_| counts)));
         let mut used = run.resources.iter();
         match &mut self.busiest {
             Some((name, sum)) => {

@@ -42,7 +42,7 @@ pub fn check(deployable: &Deployable<'_>) -> Result<(), Diagnostic> {
     if !(instance.timeline.events.is_empty() && instance.timeline.failures.is_empty()) {
         return refuse("events", "events or failures", "leave them out, with --set 'events={}'");
     }
-    if !instance.topology.coverage().devices.is_empty() {
+    if instance.topology.is_mobile() {
         return refuse(
             "topology.nodes",
             "devices with `mobility`",
