@@ -10,6 +10,9 @@ pub const MAX_NAME: usize = 200;
 pub const MAX_NODES: usize = 100_000;
 pub const MAX_LINKS: usize = 500_000;
 pub const MAX_STREAMS: usize = 200_000;
+/// Of `repeat`, and the bytes of all names and other text in its copies.
+pub const MAX_INDICES: usize = 16;
+pub const MAX_COPIED_TEXT: usize = 100_000_000;
 pub const MAX_PATHS: f64 = 1e100;
 /// An aggregate's windows that are open at once.
 pub const MAX_OVERLAP: f64 = 1e4;

@@ -1,9 +1,11 @@
 //! Loads a scenario, and checks all of it before any work starts.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::read::settings::Placers;
-use super::template::ScenarioTemplate;
+use super::repeat::{Indices, Templates};
+use super::template::{Purpose, ScenarioTemplate};
 use super::tree::{self, Data, Document, Edit, Home, Value, check, selects_file, slot};
 use super::{FigureSettings, MAX_MESSAGES, Point, bundled};
 use crate::input::Diagnostic;
@@ -38,6 +40,8 @@ pub struct Scenario {
     pub(crate) warnings: Vec<String>,
     /// The scenario without its sweep.
     pub(crate) base: Point,
+    /// What `repeat` makes copies of, anywhere in the sweep.
+    pub(crate) templates: Arc<Templates>,
     pub(crate) registry: Registry,
     template: ScenarioTemplate,
     /// The first values of the swept keys that the scenario cannot do without.
@@ -119,7 +123,10 @@ impl Scenario {
         let overrides =
             overrides.iter().map(|text| Edit::parse(text, &folder)).collect::<Result<_, _>>()?;
         let template = ScenarioTemplate::new(written, overrides, registry, &mut warnings)?;
-        let (base, filled) = base(&template, registry, max_messages)?;
+        let doubts = template.doubts();
+        // A slip in braces shows as some other error, such as a name that is missing.
+        let explained = |error| doubts.iter().fold(error, Diagnostic::note);
+        let (base, filled) = base(&template, registry, max_messages).map_err(explained)?;
         let name =
             base.root.get("name").map(|name| name.text().trim()).filter(|name| !name.is_empty());
         let mut scenario = Self {
@@ -127,6 +134,7 @@ impl Scenario {
             figures: FigureSettings::read(&Placers { root: &base.root, registry })?,
             registry: registry.clone(),
             params: Vec::new(),
+            templates: Arc::default(),
             stem,
             folder,
             warnings,
@@ -135,19 +143,22 @@ impl Scenario {
             filled,
             max_messages,
         };
-        let found = scenario.verify(&scenario.template)?;
+        let (found, templates) = scenario.verify(&scenario.template).map_err(explained)?;
+        scenario.templates = templates.into();
+        scenario.warnings.extend(doubts);
         scenario.warnings.extend(scenario.template.files.notes().into_iter().chain(found));
         scenario.params = scenario.read_params()?;
         Ok(scenario)
     }
 
     fn read_params(&self) -> Result<Vec<Param>, Diagnostic> {
-        let mut root = self.point(0)?.root;
+        let mut first = self.point(0)?;
         let mut params = Vec::new();
         for (axis, keys) in self.template.sweep.axes.iter().enumerate() {
             for swept in keys {
-                let unit =
-                    shown(&mut root, &swept.edit(0))?.dimension().map(|dimension| dimension.unit());
+                let unit = shown(&mut first.root, &first.indices, &swept.edit(0))?
+                    .dimension()
+                    .map(|dimension| dimension.unit());
                 params.push(Param { key: swept.key(), unit, log: swept.is_log(), axis });
             }
         }
@@ -181,7 +192,8 @@ impl Scenario {
             let mut point = point(&self.template, &edits, &self.registry, self.max_messages)?;
             let mut root = point.root.clone();
             for edit in &edits {
-                point.params.insert(edit.path.join("."), shown(&mut root, edit)?.json());
+                let value = shown(&mut root, &point.indices, edit)?;
+                point.params.insert(edit.path.join("."), value.json());
             }
             Ok(point)
         };
@@ -197,7 +209,7 @@ impl Scenario {
         let mut edits = self.template.sweep.edits(index);
         edits.push(edit.clone());
         let point = point(&self.template, &edits, &self.registry, self.max_messages)?;
-        let value = shown(&mut point.root.clone(), edit)?;
+        let value = shown(&mut point.root.clone(), &point.indices, edit)?;
         Ok((point, value))
     }
 
@@ -217,8 +229,17 @@ impl Scenario {
     pub(crate) fn resolved_toml(&self) -> String {
         // Loading has put the same trees together from the same files.
         self.template
-            .resolved(&self.filled, &self.base.root, &self.name)
+            .resolved(&self.filled, &self.base.root, &self.name, Purpose::Saving)
             .unwrap_or_else(|error| format!("# {}\n", error.message()))
+    }
+
+    /// The scenario with the copies that `repeat` stands for written out, as `check --expand`
+    /// prints it. It has the overrides and the named files in it, and gives the same results.
+    ///
+    /// # Errors
+    /// When the sweep changes `repeat` or a template, so that its points have different copies.
+    pub fn expanded_toml(&self) -> Result<String, Diagnostic> {
+        self.template.resolved(&self.filled, &self.base.root, &self.name, Purpose::Expanding)
     }
 }
 
@@ -234,7 +255,9 @@ fn point(
     registry: &Registry,
     max_messages: f64,
 ) -> Result<Point, Diagnostic> {
-    Point::new(check(&template.assemble(edits)?, &SCENARIO, "", registry)?, registry, max_messages)
+    let (root, indices, templates) = template.assemble(edits)?;
+    let root = check(&root, &SCENARIO, "", registry)?;
+    Point::new(root, (indices, templates), registry, max_messages)
 }
 
 /// The scenario without its sweep. If that lacks a key which only the sweep gives, it takes the
@@ -256,22 +279,22 @@ fn base(
     if let Ok(point) = whole(&[]) {
         return Ok((point, Vec::new()));
     }
-    if let Ok(root) = template.assemble(&[]) {
-        filled.retain(|edit| {
-            let written = edit.path.iter().try_fold(&root, |table, key| table.get(key));
-            written.is_none_or(|value| value.implied)
-        });
-    }
+    filled.retain(|edit| !template.is_written(&edit.path));
     Ok((whole(&filled)?, filled))
 }
 
 /// A swept value as results show it: checked, and a file by its name.
-fn shown(root: &mut Value, edit: &Edit) -> Result<Value, Diagnostic> {
+fn shown(root: &mut Value, indices: &Indices, edit: &Edit) -> Result<Value, Diagnostic> {
     let value = &edit.value;
     let is_file = selects_file(&edit.path) || edit.path.iter().skip(3).any(|key| key == "trace");
     match value.get("name").filter(|_| is_file) {
         Some(name) => Ok(name.clone()),
         None if is_file => Ok(option_quantity(edit).unwrap_or_else(|| value.clone())),
+        // Each copy fills this in differently.
+        None if !indices.named_by(&tree::inline(value)).is_empty() => Ok(value.clone()),
+        None if !indices.named_by(&edit.path.join(".")).is_empty() => {
+            in_copies(root, indices, edit)
+        }
         None => {
             let checked = slot(root, &edit.path, value)?;
             // Other edits may have made a table of the runtime's name.
@@ -279,6 +302,18 @@ fn shown(root: &mut Value, edit: &Edit) -> Result<Value, Diagnostic> {
             Ok(checked.get("use").filter(|_| is_name).unwrap_or(checked).clone())
         }
     }
+}
+
+/// The checked value of a template's key, from a copy that no entry of its own has changed there.
+fn in_copies(root: &mut Value, indices: &Indices, edit: &Edit) -> Result<Value, Diagnostic> {
+    let Edit { path, value } = edit;
+    for key in indices.names(&path.join(".")).take(100) {
+        let checked = slot(root, &Vec::from_iter(key.split('.').map(String::from)), value)?;
+        if Arc::ptr_eq(&checked.document, &value.document) && checked.span == value.span {
+            return Ok(checked.clone());
+        }
+    }
+    Ok(value.clone())
 }
 
 /// The value of an import option such as `edge_cpu`, which importers take as text.

@@ -7,6 +7,7 @@ mod ignored;
 mod load;
 mod point;
 mod read;
+mod repeat;
 mod schema;
 mod sweep;
 mod template;
@@ -26,6 +27,7 @@ pub(crate) use figures::{
 pub use load::Scenario;
 pub(crate) use point::Point;
 pub(crate) use read::settings::{NO_PLANNER, PlacerSpec, Reconfigure, RunSettings};
+pub(crate) use repeat::{NameSpace, TemplateCopy, Templates};
 pub use schema::json_schema;
 pub(crate) use tree::saved_placement;
 pub(crate) use varied::VariedKey;

@@ -9,6 +9,7 @@ use super::read::events::{self, Stage};
 use super::read::settings::{self, PlacerSpec, Placers, Reconfigure, RunSettings};
 use super::read::topology::{self, IndexedTopology};
 use super::read::{application, pricing, recovery, runtime};
+use super::repeat::{Indices, Templates};
 use super::tree::Value;
 use super::volume;
 use crate::engine::Settings;
@@ -31,6 +32,8 @@ pub struct Point {
     pub fingerprint: u128,
     /// The checked tree.
     pub(super) root: Value,
+    pub(super) indices: Indices,
+    pub(super) templates: Templates,
     pub(super) objective: Objective,
     pricing: Pricing,
     /// A topology without draws is built once, so that instances share its routes.
@@ -41,6 +44,7 @@ impl Point {
     /// Reads a checked tree. Its `params` are left empty.
     pub(super) fn new(
         root: Value,
+        (indices, templates): (Indices, Templates),
         registry: &Registry,
         max_messages: f64,
     ) -> Result<Self, Diagnostic> {
@@ -59,6 +63,8 @@ impl Point {
             shared_network: (!topology.has_draws()).then(OnceLock::new),
             run,
             root,
+            indices,
+            templates,
         })
     }
 

@@ -72,6 +72,12 @@ fn of(shape: &Shape) -> Json {
             }
             json!({ "anyOf": [of(&Shape::Text), table] })
         }
+        Shape::CountOrNames => {
+            let name = json!({ "type": ["string", "integer"] });
+            let names =
+                json!({ "type": "array", "items": name, "minItems": 1, "uniqueItems": true });
+            json!({ "anyOf": [number(&COUNT), names] })
+        }
         Shape::Streams => {
             let stream = json!({ "anyOf": [of(&Shape::Text), of(&STREAM)] });
             json!({ "anyOf": [list(stream), of(&Shape::Named(&STREAM))] })

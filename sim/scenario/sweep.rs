@@ -35,7 +35,7 @@ impl Swept {
                 values.key_error(format!("`{}` changes no run, so it cannot be swept", path[0]))
             );
         }
-        let whole = path.last().is_some_and(|key| is_whole(key));
+        let whole = path[0] == "repeat" || path.last().is_some_and(|key| is_whole(key));
         if values.table().is_none() {
             return match values.list() {
                 Some([_, ..]) => Ok(Self { path, values: values.clone(), whole }),

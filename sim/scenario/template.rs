@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::repeat::{self, Indices, Templates};
 use super::sweep::{Sweep, Swept};
 use super::tree::{
-    Data, Edit, Files, PARTS, Value, inline, plain_word, selects_file, slot, to_toml,
+    Data, Edit, Files, PARTS, Value, inline, plain_word, refuse_unknown_streams, selects_file,
+    slot, stream_name, to_toml,
 };
 use crate::input::Diagnostic;
 use crate::input::limits::FORMAT;
@@ -13,6 +15,16 @@ use crate::placers::{FIXED, Registry};
 
 /// Many more steps of traces would make a resolved scenario too large to load.
 const MAX_SAVED_STEPS: usize = 100_000;
+
+/// What a tree is put together for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Running,
+    /// As a file that keeps its templates.
+    Saving,
+    /// As a file with their copies.
+    Expanding,
+}
 
 #[derive(Clone, Debug)]
 pub struct ScenarioTemplate {
@@ -47,14 +59,39 @@ impl ScenarioTemplate {
         Ok(Self { written, overrides, sweep, files: Arc::default() })
     }
 
-    /// The unchecked tree with the overrides, the `swept` values and every named file in it.
-    pub fn assemble(&self, swept: &[Edit]) -> Result<Value, Diagnostic> {
-        self.build(swept, false)
+    /// The unchecked tree with the overrides, the `swept` values, the copies and every named file in
+    /// it, and the indices and templates of those copies.
+    pub fn assemble(&self, swept: &[Edit]) -> Result<(Value, Indices, Templates), Diagnostic> {
+        let (root, indices) = self.edited(swept, Purpose::Running)?;
+        let whole = self.complete(&root, &indices, Purpose::Running)?;
+        let templates = Templates::of(&root, &indices);
+        Ok((whole, indices, templates))
     }
 
-    /// A tree that is for `saving` still names the files that cannot be copied into it.
-    fn build(&self, swept: &[Edit], saving: bool) -> Result<Value, Diagnostic> {
-        let stays = |file: &[String]| saving && self.stays_outside(file);
+    /// Whether the scenario without its sweep has a value at this key.
+    pub fn is_written(&self, path: &[String]) -> bool {
+        let has = |root: &Value| {
+            path.iter().try_fold(root, |table, key| table.get(key)).is_some_and(|v| !v.implied)
+        };
+        self.edited(&[], Purpose::Running).is_ok_and(|(root, _)| has(&root))
+            || self.assemble(&[]).is_ok_and(|(root, ..)| has(&root))
+    }
+
+    /// Likely slips between `repeat` and the braces, at the first point.
+    pub fn doubts(&self) -> Vec<String> {
+        let edited = self.edited(&self.sweep.edits(0), Purpose::Running).ok();
+        let repeating = edited.filter(|(_, indices)| !indices.is_empty());
+        repeating.map(|(root, indices)| repeat::doubts(&root, &indices)).unwrap_or_default()
+    }
+
+    fn build(&self, swept: &[Edit], purpose: Purpose) -> Result<Value, Diagnostic> {
+        let (root, indices) = self.edited(swept, purpose)?;
+        self.complete(&root, &indices, purpose)
+    }
+
+    /// The tree with its application, its topology and every edit, and no copies yet.
+    fn edited(&self, swept: &[Edit], purpose: Purpose) -> Result<(Value, Indices), Diagnostic> {
+        let stays = |file: &[String]| purpose != Purpose::Running && self.stays_outside(file);
         let mut root = self.written.clone();
         let mut edits: Vec<_> = self.overrides.iter().chain(swept).collect();
         // A key within a table outlasts a new value for the whole table, whichever is given first.
@@ -75,6 +112,31 @@ impl ScenarioTemplate {
             }
         }
         late.iter().try_for_each(|edit| edit.apply(&mut root))?;
+        let indices = Indices::read(&root)?;
+        Ok((root, indices))
+    }
+
+    /// Makes the copies and reads the other files. A tree that is to be written still names the
+    /// files that cannot be copied into it.
+    fn complete(
+        &self,
+        edited: &Value,
+        indices: &Indices,
+        purpose: Purpose,
+    ) -> Result<Value, Diagnostic> {
+        let saving = purpose != Purpose::Running;
+        let keeps_templates = purpose == Purpose::Saving && !indices.is_empty();
+        // Each copy may read a file of its own, or the same one in its own way.
+        let stays = |file: &[String]| keeps_templates || saving && self.stays_outside(file);
+        let mut root = edited.clone();
+        if purpose != Purpose::Saving {
+            root = repeat::expand(edited, indices)?;
+        }
+        if purpose == Purpose::Running {
+            repeat::refuse_unknown_override(edited, indices)?;
+            let streams = root.get("application").and_then(|app| app.get("streams"));
+            streams.map_or(Ok(()), refuse_unknown_streams)?;
+        }
         let mut steps = 0;
         for (path, trace) in traces(&root) {
             let of = if path[0] == "topology" { Dimension::Bandwidth } else { Dimension::Rate };
@@ -90,10 +152,14 @@ impl ScenarioTemplate {
         }
         for (path, table) in saved_placements(&root) {
             // The file of a placer that has no runs may be the one that is about to be saved.
-            let value = if stays(&path) || !has_runs(&root, &path[1]) {
+            let stays = saving && self.stays_outside(&path) || keeps_templates && table.has("on");
+            let value = if stays || !has_runs(&root, &path[1]) {
                 if saving { Files::anchor(&table) } else { continue }
             } else {
-                let mut read = self.files.placement(&table)?;
+                let mut read = self.files.placement(&table, |saved| match purpose {
+                    Purpose::Saving => Ok(saved.clone()),
+                    _ => repeat::expand_assignments(saved, indices),
+                })?;
                 read.table_mut().retain(|key, _| !saving || &**key != "file");
                 read
             };
@@ -108,12 +174,20 @@ impl ScenarioTemplate {
         filled: &[Edit],
         checked: &Value,
         name: &str,
+        purpose: Purpose,
     ) -> Result<String, Diagnostic> {
-        let mut root = self.build(filled, true)?;
+        if purpose == Purpose::Expanding {
+            self.refuse_swept_templates()?;
+        }
+        let mut root = self.build(filled, purpose)?;
         spell_out_lists(&mut root, checked);
+        if purpose == Purpose::Expanding && root.table_mut().shift_remove("repeat").is_some() {
+            shorten_streams(&mut root);
+        }
         let mut sweep = Vec::new();
         for (number, axis) in self.sweep.axes.iter().enumerate() {
-            let keys = axis.iter().map(|swept| Ok((swept.key(), self.resolved_values(swept)?)));
+            let keys =
+                axis.iter().map(|swept| Ok((swept.key(), self.resolved_values(swept, purpose)?)));
             let keys = keys.collect::<Result<Vec<_>, Diagnostic>>()?;
             match keys.len() {
                 1 => sweep.extend(keys),
@@ -129,13 +203,36 @@ impl ScenarioTemplate {
         Ok(to_toml(&root))
     }
 
+    /// Copies that are written out leave nothing for such a sweep to change.
+    fn refuse_swept_templates(&self) -> Result<(), Diagnostic> {
+        let (_, indices) = self.edited(&self.sweep.edits(0), Purpose::Running)?;
+        let names_index = |text: String| !indices.named_by(&text).is_empty();
+        let needs_templates = |swept: &&Swept| {
+            swept.path[0] == "repeat"
+                || names_index(swept.key())
+                || names_index(inline(&swept.values))
+                || !indices.is_empty() && self.stays_outside(&swept.path[..1])
+        };
+        let Some(swept) = self.sweep.keys().find(needs_templates) else { return Ok(()) };
+        let key = swept.key();
+        Err(swept
+            .values
+            .key_error(format!(
+                "the sweep of `{key}` changes the copies, so no one file has them all"
+            ))
+            .help(format!(
+                "choose one value, as with --set '{key}={}'",
+                inline(&swept.edit(0).value)
+            )))
+    }
+
     /// A file cannot be copied in when the sweep changes how it is read.
     fn stays_outside(&self, file: &[String]) -> bool {
         let within = |swept: &&Swept| swept.path.len() > file.len() && swept.path.starts_with(file);
         self.sweep.keys().filter(within).any(|swept| file.len() > 1 || selects_file(&swept.path))
     }
 
-    fn resolved_values(&self, swept: &Swept) -> Result<Value, Diagnostic> {
+    fn resolved_values(&self, swept: &Swept, purpose: Purpose) -> Result<Value, Diagnostic> {
         if swept.values.list().is_none() {
             return Ok(swept.values.clone());
         }
@@ -145,7 +242,7 @@ impl ScenarioTemplate {
         let resolved = |edit: Edit| {
             if overridden || path.len() == 1 && selects_file(path) {
                 let edits = std::slice::from_ref(&edit);
-                let mut root = self.build(edits, true)?;
+                let mut root = self.build(edits, purpose)?;
                 let part = slot(&mut root, path, &edit.value)?;
                 // Several values may read one file, whose name then cannot tell them apart.
                 if path.len() == 1 && edit.value.has("file") && !edit.value.has("name") {
@@ -159,6 +256,17 @@ impl ScenarioTemplate {
         let values = (0..swept.len()).map(|index| resolved(swept.edit(index)));
         Ok(swept.values.with_list(values.collect::<Result<_, _>>()?))
     }
+}
+
+/// Writes a stream that has only its ends as `a -> b`.
+fn shorten_streams(root: &mut Value) {
+    let app = root.table_mut().get_mut("application").filter(|app| app.has("streams"));
+    let Some(list) = app.and_then(|app| app.table_mut().get_mut("streams")) else { return };
+    let short = |stream: &Value| match stream.entries().count() {
+        2 => stream.with_text(&stream_name(stream).replace("->", " -> ")),
+        _ => stream.clone(),
+    };
+    *list = list.with_list(list.items().iter().map(short).collect());
 }
 
 /// `a,b` is a list on the command line, but one name in a file.

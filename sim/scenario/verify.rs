@@ -1,7 +1,9 @@
 //! Looks through a loaded scenario for what would stop a study half-way, or waste it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use super::repeat::Templates;
 use super::sweep::Sweep;
 use super::template::ScenarioTemplate;
 use super::tree::{Edit, Value, selects_file};
@@ -16,8 +18,12 @@ const EFFORT: usize = 20_000;
 
 impl Scenario {
     /// Builds the first instance at every listed value and at both ends of every range, and then
-    /// other points and instances for as long as that is cheap. Gives warnings.
-    pub(super) fn verify(&self, template: &ScenarioTemplate) -> Result<Vec<String>, Diagnostic> {
+    /// other points and instances for as long as that is cheap. Gives warnings, and the
+    /// templates of those points.
+    pub(super) fn verify(
+        &self,
+        template: &ScenarioTemplate,
+    ) -> Result<(Vec<String>, Templates), Diagnostic> {
         let ScenarioTemplate { sweep, overrides, .. } = template;
         refuse_swept_redraws(sweep, &self.base)?;
         let last = sweep.points() - 1;
@@ -28,6 +34,7 @@ impl Scenario {
             needed.extend(indices.chain([1 % axis[0].len()]).map(|index| index * stride));
         }
         let mut warnings = indexmap::IndexSet::new();
+        let mut templates = Templates::default();
         let (mut work, mut runs, mut tried) = (0, 0.0, 0.0);
         let mut seen = BTreeSet::new();
         let others = (0..last).filter(|index| !needed.contains(index));
@@ -46,6 +53,7 @@ impl Scenario {
             }
             (runs, tried) = (runs + most_runs(&point), tried + 1.0);
             warnings.extend(idle_parts(&point, sweep));
+            templates.extend(&point.templates);
         }
         let root = &self.base.root;
         at_most(
@@ -98,7 +106,7 @@ impl Scenario {
                 }
             }
         }
-        Ok(warnings.into_iter().collect())
+        Ok((warnings.into_iter().collect(), templates))
     }
 
     /// Warnings that bear on the results, and so are part of them.
@@ -142,8 +150,12 @@ fn idle_parts(point: &Point, sweep: &Sweep) -> Vec<String> {
     let events = point.root.entries_of("events").filter_map(|(_, event)| event.get("at"));
     let plans =
         point.root.entries_of("reconfigure").filter(|(key, _)| matches!(*key, "at" | "every"));
+    // The copies of an event share the place where it is written, and one warning.
+    let mut places = BTreeSet::new();
     for time in events.chain(plans.flat_map(|(_, times)| times.items())) {
-        if let Some((at, key)) = late(time).zip(time.path.as_deref()) {
+        if let Some((at, key)) = late(time).zip(time.path.as_deref())
+            && places.insert((Arc::as_ptr(&time.document), time.span.start))
+        {
             warnings.push(format!(
                 "`{key}` is {at}, but measuring ends at {duration}; lengthen `run.duration` to see its effect"
             ));

@@ -29,6 +29,8 @@ pub enum Shape {
     Either(&'static Shape, &'static Shape),
     /// A table that may come from a file.
     File(FileType, &'static Shape),
+    /// What an index of `repeat` runs through: a count, or a list of names.
+    CountOrNames,
     Streams,
     /// The `set` of an event.
     Changes,

@@ -35,12 +35,20 @@ pub struct Places<'a> {
     known: BTreeMap<Vec<String>, Arc<[NodeId]>>,
     /// By the address of the value, so that a long list in `defaults` is read once.
     seen: BTreeMap<*const Value, Arc<[NodeId]>>,
+    /// The nodes of each tier, which many different lists may name.
+    tiers: BTreeMap<&'static str, Vec<NodeId>>,
     members: usize,
 }
 
 impl<'a> Places<'a> {
     pub fn new(network: &'a IndexedTopology) -> Self {
-        Self { network, known: BTreeMap::new(), seen: BTreeMap::new(), members: 0 }
+        Self {
+            network,
+            known: BTreeMap::new(),
+            seen: BTreeMap::new(),
+            tiers: BTreeMap::new(),
+            members: 0,
+        }
     }
 
     /// The nodes that `on` covers, in rising order. There is one at least, and no gateway.
@@ -108,12 +116,15 @@ impl<'a> Places<'a> {
         let mut nodes = match meaning {
             Meaning::Node(node) => vec![node],
             Meaning::Site(site) => site.nodes.clone(),
-            Meaning::Tier(_) => topology.nodes().collect(),
+            Meaning::Tier(tier) => {
+                let all =
+                    || topology.nodes().filter(|&id| topology.node(id).tier == tier).collect();
+                self.tiers.entry(tier.name()).or_insert_with(all).clone()
+            }
             Meaning::Link(_) => Vec::new(),
         };
         self.charge(nodes.len(), name)?;
-        let other_tier = |tier| matches!(meaning, Meaning::Tier(wanted) if wanted != tier);
-        nodes.retain(|&id| !topology.node(id).gateway && !other_tier(topology.node(id).tier));
+        nodes.retain(|&id| !topology.node(id).gateway);
         Ok(nodes)
     }
 

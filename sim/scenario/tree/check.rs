@@ -80,6 +80,7 @@ impl Checker<'_> {
             Shape::File(..) if matches!(value.data, Data::Trace(..)) => Ok(value.clone()),
             Shape::File(FileType::Trace, table) => trace(&self.shaped(value, table)?),
             Shape::File(_, table) => self.shaped(value, table),
+            Shape::CountOrNames => index_values(value),
             Shape::Streams => self.list(&streams::one_by_one(value)?, &STREAM),
             Shape::Changes => self.changes(value),
             Shape::Placer => self.placer(value),
@@ -197,6 +198,22 @@ impl Checker<'_> {
         let kind = Value { implied: given.is_none(), ..value.with_text(kind) };
         table.table_mut().insert("use".into(), kind);
         Ok(table)
+    }
+}
+
+/// What an index of `repeat` runs through: a count, or a list of names.
+pub fn index_values(value: &Value) -> Checked {
+    let is_number = value.number().is_some() || quantity::number(value.text()).is_ok();
+    let names = commas(value);
+    match names.list() {
+        _ if is_number => number(value, &COUNT),
+        Some([]) => Err(value.error("this list has no names").help("give one at least")),
+        Some(items) => {
+            let name = |item| text(item).map(|name| name.with_text(name.text().trim()));
+            Ok(names.with_list(items.iter().map(name).collect::<Result<_, _>>()?))
+        }
+        None => Err(expected(value, "a count or a list of names")
+            .help("write it as 40, or as [\"north\", \"south\"]")),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::parse::parse_typed;
-use super::{Data, Document, Home, Value, streams};
+use super::{Data, Document, Entries, Home, Value, streams};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_NESTING;
 
@@ -18,7 +18,8 @@ const RIVALS: [[&str; 2]; 5] = [
 ];
 
 /// Tables whose keys are the user's names, which have no special meaning.
-const NAMED: [&str; 10] = [
+const NAMED: [&str; 11] = [
+    "repeat",
     "sources",
     "operators",
     "sinks",
@@ -91,6 +92,14 @@ pub fn flatten(table: &Value, leaf: &dyn Fn(&Value) -> bool) -> Vec<(String, Val
     flat
 }
 
+/// Makes way for `key`.
+pub fn remove_rivals(table: &mut Entries, key: &str) {
+    let pairs = RIVALS.iter().filter(|pair| pair.contains(&key));
+    for rival in pairs.flatten().filter(|rival| **rival != key) {
+        table.shift_remove(*rival);
+    }
+}
+
 /// The value at `path`. What is missing is made, as if written at the key of `asker`; the check
 /// and the readers then refuse a key or a name that means nothing.
 pub fn slot<'a>(
@@ -132,11 +141,7 @@ pub fn slot<'a>(
         }
         let table = at.table_mut();
         if !above.last().is_some_and(|parent| NAMED.contains(parent)) {
-            for rival in RIVALS.iter().filter(|pair| pair.contains(&key)).flatten() {
-                if *rival != key {
-                    table.shift_remove(*rival);
-                }
-            }
+            remove_rivals(table, key);
         }
         at = table.entry(key.into()).or_insert_with(|| match (above, key) {
             // The override changes the default objective, which is latency alone.

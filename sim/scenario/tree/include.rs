@@ -97,6 +97,25 @@ fn locate(name: &Value) -> Option<PathBuf> {
     paths.clone().find(|path| path.is_file()).or_else(|| paths.next())
 }
 
+/// The absolute path of a name such as `tracks/user{user}.csv`, from which its copies' files are found.
+fn locate_copies(name: &Value) -> Option<PathBuf> {
+    let relative = name.text().trim().replace('\\', "/");
+    let (before, _) = relative.split_once('{')?;
+    let (within, stem) = before.split_at(before.rfind('/').map_or(0, |at| at + 1));
+    let folders = match &name.document.home {
+        Home::Folder(folder) => vec![folder.as_path()],
+        Home::CommandLine(folder) => vec![folder.as_path(), Path::new("")],
+        Home::Bundled => Vec::new(),
+    };
+    let holds_copies = |folder: &PathBuf| {
+        let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        files.any(|file| file.file_name().to_string_lossy().starts_with(stem))
+    };
+    let absolute = |folder| Path::new(".").join(folder).join(within).canonicalize().ok();
+    let folder = folders.into_iter().filter_map(absolute).find(holds_copies)?;
+    Some(folder.join(&relative[within.len()..]))
+}
+
 /// A value that names a file, taken apart.
 struct FileReference {
     name: Value,
@@ -244,6 +263,12 @@ impl Files {
         // A scenario, or any file with a `[topology]` heading, lends that section.
         let mut table = self.part_within(part, file.get(part).unwrap_or(&file), chain)?;
         table.table_mut().insert("name".into(), name.clone());
+        if let Some(indices) = file.get("repeat").and_then(Value::table) {
+            let lent = table.table_mut().entry("repeat".into()).or_insert(file.with_table([]));
+            lent.table_mut().extend(indices.clone());
+        } else if let Some(wrong) = file.get("repeat") {
+            return Err(expected(wrong, "a table").help("write it as in repeat = { shop = 40 }"));
+        }
         let mut root = value.with_table([(part, table)]);
         for (key, value) in flatten(&reference.overlay, &|_| false) {
             Edit { path: split_path(&format!("{part}.{key}"), &value)?, value }.apply(&mut root)?;
@@ -317,14 +342,20 @@ impl Files {
     }
 
     /// The table of a `fixed` placer, with the placement in its `file` added to `on`.
-    pub fn placement(&self, table: &Value) -> Result<Value, Diagnostic> {
+    /// `expand` makes the copies that the file's templates stand for.
+    pub fn placement(
+        &self,
+        table: &Value,
+        expand: impl FnOnce(&Value) -> Result<Value, Diagnostic>,
+    ) -> Result<Value, Diagnostic> {
         let Some(file) = table.get("file") else { return Ok(table.clone()) };
         let document = self.document(&scalar::text(file)?, "placement", &[])?;
-        let mut nodes = self.once(&document, "placement", || {
+        let saved = self.once(&document, "placement", || {
             let Document { name, text, home } = &*document;
             let copy = Document { name: name.clone(), text: text.clone(), home: home.clone() };
             Ok((saved_placement::read(copy)?, Vec::new()))
         })?;
+        let mut nodes = expand(&saved)?;
         if let Some(on) = table.get("on") {
             let changes = on.table().ok_or_else(|| expected(on, "a table"))?;
             // An operator's name in `on` stands for all its replicas in the file.
@@ -340,6 +371,7 @@ impl Files {
     pub fn anchor(value: &Value) -> Value {
         let name = value.get("file").unwrap_or(value);
         let path = locate(name).filter(|path| path.is_file()).and_then(|p| p.canonicalize().ok());
+        let path = path.or_else(|| locate_copies(name));
         let mut anchored = value.clone();
         match path.map(|path| name.with_text(&path.to_string_lossy())) {
             Some(name) if value.has("file") => {

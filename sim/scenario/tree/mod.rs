@@ -13,10 +13,11 @@ mod streams;
 mod value;
 mod write;
 
-pub(super) use check::{check, find_placer};
-pub(super) use edit::{Edit, flatten, slot, split_path};
+pub(super) use check::{check, find_placer, index_values};
+pub(super) use edit::{Edit, flatten, remove_rivals, slot, split_path};
 pub(super) use include::{Files, PARTS, open, options_of, selects_file};
 pub(super) use parse::{parse, parse_typed};
 pub(super) use scalar::plain_word;
+pub(super) use streams::{one_by_one, refuse_unknown_streams, stream_name};
 pub(super) use value::{Data, Document, Entries, Home, TraceData, Value, at_most};
 pub(super) use write::{inline, to_toml};

@@ -71,15 +71,39 @@ pub fn find<'a>(
     asker: &Value,
 ) -> Result<&'a mut Value, Diagnostic> {
     *list = one_by_one(list)?;
-    let name = |stream: &Value| {
-        ["from", "to"].map(|end| stream.get(end).map_or("", Value::text)).join("->")
+    let wanted = Vec::from_iter(names(key));
+    let (mut known, mut streams) = (list.items().iter().map(stream_name), list.items().to_vec());
+    let at = match (known.clone().position(|name| name == wanted.join("->")), &wanted[..]) {
+        (Some(at), _) => at,
+        // It may be a copy, which is yet to be made.
+        (None, [from, to]) if known.any(|name| name.contains('{')) => {
+            let ends = [("from", from), ("to", to)].map(|(end, name)| (end, asker.with_text(name)));
+            streams.push(Value { implied: true, ..asker.with_table(ends) });
+            streams.len() - 1
+        }
+        _ => return Err(unknown(&wanted.join("->"), asker, list)),
     };
-    let known: Vec<_> = list.items().iter().map(name).collect();
-    let wanted = names(key).collect::<Vec<_>>().join("->");
-    match (known.iter().position(|name| *name == wanted), &mut list.data) {
-        (Some(at), Data::List(streams)) => Ok(&mut std::sync::Arc::make_mut(streams)[at]),
-        _ => Err(asker
-            .key_error(format!("there is no stream `{wanted}`"))
-            .suggest(&wanted, known.iter().map(String::as_str))),
+    list.data = Data::List(streams.into());
+    match &mut list.data {
+        Data::List(streams) => Ok(&mut std::sync::Arc::make_mut(streams)[at]),
+        _ => Err(asker.key_error("`streams` is a list")),
     }
+}
+
+/// `track->archive`, from a stream's table.
+pub fn stream_name(stream: &Value) -> String {
+    ["from", "to"].map(|end| stream.get(end).map_or("", Value::text)).join("->")
+}
+
+/// Refuses a stream that only an override names, once the copies are made.
+pub fn refuse_unknown_streams(list: &Value) -> Result<(), Diagnostic> {
+    let stray = list.list().unwrap_or_default().iter().find(|stream| stream.implied);
+    stray.map_or(Ok(()), |stream| Err(unknown(&stream_name(stream), stream, list)))
+}
+
+fn unknown(wanted: &str, asker: &Value, list: &Value) -> Diagnostic {
+    let known = Vec::from_iter(list.items().iter().filter(|s| !s.implied).map(stream_name));
+    asker
+        .key_error(format!("there is no stream `{wanted}`"))
+        .suggest(wanted, known.iter().map(String::as_str))
 }
