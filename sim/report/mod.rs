@@ -7,6 +7,7 @@ mod answer_folder;
 mod capacity;
 mod capacity_folder;
 mod chart;
+mod copies;
 mod draw;
 mod emulation;
 mod emulation_folder;

@@ -1,13 +1,15 @@
 //! The table and the notes of `edgeplace check`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indicatif::{HumanCount, HumanDuration};
 
+use super::copies;
 use super::tables::{Column, Sheet, Table};
 use crate::metrics::MetricUnit;
 use crate::model::wording::{count, listed};
-use crate::model::{Instance, NodeId, Role, Tier, VertexId};
+use crate::model::{Bytes, Instance, NodeId, Rate, Role, Tier, VertexId};
 use crate::study::{OperatorLoad, Overview};
 
 const MAX_VERTICES: usize = 100;
@@ -19,49 +21,61 @@ pub fn sheet(overview: &Overview) -> Sheet {
         format!("Redraws: {} rejected, until {} was feasible.", redraws.rejected, redraws.placer)
     }));
     notes.extend([runs(overview), cost(overview)]);
-    let vertices = overview.instance.application.order().len();
+    let app = &overview.instance.application;
+    let named = app.order().iter().map(|&vertex| (app.name(vertex), vertex));
+    let rows = copies::unless_few(&overview.templates, named);
     let mut title = String::from("Rates, and each operator's load on one core");
     if overview.varies {
         title += ", in the first instance";
     }
-    if vertices > MAX_VERTICES {
-        title += &format!(" ({MAX_VERTICES} of {vertices} vertices)");
+    if rows.len() > MAX_VERTICES {
+        let what = if overview.templates.is_empty() { "vertices" } else { "rows" };
+        title += &format!(" ({MAX_VERTICES} of {} {what})", rows.len());
     }
-    let tables = vec![Table { title, ..flows(overview) }];
+    let tables = vec![Table { title, ..flows(overview, &rows[..rows.len().min(MAX_VERTICES)]) }];
     Sheet { caption: format!("{} is valid", overview.name), tables, notes }
 }
 
-fn flows(overview: &Overview) -> Table {
+/// Each row has its label, and a vertex or the copies of one.
+fn flows(overview: &Overview, rows: &[(String, Vec<VertexId>)]) -> Table {
     let app = &overview.instance.application;
-    let vertices = || app.order().iter().copied().take(MAX_VERTICES);
+    let groups = || rows.iter().map(|(_, vertices)| &vertices[..]);
     let role = |vertex| match app.role(vertex) {
         Role::Source(_) => "source",
         Role::Operator(_) if app.logical().is_standby(vertex) => "standby",
         Role::Operator(_) => "operator",
         Role::Sink(_) => "sink",
     };
-    let load = |vertex: VertexId| overview.loads.iter().find(|load| load.operator == vertex);
+    let loads = BTreeMap::from_iter(overview.loads.iter().map(|load| (load.operator, load)));
     let name = |node| overview.instance.topology.node(node).name.as_str();
-    let extreme = |heading, pick: fn(&OperatorLoad) -> (NodeId, f64)| {
-        let picks = || vertices().map(|vertex| load(vertex).map(pick));
+    let extreme = |heading, sign: f64, pick: fn(&OperatorLoad) -> (NodeId, f64)| {
+        let picks = Vec::from_iter(groups().map(|vertices| {
+            let each = vertices.iter().filter_map(|vertex| Some(pick(loads.get(vertex)?)));
+            each.min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))
+        }));
         [
-            Column::numbers(
-                heading,
-                MetricUnit::Share,
-                picks().map(|pick| pick.map(|(_, load)| load)),
-            ),
-            Column::text("on", picks().map(|pick| pick.map_or("", |(node, _)| name(node)))),
+            Column::numbers(heading, MetricUnit::Share, picks.iter().map(|pick| pick.map(|p| p.1))),
+            Column::text("on", picks.iter().map(|pick| pick.map_or("", |(node, _)| name(node)))),
         ]
     };
+    let rates = groups().map(|all| range(all.iter().map(|&v| app.flow(v).rate.0), Rate));
+    let sizes = groups().map(|all| range(all.iter().map(|&v| app.flow(v).size.0), Bytes));
     let mut values = vec![
-        Column::text("role", vertices().map(role)),
-        Column::numeric("rate", vertices().map(|vertex| app.flow(vertex).rate.to_string())),
-        Column::numeric("size", vertices().map(|vertex| app.flow(vertex).size.to_string())),
+        Column::text("role", groups().map(|vertices| role(vertices[0]))),
+        Column::numeric("rate", rates),
+        Column::numeric("size", sizes),
     ];
-    values.extend(extreme("least load", |load| load.lowest));
-    values.extend(extreme("most load", |load| load.highest));
-    let labels = vec![Column::text("vertex", vertices().map(|vertex| app.name(vertex)))];
+    values.extend(extreme("least load", 1.0, |load| load.lowest));
+    values.extend(extreme("most load", -1.0, |load| load.highest));
+    let labels = vec![Column::text("vertex", rows.iter().map(|(label, _)| label))];
     Table { labels, values, ..Table::default() }
+}
+
+/// `10/s`, or `8/s to 12/s`.
+fn range<T: ToString>(values: impl Iterator<Item = f64> + Clone, unit: fn(f64) -> T) -> String {
+    let ends = [f64::min, f64::max].map(|end| values.clone().reduce(end).unwrap_or_default());
+    let [least, most] = ends.map(|end| unit(end).to_string());
+    if least == most { least } else { format!("{least} to {most}") }
 }
 
 fn application(instance: &Instance) -> String {

@@ -38,7 +38,8 @@ pub fn names(results: &Results) -> Option<Vec<String>> {
     (names.len() == results.points.len()).then(|| names.into_iter().collect())
 }
 
-/// For figures: such a sweep as one point, at which each protection is a placer.
+/// For figures: such a sweep as one point, at which each protection is a placer. The runs
+/// are shared and keep their own point and placer, so figures reach them through the summaries.
 pub fn side_by_side(results: &Results) -> Cow<'_, Results> {
     let names = names(results).filter(|_| results.summary.len() <= MOST_SERIES);
     let Some(names) = names else { return Cow::Borrowed(results) };
@@ -47,9 +48,6 @@ pub fn side_by_side(results: &Results) -> Cow<'_, Results> {
         _ => Name::from(&*format!("{}, {}", results.shown(placer), names[point])),
     };
     let mut merged = results.clone();
-    for run in &mut merged.runs {
-        (run.placer, run.point) = (name(run.point, &run.placer), 0);
-    }
     for summary in &mut merged.summary {
         (summary.placer, summary.point) = (name(summary.point, &summary.placer), 0);
     }

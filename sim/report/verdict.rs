@@ -6,10 +6,11 @@ use super::chart::Unit;
 use super::draw::quantity;
 use super::figures::axis;
 use super::tables::{describe, subject};
-use super::{protections, replicas};
+use super::{copies, protections, replicas};
 use crate::model::wording::{count, listed, per_cent, some_of};
 use crate::study::{
-    DELIVERY_TOLERANCE, Judgement, Metric, Results, SINK_TOLERANCE, Summary, Verdict, not_simulated,
+    DELIVERY_TOLERANCE, Judgement, Metric, Results, SINK_TOLERANCE, Status, Summary, Verdict,
+    not_simulated,
 };
 
 /// So many of those that were passed over get a sentence.
@@ -65,7 +66,7 @@ fn at_one_point(results: &Results, verdict: &Verdict<'_>) -> VerdictText {
     let out = verdict.passed_over().map(|(own, why)| (subject(results, own), why.to_string()));
     let Some(winner) = verdict.winner() else {
         let details = passed_over(out.collect(), "");
-        return VerdictText { answer: "No placement is feasible.".into(), details };
+        return VerdictText { answer: no_winner(results, ""), details };
     };
     let (name, objective) = (subject(results, winner), verdict.objective);
     let value = winner.mean(objective).map(|value| quantity(value, axis(objective).unit));
@@ -95,6 +96,15 @@ fn at_one_point(results: &Results, verdict: &Verdict<'_>) -> VerdictText {
         )
         .chain(untested(verdict, ""));
     VerdictText { answer, details: details.collect() }
+}
+
+/// A run that failed, as through a planner's error, says nothing of what is feasible.
+fn no_winner(results: &Results, place: &str) -> String {
+    match (results.count(Status::Failed), results.count(Status::Infeasible)) {
+        (0, _) => format!("No placement is feasible{place}."),
+        (_, 0) => "Every run failed.".into(),
+        _ => "Every run failed or was infeasible.".into(),
+    }
 }
 
 /// `, 77% below cloud`.
@@ -172,15 +182,23 @@ fn placement(results: &Results, winner: &Summary) -> Option<String> {
     let placement = run.placed.placement.as_ref()?;
     let graph = point.graph.with_vertices(placement.iter().map(|own| &*own.0));
     let operators: indexmap::IndexSet<_> = graph.operators().collect();
-    let mut nodes = IndexMap::<&str, Vec<&str>>::new();
-    for (vertex, node) in placement.iter().filter(|own| operators.contains(&*own.0)) {
-        nodes.entry(node).or_default().push(vertex);
+    let placed = placement.iter().map(|(vertex, node)| (&**vertex, &**node));
+    let placed = placed.filter(|(vertex, _)| operators.contains(vertex));
+    let mut nodes = IndexMap::<String, Vec<String>>::new();
+    for (template, places) in copies::by_place(&results.templates, placed) {
+        for alike in places {
+            let names = copies::labels(&template, &alike.names());
+            nodes.entry(alike.place).or_default().extend(names);
+        }
     }
     let each = nodes.iter().map(|(node, own)| format!("{} on {node}", listed(own, 3)));
     let shown = Some(each.take(4).collect::<Vec<_>>().join("; ")).filter(|all| !all.is_empty())?;
     let more = match nodes.len().saturating_sub(4) {
         0 => String::new(),
-        more => format!("; and others on {}", count(more, "more node")),
+        more if results.templates.is_empty() => {
+            format!("; and others on {}", count(more, "more node"))
+        }
+        _ => "; and others elsewhere".into(),
     };
     if let Some(rescaling) = rescaling(results, winner, operators.len()) {
         return Some(rescaling);
@@ -343,10 +361,7 @@ fn over_a_sweep(results: &Results, verdicts: &[Verdict<'_>]) -> VerdictText {
     });
     let mut details = passed_over(out.collect(), "Passed over: ");
     let Some((first, [wins, ties])) = leads.first() else {
-        return VerdictText {
-            answer: "No placement is feasible at any sweep point.".into(),
-            details,
-        };
+        return VerdictText { answer: no_winner(results, " at any sweep point"), details };
     };
     let objective = match verdicts[0].objective {
         first if verdicts.iter().all(|verdict| verdict.objective == first) => label(first),

@@ -111,8 +111,13 @@ impl ScenarioTemplate {
                 };
             }
         }
+        let resizes = late.iter().any(|edit| edit.path[0] == "repeat");
+        let written = resizes.then(|| Indices::read(&root).ok()).flatten();
         late.iter().try_for_each(|edit| edit.apply(&mut root))?;
         let indices = Indices::read(&root)?;
+        if let Some(written) = written {
+            repeat::drop_changes(&mut root, &written, &indices);
+        }
         Ok((root, indices))
     }
 

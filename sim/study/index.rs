@@ -13,7 +13,7 @@ use super::folder::{INDEX, hash_file};
 use super::replications::Replications;
 use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, SweptKey, VERSION};
 use crate::engine::Scheduler;
-use crate::scenario::{Diagnostic, FigureSettings, NO_PLANNER, Scenario};
+use crate::scenario::{Diagnostic, FigureSettings, NO_PLANNER, Scenario, Templates};
 
 pub const RESOLVED: &str = "scenario.resolved.toml";
 const FORMAT: u32 = 1;
@@ -36,6 +36,9 @@ pub struct Index {
     /// What the scenario says but no run counts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cautions: Vec<String>,
+    /// What `repeat` makes copies of. Only reports ask, so runs are those of the copies written out.
+    #[serde(default, skip_serializing_if = "Templates::is_empty")]
+    pub templates: Arc<Templates>,
     /// Into how many the study was last cut.
     pub shards: Option<u64>,
     pub params: Vec<SweptKey>,
@@ -130,6 +133,7 @@ impl Index {
             figures: scenario.figures.clone(),
             notes: scenario.warnings.clone(),
             cautions: scenario.cautions(),
+            templates: Arc::clone(&scenario.templates),
             ..Self::default()
         }
     }

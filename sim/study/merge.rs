@@ -191,6 +191,7 @@ impl Index {
             }
         }
         self.builds.extend(other.builds.iter().cloned());
+        std::sync::Arc::make_mut(&mut self.templates).extend(&other.templates);
         self.graphs.extend(other.graphs.clone());
         self.nodes.extend(other.nodes.clone());
         Ok(())

@@ -1,9 +1,11 @@
 //! What `edgeplace check` says of a study without running it.
 
+use std::sync::Arc;
+
 use super::prepare::Prepared;
 use super::{Redraws, Study, StudyError, warnings};
 use crate::model::{Instance, NodeId, Seconds, VertexId};
-use crate::scenario::Diagnostic;
+use crate::scenario::{Diagnostic, Templates};
 
 /// A round figure for the default scheduler on one core of a recent server.
 const VISITS_PER_SECOND: f64 = 40e6;
@@ -31,6 +33,7 @@ pub struct Overview {
     /// What was assumed or ignored, each a sentence.
     pub warnings: Vec<String>,
     pub(crate) name: String,
+    pub(crate) templates: Arc<Templates>,
     /// Whether there are other instances than `instance`.
     pub(crate) varies: bool,
     /// The numbers of points, instances, placers, planners and replications, each with its noun.
@@ -81,6 +84,7 @@ impl Overview {
             instance,
             warnings: index.warnings().chain(warnings::exhausted(&redraws)).collect(),
             name: index.name.clone(),
+            templates: index.templates.clone(),
             varies: index.points.len() > 1 || base.run.instances > 1,
             factors: [
                 (index.points.len(), "sweep point"),

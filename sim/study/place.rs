@@ -35,6 +35,7 @@ impl Study<'_> {
             let general = index.warnings().chain(warnings::exhausted(&redraws));
             Ok(Placements {
                 name: index.name.clone(),
+                templates: index.templates.clone(),
                 params: index.params.clone(),
                 warnings: general.chain(warnings::of_placements(&entries)).collect(),
                 notes: index.notes.len(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::description::Description;
 use super::summary::Samples;
 use super::{GraphNode, Mean, Name, Params, Placed, RunRecord, Status, StoredGraph, Summary};
-use crate::scenario::{FigureSettings, NO_PLANNER};
+use crate::scenario::{FigureSettings, NO_PLANNER, Templates};
 
 /// The runs of a study, with their statistics.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +19,7 @@ pub struct Results {
     /// The command that reproduces them.
     pub(crate) command: String,
     pub(crate) figures: FigureSettings,
+    pub(crate) templates: Arc<Templates>,
     /// The swept keys; empty without a sweep.
     pub(crate) params: Vec<SweptKey>,
     /// One without a sweep.
@@ -27,8 +28,8 @@ pub struct Results {
     pub(crate) placers: Vec<Name>,
     /// Only `none` without `[reconfigure]`.
     pub(crate) planners: Vec<Name>,
-    /// By point, placer, planner, instance and replication.
-    pub(crate) runs: Vec<RunRecord>,
+    /// By point, placer, planner, instance and replication. Views of the results share them.
+    pub(crate) runs: Arc<Vec<RunRecord>>,
     /// By point, placer and planner.
     pub(crate) summary: Vec<Summary>,
     pub(crate) redraws: Option<Redraws>,
@@ -120,6 +121,7 @@ impl Results {
 #[derive(Clone, Debug, Default)]
 pub struct Placements {
     pub(crate) name: String,
+    pub(crate) templates: Arc<Templates>,
     pub(crate) params: Vec<SweptKey>,
     /// By point, instance and placer.
     pub(crate) entries: Vec<PlacementRecord>,

@@ -185,11 +185,23 @@ pub(crate) struct Diagram {
     pub vertices: Vec<DiagramVertex>,
     /// Positions in `vertices`. They form no cycle.
     pub edges: Vec<(usize, usize)>,
+    /// What is drawn in place of `vertices`, where they are copies. The CSV has every vertex.
+    pub grouping: Option<DiagramGrouping>,
+}
+
+/// Boxes that each stand for vertices of one depth, so that they form no cycle either.
+#[derive(Clone, Debug)]
+pub(crate) struct DiagramGrouping {
+    pub boxes: Vec<DiagramVertex>,
+    /// For each vertex, its position in `boxes`.
+    pub box_of: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct DiagramVertex {
     pub name: String,
+    /// Rather than a source or a sink.
+    pub is_operator: bool,
     pub node: String,
     pub site: String,
     /// The site's colour.

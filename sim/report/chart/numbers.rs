@@ -86,7 +86,7 @@ impl Figure {
                 let columns = spokes.iter().map(|spoke| spoke.column.as_str());
                 (["series"].into_iter().chain(columns).collect(), rows.collect())
             }
-            Plot::Graph(Diagram { vertices, edges }) => {
+            Plot::Graph(Diagram { vertices, edges, .. }) => {
                 let mut next = vec![Vec::new(); vertices.len()];
                 edges.iter().for_each(|&(from, to)| next[from].push(vertices[to].name.as_str()));
                 let rows = vertices.iter().zip(next).map(|(vertex, next)| {

@@ -1,5 +1,9 @@
 //! A placement: each vertex as a box with its node's name, in its site's colour and its node's shade.
 
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+
 use super::canvas::{At, Canvas, Pen, Primitive, Rect, TextStyle, polar};
 use super::font::{Font, LEADING};
 use super::layers::Layers;
@@ -21,6 +25,19 @@ const KINDS: [(&str, Pen); 3] = [
 
 fn kind(from: &DiagramVertex, to: &DiagramVertex) -> usize {
     usize::from(from.node != to.node) + usize::from(from.site != to.site)
+}
+
+/// The graph to draw, and the kind of each edge. One that stands for many has that of the farthest.
+fn drawn(graph: &Diagram) -> (Cow<'_, Diagram>, Vec<usize>) {
+    let kinds = graph.edges.iter().map(|&(a, b)| kind(&graph.vertices[a], &graph.vertices[b]));
+    let Some(grouping) = &graph.grouping else { return (Cow::Borrowed(graph), kinds.collect()) };
+    let mut edges = IndexMap::<_, usize>::new();
+    for (&(from, to), kind) in graph.edges.iter().zip(kinds) {
+        let farthest = edges.entry((grouping.box_of[from], grouping.box_of[to])).or_default();
+        *farthest = kind.max(*farthest);
+    }
+    let (edges, kinds) = edges.into_iter().unzip();
+    (Cow::Owned(Diagram { vertices: grouping.boxes.clone(), edges, grouping: None }), kinds)
 }
 
 /// Boxes in layers that follow each other to the right or downwards.
@@ -73,6 +90,7 @@ impl Arrangement {
 
 /// Whether every vertex can be named in full at this width, and the figure stay below `height`.
 pub fn fits(graph: &Diagram, width: f64, height: f64) -> bool {
+    let graph = &*drawn(graph).0;
     let layers = Layers::new(graph.vertices.len(), &graph.edges, MOST_BENDS);
     Arrangement::with(graph, &layers, width - 2.0 * Canvas::MARGIN, f64::INFINITY).is_some_and(
         |plan| match plan.downwards {
@@ -109,6 +127,8 @@ fn rounded(rect: Rect, radius: f64) -> Vec<At> {
 
 pub fn draw(canvas: &mut Canvas, graph: &Diagram) {
     const MOST_SITES: usize = 12;
+    let (graph, kinds) = drawn(graph);
+    let graph = &*graph;
     let mut sites: Vec<_> =
         graph.vertices.iter().map(|vertex| (vertex.site.as_str(), vertex.colour)).collect();
     sites.sort_by_key(|site| site.0);
@@ -119,8 +139,6 @@ pub fn draw(canvas: &mut Canvas, graph: &Diagram) {
     } else {
         canvas.notes.push(format!("Colours repeat over the {} sites.", sites.len()));
     }
-    let kinds: Vec<_> =
-        graph.edges.iter().map(|&(a, b)| kind(&graph.vertices[a], &graph.vertices[b])).collect();
     let layers = Layers::new(graph.vertices.len(), &graph.edges, MOST_BENDS);
     canvas.height += 2.0;
     match Arrangement::find(graph, &layers, canvas.inner_width()) {
@@ -197,12 +215,8 @@ fn boxes(
     for (point, (vertex, shade)) in graph.vertices.iter().zip(shades(graph)).enumerate() {
         let (x, y) = place(middle(point), across[point]);
         let wide = if plan.downwards { plan.breadths[point] - 4.0 } else { plan.lengths[point] };
-        // A standby sends nothing, and is an operator all the same.
-        let inner = (vertex.name.contains("#standby")
-            || graph.edges.iter().any(|edge| edge.0 == point))
-            && graph.edges.iter().any(|edge| edge.1 == point);
-        let outline =
-            rounded(Rect::around((x, y), wide, BOX_HEIGHT), if inner { 1.0 } else { 7.0 });
+        let radius = if vertex.is_operator { 1.0 } else { 7.0 };
+        let outline = rounded(Rect::around((x, y), wide, BOX_HEIGHT), radius);
         canvas.fill(outline.clone(), shade);
         canvas.outline(outline, Pen::solid(vertex.colour, 0.7));
         canvas.text((x, y - LEADING / 2.0), &label(&vertex.name), TextStyle::CENTRE);

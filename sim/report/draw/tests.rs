@@ -166,6 +166,7 @@ impl Dice {
                     let node = dice.name();
                     DiagramVertex {
                         name: dice.name(),
+                        is_operator: node.len() % 2 == 0,
                         site: node.chars().take(2).collect(),
                         node,
                         colour: Colour::INK,
@@ -173,7 +174,7 @@ impl Dice {
                 });
                 let edges =
                     (1..vertices.len()).chain(1..vertices.len() / 2).map(|to| (self.below(to), to));
-                Plot::Graph(Diagram { edges: edges.collect(), vertices })
+                Plot::Graph(Diagram { edges: edges.collect(), vertices, grouping: None })
             }
         };
         Figure {
@@ -227,9 +228,18 @@ fn words(figure: &Figure) -> String {
 fn long_names_stay_whole_while_there_is_room() {
     let names =
         ["north", "south", "east"].map(|side| format!("vehicle-detection-{side}-preprocessor"));
-    let vertex =
-        |name| DiagramVertex { name, node: "n".into(), site: "s".into(), colour: Colour::INK };
-    let graph = Diagram { vertices: names.clone().map(vertex).into(), edges: vec![(0, 1), (1, 2)] };
+    let vertex = |name| DiagramVertex {
+        name,
+        is_operator: true,
+        node: "n".into(),
+        site: "s".into(),
+        colour: Colour::INK,
+    };
+    let graph = Diagram {
+        vertices: names.clone().map(vertex).into(),
+        edges: vec![(0, 1), (1, 2)],
+        grouping: None,
+    };
     let line = Series::new("a", Style::nth(0), SeriesShape::Line, vec![DataPoint::new(9.0, 1.0)]);
     let events = names.clone().map(|label| Guide::Event { x: 5.0, label });
     let lines = Plot::Lines { panels: Panel::only(vec![line]), guides: events.into() };

@@ -11,7 +11,8 @@ use crate::model::wording::some_of;
 use crate::report::chart::{
     Axis, DataPoint, Figure, Panel, Plot, Scale, Series, SeriesShape, Style, Unit,
 };
-use crate::scenario::CdfView;
+use crate::report::copies::{by_template, label, listed_names};
+use crate::scenario::{CdfView, NameSpace};
 use crate::study::{Metric, SinkRecord, Summary, mean};
 
 const MOST_PANELS: usize = 12;
@@ -125,7 +126,11 @@ fn deadlines(set: &SeriesSet<'_>, point: usize) -> Vec<(f64, String)> {
     // The curves pool all sinks, so a deadline that is not that of all must say whose it is.
     let label = |deadline: f64, sinks: &IndexSet<&str>| match all.len() {
         1 => DEADLINE.into(),
-        _ => format!("deadline of {}, {}", some_of(sinks.iter(), 2), Seconds(deadline)),
+        _ => {
+            let templates = &set.results.templates;
+            let names = listed_names(templates, NameSpace::Vertices, sinks.iter().copied());
+            format!("deadline of {}, {}", some_of(names.iter(), 2), Seconds(deadline))
+        }
     };
     let timed = all.iter().filter_map(|(bits, sinks)| {
         bits.map(f64::from_bits).map(|deadline| (deadline, label(deadline, sinks)))
@@ -148,15 +153,26 @@ pub fn by_sink(set: &SeriesSet<'_>) -> Option<Figure> {
         mean(all.iter().filter_map(|own| Metric::OnTimeRatio.of_sink(own))).unwrap_or(1.0)
     };
     let all = sinks.len();
+    // Each panel's title and sinks. Many copies come first as a whole, and then the worst of them.
+    let mut shown = Vec::<(String, IndexSet<&str>)>::new();
     if all > MOST_SINKS {
         sinks.sort_by(|_, a, _, b| on_time(a).total_cmp(&on_time(b)));
-        sinks.truncate(MOST_SINKS);
+        let names = sinks.keys().map(|&name| (name, name));
+        let groups = by_template(&set.results.templates, NameSpace::Vertices, names);
+        let many = groups.into_iter().filter(|(_, names)| names.len() > 1).take(MOST_SINKS / 2);
+        shown.extend(
+            many.map(|(template, names)| (label(&template, &names), names.into_iter().collect())),
+        );
     }
+    let pools = shown.len();
+    shown.extend(sinks.keys().take(MOST_SINKS - pools).map(|&name| (name.into(), [name].into())));
     let mut spread = Spread::default();
-    let panels = sinks.iter().map(|(&name, records)| {
+    let panels = shown.iter().map(|(title, names)| {
+        let records = Vec::from_iter(names.iter().flat_map(|name| &sinks[name]).copied());
         let series = set.contenders.iter().map(|contender| {
             let runs = contender.at(set.first).into_iter().flat_map(|own| set.measured(own));
-            let own: Vec<_> = runs.filter_map(|run| run.sinks.get(name)).collect();
+            let own = runs.flat_map(|run| run.sinks.iter()).filter(|own| names.contains(&*own.0));
+            let own = Vec::from_iter(own.map(|(_, sink)| sink));
             let mut merged = Histogram::default();
             own.iter()
                 .filter_map(|sink| Histogram::from_bytes(&sink.packed_histogram))
@@ -182,7 +198,7 @@ pub fn by_sink(set: &SeriesSet<'_>) -> Option<Figure> {
             spread.take_in(&[(deadline, 1.0)]);
             series.push(reference(DEADLINE.into(), &[(deadline, 0.0), (deadline, share)]));
         }
-        Panel::new(name, series)
+        Panel::new(title, series)
     });
     let panels = Some(panels.collect::<Vec<_>>()).filter(|panels| !panels.is_empty())?;
     let x = Axis::new("Latency", Unit::Seconds).scaled(spread.scale());
@@ -192,11 +208,14 @@ pub fn by_sink(set: &SeriesSet<'_>) -> Option<Figure> {
         fraction("Fraction of messages"),
         Plot::Lines { panels, guides: Vec::new() },
     );
-    figure.notes.extend(
-        thinned(sinks.len(), all, "sinks, the least punctual")
-            .into_iter()
-            .chain(set.first_point_note()),
-    );
+    figure.notes.extend(match pools {
+        0 => thinned(shown.len(), all, "sinks, the least punctual"),
+        _ => Some(format!(
+            "Copies are pooled; then come the {} least punctual of the {all} sinks.",
+            shown.len() - pools
+        )),
+    });
+    figure.notes.extend(set.first_point_note());
     Some(figure)
 }
 

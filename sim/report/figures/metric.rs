@@ -7,6 +7,7 @@ use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
 use super::sweep;
 use crate::report::chart::{Axis, Bar, BarPart, Colour, Figure, Panel, Plot, Profile, Scale, Unit};
+use crate::scenario::{NameSpace, Templates};
 use crate::study::{Metric, ResourceRecord, RunRecord, Split, Summary};
 
 /// What fits the height of a page.
@@ -119,8 +120,8 @@ pub fn utilisation(set: &SeriesSet<'_>) -> Figure {
                 .map(|(kind, _)| row(summary, format!("busiest {kind}"), kind, None))
                 .collect();
         }
-        let named = ranked(set, summary).into_iter().take(rows);
-        named.map(|(kind, name)| row(summary, name.into(), kind, Some(name))).collect()
+        let named = among_copies(&set.results.templates, ranked(set, summary)).take(rows);
+        named.map(|(kind, name, label)| row(summary, label, kind, Some(name))).collect()
     };
     let panels = set.contenders.iter().map(|contender| {
         match contender.at(set.first).and_then(busiest).filter(|bars| !bars.is_empty()) {
@@ -136,6 +137,24 @@ pub fn utilisation(set: &SeriesSet<'_>) -> Figure {
     let mut figure = Figure::along("", x, Plot::Bars(panels.collect()));
     figure.notes.extend(set.first_point_note());
     figure
+}
+
+/// The first of each template's copies, each with a label that says how many it stands for.
+fn among_copies<'a>(
+    templates: &Templates,
+    resources: Vec<(&'a str, &'a str)>,
+) -> impl Iterator<Item = (&'a str, &'a str, String)> {
+    let mut groups = IndexMap::new();
+    for (kind, name) in resources {
+        let space = if kind == "operator" { NameSpace::Vertices } else { NameSpace::Nodes };
+        // A link goes by its two ends.
+        let ends = Vec::from_iter(name.split(" → ").map(|end| templates.group(space, end)));
+        groups.entry((kind, ends)).or_insert((name, 0)).1 += 1;
+    }
+    groups.into_iter().map(|((kind, _), (name, copies))| match copies {
+        1 => (kind, name, name.into()),
+        _ => (kind, name, format!("{name} (top of {copies})")),
+    })
 }
 
 /// The kind and name of what any run uses, the busiest on average first. An operator is among them

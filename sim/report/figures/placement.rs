@@ -2,11 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::series::{ContenderSeries, SeriesSet};
-use crate::report::chart::{Axis, Diagram, DiagramVertex, Figure, Plot, Style};
-use crate::study::{RunRecord, Status, replica_number, written_name};
+use crate::model::depths;
+use crate::report::chart::{
+    Axis, Colour, Diagram, DiagramGrouping, DiagramVertex, Figure, Plot, Style,
+};
+use crate::report::copies::{by_place, label};
+use crate::scenario::{NameSpace, Templates};
+use crate::study::{RunRecord, Status, VertexRole, replica_number, written_name};
 
 /// A contender's first run, if that is of the instance whose graph the results hold.
 pub fn first_run<'a>(
@@ -52,6 +57,42 @@ pub fn stems(set: &SeriesSet<'_>) -> Vec<String> {
     stems
 }
 
+/// A box for the copies of each template that are placed alike.
+fn grouping(
+    templates: &Templates,
+    vertices: &[DiagramVertex],
+    streams: &[(usize, usize)],
+) -> Option<DiagramGrouping> {
+    if templates.is_empty() {
+        return None;
+    }
+    let depths = depths(vertices.len(), &Vec::from_iter(streams.iter().map(|&ends| ends.into())))?;
+    let positions: BTreeMap<_, _> = vertices.iter().map(|own| &*own.name).zip(0..).collect();
+    let (mut boxes, mut box_of) = (Vec::new(), vec![0; vertices.len()]);
+    let placed = vertices.iter().map(|vertex| (&*vertex.name, &*vertex.node));
+    for (template, places) in by_place(templates, placed) {
+        for alike in places {
+            let mut by_depth = IndexMap::<_, Vec<_>>::new();
+            for name in alike.names() {
+                by_depth.entry(depths[positions[name]]).or_default().push(name);
+            }
+            for names in by_depth.values() {
+                names.iter().for_each(|name| box_of[positions[name]] = boxes.len());
+                let site =
+                    |name| templates.group(NameSpace::Nodes, &vertices[positions[name]].site);
+                let first = &vertices[positions[names[0]]];
+                let (site, colour) = match names.iter().all(|name| site(name) == site(&names[0])) {
+                    true => (site(&names[0]), first.colour),
+                    false => ("several sites".into(), Colour::hex(0x999999)),
+                };
+                let (name, node) = (label(&template, names), alike.place.clone());
+                boxes.push(DiagramVertex { name, node, site, colour, ..*first });
+            }
+        }
+    }
+    Some(DiagramGrouping { boxes, box_of })
+}
+
 pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
     let Some(point) = set.results.points.get(set.first) else { return Vec::new() };
     // A node outside any site is a site of its own.
@@ -60,24 +101,30 @@ pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
     let homes: BTreeMap<_, _> = homes.collect();
     let runs = set.contenders.iter().map(|contender| first_run(set, contender));
     let placements: Vec<_> = runs.map(|run| Some((run?, nodes(run?)?))).collect();
-    // Numbered over all placements, so that a site has one colour in all of them.
+    // Numbered over all placements, so that a site has one colour in all of them. Copies share one.
+    let templates = &set.results.templates;
     let used = placements.iter().flatten().flat_map(|(_, nodes)| nodes.values());
-    let mut sites: IndexSet<_> = used.filter_map(|node| homes.get(node).copied()).collect();
+    let used: IndexSet<_> = used.filter_map(|node| homes.get(node).copied()).collect();
+    let mut sites: IndexSet<_> =
+        used.iter().map(|site| templates.group(NameSpace::Nodes, site)).collect();
     sites.sort();
     let figure = |(run, nodes): &(&RunRecord, BTreeMap<&str, &str>), stem: String| {
         let graph = point.graph.with_vertices(nodes.keys().copied());
         let vertices = graph.vertices.iter().map(|vertex| {
             let node = *nodes.get(&*vertex.name)?;
             let site = *homes.get(node)?;
-            let colour = Style::site_colour(sites.get_index_of(site)?);
+            let number = sites.get_index_of(&templates.group(NameSpace::Nodes, site))?;
             Some(DiagramVertex {
                 name: vertex.name.to_string(),
+                is_operator: vertex.role == VertexRole::Operator,
                 node: node.into(),
                 site: site.into(),
-                colour,
+                colour: Style::site_colour(number),
             })
         });
-        let graph = Diagram { vertices: vertices.collect::<Option<_>>()?, edges: graph.streams };
+        let vertices: Vec<_> = vertices.collect::<Option<_>>()?;
+        let grouping = grouping(templates, &vertices, &graph.streams);
+        let graph = Diagram { vertices, edges: graph.streams, grouping };
         let mut figure = Figure::along(stem, Axis::default(), Plot::Graph(graph));
         figure.notes.extend(set.first_point_note());
         let reason = run.reason.as_ref().filter(|_| run.status == Status::Infeasible);

@@ -6,6 +6,7 @@ use super::series::{ContenderSeries, SeriesSet, thinned};
 use crate::report::chart::{
     Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Unit,
 };
+use crate::report::copies::listed_marks;
 use crate::report::draw::quantity;
 use crate::study::{IntervalRecord, Mean, Measured, Metric, RunRecord, Summary};
 
@@ -43,8 +44,8 @@ fn point(x: f64, mean: Option<Mean>) -> DataPoint {
 /// What happened at the same time in all of the runs, and whether anything else happened.
 fn shared<'a>(
     runs: &[&'a Measured],
-    of: fn(&'a Measured) -> Vec<(f64, &'a str)>,
-) -> (Vec<(f64, &'a str)>, bool) {
+    of: impl Fn(&'a Measured) -> Vec<(f64, String)>,
+) -> (Vec<(f64, String)>, bool) {
     let mut each = runs.iter().map(|run| of(run));
     let mut common = each.next().unwrap_or_default();
     let mut most = common.len();
@@ -67,15 +68,20 @@ fn events(set: &SeriesSet<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
             .collect()
     };
     let all: Vec<_> = set.contenders.iter().flat_map(runs).collect();
-    let (mut events, mut unmarked) =
-        shared(&all, |run| run.marks.iter().map(|m| (m.at_s, &*m.name)).collect());
+    let (mut events, mut unmarked) = shared(&all, |run| {
+        let instants = run.marks.chunk_by(|a, b| a.at_s == b.at_s).flat_map(|marks| {
+            let names = listed_marks(&set.results.templates, marks.iter().map(|m| &*m.name));
+            names.into_iter().map(|name| (marks[0].at_s, name))
+        });
+        instants.collect()
+    });
     let mut moves = Vec::new();
     for mut runs in set.contenders.iter().map(runs) {
         runs.retain(|run| !run.reconfigurations.is_empty());
         // Rescalings come by the hundred, and have a figure of their own.
         let (common, others) = shared(&runs, |run| {
             let moves = run.reconfigurations.iter().filter(|plan| plan.scaled.is_empty());
-            moves.map(|plan| (plan.at_s, "move")).collect()
+            moves.map(|plan| (plan.at_s, "move".into())).collect()
         });
         moves.extend(common);
         unmarked |= others;
@@ -92,7 +98,7 @@ fn events(set: &SeriesSet<'_>, points: &[usize]) -> (Vec<Guide>, Vec<String>) {
     } else {
         events.extend(moves);
     }
-    (events.into_iter().map(|(x, label)| Guide::Event { x, label: label.into() }).collect(), notes)
+    (events.into_iter().map(|(x, label)| Guide::Event { x, label }).collect(), notes)
 }
 
 /// Of stretched runs, only the span that all share: a mean over fewer would jump.
@@ -136,8 +142,8 @@ pub fn over_time(set: &SeriesSet<'_>, metric: Metric, scale: Scale) -> Option<Fi
     let groups = Panels::of_points(set, MOST_POINTS.min(MOST_PANELS / placers));
     let shown = groups.points();
     let by_placer = set.by_placer(&shown).unwrap_or_else(|| vec![("", set.together(&shown))]);
-    let runs = set.results.runs.iter().filter(|run| shown.contains(&run.point));
-    let runs = runs.filter_map(|run| run.measured.as_deref());
+    let summaries = set.results.summary.iter().filter(|summary| shown.contains(&summary.point));
+    let runs = summaries.flat_map(|summary| set.results.measured(summary));
     let of_others = shared_intervals(runs.clone());
     let (mut end, mut broken, mut level) = (0.0_f64, false, false);
     let mut line = |summary: &Summary| {

@@ -1,9 +1,10 @@
 //! Which numbers the comparison of placers shows, and in which tables.
 
 use super::rows::{Rows, cell_value};
-use super::{Column, MISSING, Sheet, Table, gap, latex, statuses};
+use super::{Column, MISSING, Sheet, Table, gap, latex, statuses, worst_copies};
 use crate::metrics::{ColumnDetail, MetricUnit, Section};
 use crate::model::wording::count;
+use crate::report::copies::listed_marks;
 use crate::study::{Metric, Results, Summary};
 
 /// A longer sweep is thinned out to about this many rows.
@@ -49,8 +50,10 @@ pub fn comparison(results: &Results) -> Sheet {
     let mut notes = statuses::reasons(results.summary.iter().map(|s| rows.status_counts(s)), "run");
     notes.extend(rows.shown.note("summary.csv").into_iter().chain(phase_note));
     notes.extend(rows.legend());
-    let tables =
-        rows.shown.legend().into_iter().chain(rows.final_span()).chain(tables).chain([phases]);
+    let copies = worst_copies::table(&rows);
+    notes.extend(copies.as_ref().map(worst_copies::legend));
+    let tables = rows.shown.legend().into_iter().chain(rows.final_span()).chain(tables);
+    let tables = tables.chain(copies).chain([phases]);
     Sheet {
         caption: caption(results),
         tables: tables.filter(|t| !t.values.is_empty()).collect(),
@@ -62,12 +65,17 @@ pub fn comparison(results: &Results) -> Sheet {
 pub fn summary_tex(results: &Results) -> String {
     let tables_of = |rows: &Rows<'_>| -> Vec<_> {
         let tables = rows.shown.legend().into_iter().chain(rows.final_span());
-        tables.chain([paper_table(rows)]).flat_map(|table| latex::split(&table)).collect()
+        tables
+            .chain([paper_table(rows)])
+            .chain(worst_copies::table(rows))
+            .flat_map(|table| latex::split(&table))
+            .collect()
     };
     let mut thinner = (2..=LATEX_ROWS).rev().step_by(4).map(|most| Rows::new(results, most));
     let rows = thinner.find(|rows| latex::fit_a_page(&tables_of(rows)));
     let rows = rows.unwrap_or_else(|| Rows::new(results, 1));
-    let notes = [rows.intervals(), rows.spans(), rows.shown.note("summary.csv")];
+    let copies = worst_copies::table(&rows).as_ref().map(worst_copies::legend);
+    let notes = [rows.intervals(), rows.spans(), copies, rows.shown.note("summary.csv")];
     let notes: Vec<_> = notes.into_iter().flatten().collect();
     latex::document(&tables_of(&rows), &notes)
 }
@@ -186,7 +194,8 @@ impl Rows<'_> {
             .flat_map(|&row| row.phases.iter().map(move |phase| (row, phase)));
         let (rows, phases): (Vec<_>, Vec<_>) = all.take(2 * TERMINAL_ROWS).unzip();
         let mut labels = self.labels(&rows);
-        labels.push(Column::text("phase", phases.iter().map(|phase| &*phase.name)));
+        let name = |name: &str| listed_marks(&self.results.templates, name.split(", ")).join(", ");
+        labels.push(Column::text("phase", phases.iter().map(|phase| name(&phase.name))));
         let cells = |metric| phases.iter().map(move |phase| cell_value(&phase.metrics, metric));
         let means = |metric| cells(metric).map(|cell| Some(cell?.value));
         let starts = phases.iter().map(|phase| Some(phase.start_s));

@@ -11,6 +11,7 @@ mod statuses;
 mod sweep;
 mod table;
 pub(crate) mod terminal;
+mod worst_copies;
 
 pub(crate) use comparison::comparison;
 pub(crate) use numbers::CellValue;

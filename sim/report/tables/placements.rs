@@ -1,5 +1,7 @@
 //! What `edgeplace place` prints: the estimates, where each vertex went, and why.
 
+use std::collections::BTreeMap;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::statuses::{self, StatusCounts};
@@ -7,6 +9,8 @@ use super::sweep::{ShownPoints, describe};
 use super::terminal::{headline, paragraph};
 use super::{CellValue, Column, MISSING, Sheet, Table, gap};
 use crate::model::wording::count;
+use crate::report::copies::{MOST_NAMED, PlacedAlike, by_place, by_template, label};
+use crate::scenario::NameSpace;
 use crate::study::{
     Estimated, Mean, Metric, PlacementRecord, Placements, Status, replica_number, written_name,
 };
@@ -15,6 +19,9 @@ use crate::study::{
 const MAX_ROWS: usize = 30;
 
 const MAX_VERTICES: usize = 100;
+
+/// So many copies of a template get a row of their own.
+const MAX_EXCEPTIONS: usize = 6;
 
 /// One placer's instances at one point; never empty.
 type PlacerEntries<'a> = Vec<&'a PlacementRecord>;
@@ -137,20 +144,64 @@ fn nodes(placements: &Placements) -> (Table, Option<String>) {
     all.sort_by_cached_key(|vertex| {
         (written.get_index_of(written_name(vertex)), replica_number(vertex))
     });
-    let vertices = || all.iter().copied().take(MAX_VERTICES);
-    let values = placed.map(|(placer, nodes)| {
-        Column::text(
-            placer,
-            vertices().map(|vertex| nodes.get(vertex).map_or(MISSING, |node| node)),
-        )
-    });
+    let columns = Vec::from_iter(placed.map(|(placer, nodes)| {
+        let nodes = nodes.iter().map(|(vertex, node)| (&**vertex, &**node));
+        (placer, by_place(&placements.templates, nodes))
+    }));
+    let named = all.into_iter().map(|vertex| (vertex, vertex));
+    let mut rows = Vec::new();
+    for (template, copies) in by_template(&placements.templates, NameSpace::Vertices, named) {
+        let places = columns.iter().map(|(_, places)| places.get(&template).map_or(&[][..], |p| p));
+        rows.extend(template_rows(&template, &copies, &Vec::from_iter(places)));
+    }
+    let shown = || rows.iter().take(MAX_VERTICES);
+    let values = columns
+        .iter()
+        .enumerate()
+        .map(|(at, (placer, _))| Column::text(placer, shown().map(|(_, cells)| &*cells[at])));
     let table = Table {
         title: format!("Placements{}", which(placements)),
-        labels: vec![Column::text("vertex", vertices())],
+        labels: vec![Column::text("vertex", shown().map(|(label, _)| label))],
         values: values.collect(),
     };
-    let note = format!("Shown are {MAX_VERTICES} of {} vertices; --json has them all.", all.len());
-    (table, (all.len() > MAX_VERTICES).then_some(note))
+    let what = if placements.templates.is_empty() { "vertices" } else { "rows" };
+    let note = format!("Shown are {MAX_VERTICES} of {} {what}; --json has them all.", rows.len());
+    (table, (rows.len() > MAX_VERTICES).then_some(note))
+}
+
+/// A row for all copies, and one for each of the first that some placer treats unlike the most.
+/// `places` has an item for each placer.
+fn template_rows(
+    template: &str,
+    copies: &[&str],
+    places: &[&[PlacedAlike<'_>]],
+) -> Vec<(String, Vec<String>)> {
+    let row = |vertex: &str| {
+        let node = |places: &&[PlacedAlike<'_>]| {
+            let mut all = places.iter().flat_map(|alike| &alike.vertices);
+            all.find(|own| own.0 == vertex).map_or(MISSING, |own| own.1).to_string()
+        };
+        (vertex.to_string(), places.iter().map(node).collect())
+    };
+    if copies.len() <= MOST_NAMED {
+        return copies.iter().map(|vertex| row(vertex)).collect();
+    }
+    let cell = |places: &&[PlacedAlike<'_>]| match places {
+        [] => MISSING.into(),
+        [all] => all.place.clone(),
+        _ => {
+            let counted =
+                |alike: &PlacedAlike<'_>| format!("{} on {}", alike.vertices.len(), alike.place);
+            Vec::from_iter(places.iter().map(counted)).join(", ")
+        }
+    };
+    let few = places.iter().flat_map(|places| places.iter().skip(1));
+    let few =
+        few.filter(|alike| alike.vertices.len() <= MAX_EXCEPTIONS).flat_map(PlacedAlike::names);
+    let exceptions = IndexSet::<_>::from_iter(few).into_iter().take(MAX_EXCEPTIONS).map(row);
+    let whole = (label(template, copies), places.iter().map(cell).collect());
+    let below = |(vertex, cells)| (format!("of which {vertex}"), cells);
+    [whole].into_iter().chain(exceptions.map(below)).collect()
 }
 
 /// For a terminal: why each operator of the first instance went where it did.
@@ -163,7 +214,19 @@ pub fn explanations(placements: &Placements) -> String {
             entry.placer,
             which(placements)
         ));
+        // Of many copies that are placed alike, the first speaks for the others.
+        let placed = entry.explanations.iter().map(|why| (&*why.operator, &*why.node));
+        let places = by_place(&placements.templates, placed);
+        let mut others = BTreeMap::new();
+        for alike in places.values().flatten() {
+            let names = alike.names();
+            match names.len() > MOST_NAMED {
+                true => others.extend([(names[0], Some((names.len() - 1, &alike.place)))]),
+                false => others.extend(names.into_iter().map(|name| (name, None))),
+            }
+        }
         for why in &entry.explanations {
+            let Some(others) = others.get(&*why.operator) else { continue };
             text += &paragraph(
                 &format!("{} on {}: {}", why.operator, why.node, why.reason),
                 "  ",
@@ -171,6 +234,10 @@ pub fn explanations(placements: &Placements) -> String {
             );
             for (node, obstacle) in why.turned_down.iter() {
                 text += &paragraph(&format!("not {node}: {obstacle}"), "      ", "        ");
+            }
+            if let Some((more, place)) = others {
+                let rest = format!("{more} more copies are on {place}; --json has their reasons");
+                text += &paragraph(&rest, "      ", "        ");
             }
         }
     }

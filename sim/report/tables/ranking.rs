@@ -6,7 +6,7 @@ use super::comparison::{CATCH_UP, LAG, TERMINAL_ROWS, caption};
 use super::rows::{Rows, cell_value, subject};
 use super::sweep::ShownPoints;
 use super::terminal::WIDTH;
-use super::{Column, MISSING, Sheet, Table, statuses};
+use super::{Column, MISSING, Sheet, Table, statuses, worst_copies};
 use crate::metrics::ColumnDetail;
 use crate::model::wording::some_of;
 use crate::report::protections;
@@ -71,7 +71,9 @@ pub fn ranking(results: &Results) -> Sheet {
     notes.extend(meanings.into_iter().map(String::from));
     notes.extend(rows.lags().then(|| LAG.into()));
     notes.extend(shows(Metric::CatchUp).then(|| CATCH_UP.into()));
-    let tables = rows.shown.legend().into_iter().chain([table]);
+    let copies = worst_copies::table(&rows);
+    notes.extend(copies.as_ref().map(worst_copies::legend));
+    let tables = rows.shown.legend().into_iter().chain([table]).chain(copies);
     Sheet {
         caption: caption(results),
         notes,

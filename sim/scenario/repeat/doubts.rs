@@ -31,18 +31,21 @@ pub fn doubts(root: &Value, indices: &Indices) -> Vec<String> {
             "`repeat` has no `{word}`, so `{{{word}}}` is plain text; did you mean `{{{meant}}}`?"
         ))
     });
-    let unused = root.entries_of("repeat").filter(|(name, _)| !words.contains(name));
+    let unused =
+        root.entries_of("repeat").filter(|(name, value)| !words.contains(name) && !is_typed(value));
     let unused = unused.map(|(name, _)| {
         format!("`repeat.{name}` has no effect, since no name holds `{{{name}}}`")
     });
     slips.take(3).chain(unused).collect()
 }
 
+fn is_typed(value: &Value) -> bool {
+    matches!(value.document.home, Home::CommandLine(_))
+}
+
 /// A slip in the key of `--set` or `--vary` must not declare a new index.
 pub fn refuse_unknown_override(root: &Value, indices: &Indices) -> Result<(), Diagnostic> {
-    let mut typed = root
-        .entries_of("repeat")
-        .filter(|(_, value)| matches!(value.document.home, Home::CommandLine(_)));
+    let mut typed = root.entries_of("repeat").filter(|(_, value)| is_typed(value));
     let Some((name, value)) = typed.find(|(name, _)| !words(root).contains(name)) else {
         return Ok(());
     };

@@ -15,6 +15,9 @@ pub type Combination = [Option<u32>; MAX_INDICES];
 
 pub const UNBOUND: Combination = [None; MAX_INDICES];
 
+/// The first value of every index.
+pub const FIRST: Combination = [Some(0); MAX_INDICES];
+
 /// Each index with its checked value: a count, or a list of names.
 #[derive(Clone, Debug, Default)]
 pub struct Indices(IndexMap<String, Value>);

@@ -7,10 +7,12 @@ mod change;
 mod doubts;
 mod expand;
 mod indices;
+mod removed;
 mod size;
 mod templates;
 
 pub(super) use doubts::{doubts, refuse_unknown_override};
 pub(super) use expand::{expand, expand_assignments};
 pub(super) use indices::Indices;
+pub(super) use removed::drop_changes;
 pub(crate) use templates::{NameSpace, TemplateCopy, Templates};
