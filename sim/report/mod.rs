@@ -19,6 +19,7 @@ mod message_file;
 mod overview;
 mod page;
 mod protections;
+mod ranked_copies;
 mod rendered;
 mod replicas;
 mod results_folder;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::read::settings::Placers;
 use super::repeat::{Indices, Templates};
-use super::template::{Purpose, ScenarioTemplate};
+use super::template::{ScenarioTemplate, TreeUse};
 use super::tree::{self, Data, Document, Edit, Home, Value, check, selects_file, slot};
 use super::{FigureSettings, MAX_MESSAGES, Point, bundled};
 use crate::input::Diagnostic;
@@ -229,7 +229,7 @@ impl Scenario {
     pub(crate) fn resolved_toml(&self) -> String {
         // Loading has put the same trees together from the same files.
         self.template
-            .resolved(&self.filled, &self.base.root, &self.name, Purpose::Saving)
+            .resolved(&self.filled, &self.base.root, &self.name, TreeUse::Saving)
             .unwrap_or_else(|error| format!("# {}\n", error.message()))
     }
 
@@ -239,7 +239,7 @@ impl Scenario {
     /// # Errors
     /// When the sweep changes `repeat` or a template, so that its points have different copies.
     pub fn expanded_toml(&self) -> Result<String, Diagnostic> {
-        self.template.resolved(&self.filled, &self.base.root, &self.name, Purpose::Expanding)
+        self.template.resolved(&self.filled, &self.base.root, &self.name, TreeUse::Expanding)
     }
 }
 

@@ -18,7 +18,7 @@ const MAX_SAVED_STEPS: usize = 100_000;
 
 /// What a tree is put together for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum TreeUse {
     Running,
     /// As a file that keeps its templates.
     Saving,
@@ -62,8 +62,8 @@ impl ScenarioTemplate {
     /// The unchecked tree with the overrides, the `swept` values, the copies and every named file in
     /// it, and the indices and templates of those copies.
     pub fn assemble(&self, swept: &[Edit]) -> Result<(Value, Indices, Templates), Diagnostic> {
-        let (root, indices) = self.edited(swept, Purpose::Running)?;
-        let whole = self.complete(&root, &indices, Purpose::Running)?;
+        let (root, indices) = self.edited(swept, TreeUse::Running)?;
+        let whole = self.complete(&root, &indices, TreeUse::Running)?;
         let templates = Templates::of(&root, &indices);
         Ok((whole, indices, templates))
     }
@@ -73,25 +73,25 @@ impl ScenarioTemplate {
         let has = |root: &Value| {
             path.iter().try_fold(root, |table, key| table.get(key)).is_some_and(|v| !v.implied)
         };
-        self.edited(&[], Purpose::Running).is_ok_and(|(root, _)| has(&root))
+        self.edited(&[], TreeUse::Running).is_ok_and(|(root, _)| has(&root))
             || self.assemble(&[]).is_ok_and(|(root, ..)| has(&root))
     }
 
     /// Likely slips between `repeat` and the braces, at the first point.
     pub fn doubts(&self) -> Vec<String> {
-        let edited = self.edited(&self.sweep.edits(0), Purpose::Running).ok();
+        let edited = self.edited(&self.sweep.edits(0), TreeUse::Running).ok();
         let repeating = edited.filter(|(_, indices)| !indices.is_empty());
         repeating.map(|(root, indices)| repeat::doubts(&root, &indices)).unwrap_or_default()
     }
 
-    fn build(&self, swept: &[Edit], purpose: Purpose) -> Result<Value, Diagnostic> {
+    fn build(&self, swept: &[Edit], purpose: TreeUse) -> Result<Value, Diagnostic> {
         let (root, indices) = self.edited(swept, purpose)?;
         self.complete(&root, &indices, purpose)
     }
 
     /// The tree with its application, its topology and every edit, and no copies yet.
-    fn edited(&self, swept: &[Edit], purpose: Purpose) -> Result<(Value, Indices), Diagnostic> {
-        let stays = |file: &[String]| purpose != Purpose::Running && self.stays_outside(file);
+    fn edited(&self, swept: &[Edit], purpose: TreeUse) -> Result<(Value, Indices), Diagnostic> {
+        let stays = |file: &[String]| purpose != TreeUse::Running && self.stays_outside(file);
         let mut root = self.written.clone();
         let mut edits: Vec<_> = self.overrides.iter().chain(swept).collect();
         // A key within a table outlasts a new value for the whole table, whichever is given first.
@@ -127,17 +127,17 @@ impl ScenarioTemplate {
         &self,
         edited: &Value,
         indices: &Indices,
-        purpose: Purpose,
+        purpose: TreeUse,
     ) -> Result<Value, Diagnostic> {
-        let saving = purpose != Purpose::Running;
-        let keeps_templates = purpose == Purpose::Saving && !indices.is_empty();
+        let saving = purpose != TreeUse::Running;
+        let keeps_templates = purpose == TreeUse::Saving && !indices.is_empty();
         // Each copy may read a file of its own, or the same one in its own way.
         let stays = |file: &[String]| keeps_templates || saving && self.stays_outside(file);
         let mut root = edited.clone();
-        if purpose != Purpose::Saving {
+        if purpose != TreeUse::Saving {
             root = repeat::expand(edited, indices)?;
         }
-        if purpose == Purpose::Running {
+        if purpose == TreeUse::Running {
             repeat::refuse_unknown_override(edited, indices)?;
             let streams = root.get("application").and_then(|app| app.get("streams"));
             streams.map_or(Ok(()), refuse_unknown_streams)?;
@@ -162,7 +162,7 @@ impl ScenarioTemplate {
                 if saving { Files::anchor(&table) } else { continue }
             } else {
                 let mut read = self.files.placement(&table, |saved| match purpose {
-                    Purpose::Saving => Ok(saved.clone()),
+                    TreeUse::Saving => Ok(saved.clone()),
                     _ => repeat::expand_assignments(saved, indices),
                 })?;
                 read.table_mut().retain(|key, _| !saving || &**key != "file");
@@ -179,14 +179,14 @@ impl ScenarioTemplate {
         filled: &[Edit],
         checked: &Value,
         name: &str,
-        purpose: Purpose,
+        purpose: TreeUse,
     ) -> Result<String, Diagnostic> {
-        if purpose == Purpose::Expanding {
+        if purpose == TreeUse::Expanding {
             self.refuse_swept_templates()?;
         }
         let mut root = self.build(filled, purpose)?;
         spell_out_lists(&mut root, checked);
-        if purpose == Purpose::Expanding && root.table_mut().shift_remove("repeat").is_some() {
+        if purpose == TreeUse::Expanding && root.table_mut().shift_remove("repeat").is_some() {
             shorten_streams(&mut root);
         }
         let mut sweep = Vec::new();
@@ -210,7 +210,7 @@ impl ScenarioTemplate {
 
     /// Copies that are written out leave nothing for such a sweep to change.
     fn refuse_swept_templates(&self) -> Result<(), Diagnostic> {
-        let (_, indices) = self.edited(&self.sweep.edits(0), Purpose::Running)?;
+        let (_, indices) = self.edited(&self.sweep.edits(0), TreeUse::Running)?;
         let names_index = |text: String| !indices.named_by(&text).is_empty();
         let needs_templates = |swept: &&Swept| {
             swept.path[0] == "repeat"
@@ -237,7 +237,7 @@ impl ScenarioTemplate {
         self.sweep.keys().filter(within).any(|swept| file.len() > 1 || selects_file(&swept.path))
     }
 
-    fn resolved_values(&self, swept: &Swept, purpose: Purpose) -> Result<Value, Diagnostic> {
+    fn resolved_values(&self, swept: &Swept, purpose: TreeUse) -> Result<Value, Diagnostic> {
         if swept.values.list().is_none() {
             return Ok(swept.values.clone());
         }

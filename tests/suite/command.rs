@@ -194,3 +194,11 @@ fn on_the_icsoc_graphs_best_is_never_worse_and_is_proven_within_one_percent() {
     }
     assert!(proven >= 18, "{proven} of 20");
 }
+
+#[test]
+fn a_planner_that_fails_is_not_called_infeasible() {
+    let sandbox = sandbox("exit 3");
+    let plan = ["--compare", "cloud", "--set", "reconfigure={ planners = [mine], at = 2 s }"];
+    let ran = sandbox.run(&[&RUN[..], &plan].concat());
+    assert!(ran.stdout.starts_with("Every run failed."), "{}", ran.stdout);
+}

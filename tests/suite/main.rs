@@ -17,6 +17,7 @@ mod lpp;
 mod placer_faults;
 mod placers;
 mod recovery;
+mod repeat;
 mod report;
 mod saved_placement;
 mod scaling;

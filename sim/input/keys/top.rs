@@ -12,11 +12,6 @@ pub const SECTIONS: &[Key] = &[
     key("compare", Names, "The placers to run; the first is the baseline")
         .otherwise("the new names under `placers`, or else `cloud`, `lb`, `rtr`, `rtr+rp`"),
     key(
-        "repeat",
-        Named(&Shape::CountOrNames),
-        "An index: a count from 1, or a list of names. An entry or stream with `{NAME}` in its name stands for [a copy for each](fleets.md)",
-    ),
-    key(
         "application",
         File(FileType::Graph, &application::SECTION),
         "[The graph to place](#application), or its [file](#files)",
@@ -28,6 +23,11 @@ pub const SECTIONS: &[Key] = &[
         "[The network](#topology), its [file](#files) or a bundled name",
     )
     .required(),
+    key(
+        "repeat",
+        Named(&Shape::CountOrNames),
+        "An index: a count from 1, or a list of names. An entry or stream with `{NAME}` in its name stands for [a copy for each](fleets.md)",
+    ),
     key("runtime", runtime::RUNTIME, "[The stream engine](#runtime) around the queues")
         .default("ideal"),
     key("run", Table(&[RUN]), "[How long and how often](#run) to simulate"),

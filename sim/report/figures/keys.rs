@@ -9,6 +9,7 @@ pub fn words(key: &SweptKey, all: &[SweptKey]) -> String {
     match short.rsplit_once('.') {
         Some(("objective", "wan")) => "weight of WAN traffic".into(),
         Some(("objective", metric)) => format!("weight of {metric}"),
+        Some(("repeat", index)) => format!("{index} count"),
         Some(("recovery", "checkpoint_every")) => "checkpoint interval".into(),
         Some(("recovery", "detect_after")) => "time to detect a failure".into(),
         Some(("runtime" | "recovery", what)) => what.replace('_', " "),

@@ -1,5 +1,7 @@
 //! One number for each contender: bars with intervals, or lines over a sweep.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 
 use super::metric_axis::{axis, interval};
@@ -7,6 +9,7 @@ use super::panels::Panels;
 use super::series::{ContenderSeries, SeriesSet, thinned};
 use super::sweep;
 use crate::report::chart::{Axis, Bar, BarPart, Colour, Figure, Panel, Plot, Profile, Scale, Unit};
+use crate::report::copies::MOST_NAMED;
 use crate::scenario::{NameSpace, Templates};
 use crate::study::{Metric, ResourceRecord, RunRecord, Split, Summary};
 
@@ -135,26 +138,38 @@ pub fn utilisation(set: &SeriesSet<'_>) -> Figure {
     });
     let x = Axis::new("Utilisation", Unit::Share).scaled(Scale::Linear);
     let mut figure = Figure::along("", x, Plot::Bars(panels.collect()));
+    if !set.results.templates.is_empty() && set.results.points[set.first].instances == 1 {
+        figure.notes.push("Of copies, the two busiest and the median compete for a row.".into());
+    }
     figure.notes.extend(set.first_point_note());
     figure
 }
 
-/// The first of each template's copies, each with a label that says how many it stands for.
+/// The resources with their labels, in the same order. Of many copies, only the two busiest and
+/// the median stay, so that a row is left for whatever else is busy.
 fn among_copies<'a>(
     templates: &Templates,
     resources: Vec<(&'a str, &'a str)>,
 ) -> impl Iterator<Item = (&'a str, &'a str, String)> {
-    let mut groups = IndexMap::new();
-    for (kind, name) in resources {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for (rank, (kind, name)) in resources.into_iter().enumerate() {
         let space = if kind == "operator" { NameSpace::Vertices } else { NameSpace::Nodes };
         // A link goes by its two ends.
         let ends = Vec::from_iter(name.split(" → ").map(|end| templates.group(space, end)));
-        groups.entry((kind, ends)).or_insert((name, 0)).1 += 1;
+        groups.entry((kind, ends)).or_default().push((rank, name));
     }
-    groups.into_iter().map(|((kind, _), (name, copies))| match copies {
-        1 => (kind, name, name.into()),
-        _ => (kind, name, format!("{name} (top of {copies})")),
-    })
+    let mut kept = BTreeMap::new();
+    for ((kind, _), copies) in groups {
+        let (all, middle) = (copies.len(), copies.len() / 2);
+        for (at, (rank, name)) in copies.into_iter().enumerate() {
+            if at < 2 || all <= MOST_NAMED {
+                kept.insert(rank, (kind, name, name.into()));
+            } else if at == middle {
+                kept.insert(rank, (kind, name, format!("median of {all} such {kind}s")));
+            }
+        }
+    }
+    kept.into_values()
 }
 
 /// The kind and name of what any run uses, the busiest on average first. An operator is among them

@@ -7,6 +7,7 @@ use super::series::SeriesSet;
 use super::{metric, sweep};
 use crate::model::wording::per_cent;
 use crate::report::chart::{Colour, Figure, Guide, Plot};
+use crate::report::ranked_copies::{RankedCopies, ranked};
 use crate::study::{Judgement, Metric, Summary};
 
 /// Ranked bars, or over a sweep lines that leave out what was passed over.
@@ -82,5 +83,22 @@ pub fn on_time(set: &SeriesSet<'_>) -> Option<Figure> {
         (_, Some(share)) => figure.notes.push(format!("Each sink needs {}.", per_cent(share))),
         _ => {}
     }
+    figure.notes.extend(worst_copies(set).filter(|_| !set.is_sweep()));
     Some(figure)
+}
+
+/// Pooled over many copies, a share can look ample while one of them misses its deadline.
+fn worst_copies(set: &SeriesSet<'_>) -> Option<String> {
+    let each = set.contenders.iter().filter_map(|own| Some((own, own.at(set.first)?)));
+    let each = each.flat_map(|(contender, summary)| {
+        let worst = |own: RankedCopies<'_>| {
+            Some((
+                own.sinks[0].on_time?,
+                format!("{} under {}", own.sinks[0].name, contender.label),
+            ))
+        };
+        Vec::from_iter(ranked(set.results, summary).into_iter().filter_map(worst))
+    });
+    let (share, which) = each.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(format!("Copies are pooled; {which} has {}.", per_cent(share)))
 }

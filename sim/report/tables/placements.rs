@@ -198,7 +198,9 @@ fn template_rows(
     let few = places.iter().flat_map(|places| places.iter().skip(1));
     let few =
         few.filter(|alike| alike.vertices.len() <= MAX_EXCEPTIONS).flat_map(PlacedAlike::names);
-    let exceptions = IndexSet::<_>::from_iter(few).into_iter().take(MAX_EXCEPTIONS).map(row);
+    let mut exceptions = Vec::from_iter(IndexSet::<_>::from_iter(few));
+    exceptions.sort_by_key(|name| (name.len(), *name));
+    let exceptions = exceptions.into_iter().take(MAX_EXCEPTIONS).map(row);
     let whole = (label(template, copies), places.iter().map(cell).collect());
     let below = |(vertex, cells)| (format!("of which {vertex}"), cells);
     [whole].into_iter().chain(exceptions.map(below)).collect()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::change;
-use super::indices::{Combination, Indices, UNBOUND};
+use super::indices::{CopyIndices, Indices, UNBOUND};
 use super::size::CopiedSize;
 use crate::input::Diagnostic;
 use crate::scenario::tree::{Data, PARTS, Value, one_by_one, stream_name};
@@ -86,7 +86,7 @@ fn copy(
     indices: &Indices,
     key: &str,
     value: &Value,
-    bound: Combination,
+    bound: CopyIndices,
 ) -> Result<Value, Diagnostic> {
     match &value.data {
         Data::Text(text) if text.contains('{') => match indices.free_in(text, &bound).first() {
@@ -128,7 +128,7 @@ struct PendingCopy<'a> {
     template: &'a str,
     /// Of the template in its table, and of the copy among the template's.
     position: (usize, usize),
-    combination: Combination,
+    combination: CopyIndices,
     value: Value,
 }
 
@@ -137,7 +137,7 @@ struct PendingCopy<'a> {
 fn entries<'a>(
     indices: &Indices,
     written: impl Iterator<Item = (&'a str, &'a Value)>,
-    bound: Combination,
+    bound: CopyIndices,
 ) -> Result<Vec<(Arc<str>, Value)>, Diagnostic> {
     let written = written.enumerate().map(|(at, (name, v))| (at, name, v, indices.named_by(name)));
     let mut written = Vec::from_iter(written);
@@ -174,7 +174,7 @@ fn collision(
     indices: &Indices,
     name: &str,
     place: &Value,
-    both: [(&str, Combination); 2],
+    both: [(&str, CopyIndices); 2],
 ) -> Diagnostic {
     let [first, second] = both.map(|(template, copy)| match indices.describe(template, &copy) {
         values if values.is_empty() => None,

@@ -11,12 +11,12 @@ use crate::input::limits::MAX_INDICES;
 use crate::scenario::tree::{Data, PARTS, Value, at_most, index_values};
 
 /// For each index, the position of its value in one copy.
-pub type Combination = [Option<u32>; MAX_INDICES];
+pub type CopyIndices = [Option<u32>; MAX_INDICES];
 
-pub const UNBOUND: Combination = [None; MAX_INDICES];
+pub const UNBOUND: CopyIndices = [None; MAX_INDICES];
 
 /// The first value of every index.
-pub const FIRST: Combination = [Some(0); MAX_INDICES];
+pub const FIRST: CopyIndices = [Some(0); MAX_INDICES];
 
 /// Each index with its checked value: a count, or a list of names.
 #[derive(Clone, Debug, Default)]
@@ -118,7 +118,7 @@ impl Indices {
     }
 
     /// Those of them that have no value yet.
-    pub fn free_in(&self, text: &str, bound: &Combination) -> Vec<usize> {
+    pub fn free_in(&self, text: &str, bound: &CopyIndices) -> Vec<usize> {
         self.named_by(text).into_iter().filter(|&index| bound[index].is_none()).collect()
     }
 
@@ -130,8 +130,8 @@ impl Indices {
     pub fn combinations(
         &self,
         text: &str,
-        bound: Combination,
-    ) -> impl Iterator<Item = Combination> + use<'_> {
+        bound: CopyIndices,
+    ) -> impl Iterator<Item = CopyIndices> + use<'_> {
         let free = self.free_in(text, &bound);
         (0..self.copies(&free) as usize).map(move |mut number| {
             let mut combination = bound;
@@ -151,7 +151,7 @@ impl Indices {
     }
 
     /// `text` with the value of each bound index in place of its name.
-    pub fn fill(&self, text: &str, bound: &Combination) -> String {
+    pub fn fill(&self, text: &str, bound: &CopyIndices) -> String {
         let (mut filled, mut done) = (String::new(), 0);
         for (range, word) in braces(text) {
             let index = self.0.get_index_of(word);
@@ -169,7 +169,7 @@ impl Indices {
     }
 
     /// `shop = 1, cam = 11`
-    pub fn describe(&self, text: &str, copy: &Combination) -> String {
+    pub fn describe(&self, text: &str, copy: &CopyIndices) -> String {
         let values = self.named_by(text).into_iter().filter_map(|index| {
             Some(format!("{} = {}", self.name(index), self.value(index, copy[index]?)))
         });

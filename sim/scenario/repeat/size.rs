@@ -1,6 +1,6 @@
 //! Holds templates to the limits by multiplying, before any copy is made.
 
-use super::indices::{Combination, Indices, UNBOUND, braces};
+use super::indices::{CopyIndices, Indices, UNBOUND, braces};
 use crate::input::Diagnostic;
 use crate::input::limits::{
     MAX_COPIED_TEXT, MAX_LINKS, MAX_NODES, MAX_SEPARATORS, MAX_STREAMS, show,
@@ -17,7 +17,7 @@ pub struct CopiedSize<'a> {
 }
 
 /// The name that leads to copies, and where it is written.
-type Origin<'a> = Option<(&'a str, &'a Value)>;
+type TemplatePlace<'a> = Option<(&'a str, &'a Value)>;
 
 impl<'a> CopiedSize<'a> {
     pub fn new(indices: &'a Indices) -> Self {
@@ -81,9 +81,9 @@ impl<'a> CopiedSize<'a> {
         &mut self,
         name: &str,
         value: &Value,
-        mut bound: Combination,
+        mut bound: CopyIndices,
         copies: f64,
-        origin: Origin<'_>,
+        origin: TemplatePlace<'_>,
     ) -> Result<(), Diagnostic> {
         let free = self.indices.free_in(name, &bound);
         free.iter().for_each(|&index| bound[index] = Some(0));
@@ -102,9 +102,9 @@ impl<'a> CopiedSize<'a> {
     fn add_copies(
         &mut self,
         value: &Value,
-        bound: Combination,
+        bound: CopyIndices,
         copies: f64,
-        origin: Origin<'_>,
+        origin: TemplatePlace<'_>,
     ) -> Result<(), Diagnostic> {
         if let Some(origin) = origin {
             self.values += copies;

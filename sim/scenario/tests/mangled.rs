@@ -113,7 +113,10 @@ fn extreme_overrides_and_sweeps_never_panic() {
         let random = &mut Seed::new(seed).random();
         let mut overrides = Vec::new();
         for _ in 0..random.random_range(1..4) {
-            let sections = [SECTIONS, &SECTIONS[1..3], &SECTIONS[1..3], &SECTIONS[1..3]].concat();
+            let mut sections =
+                [SECTIONS, &SECTIONS[1..3], &SECTIONS[1..3], &SECTIONS[1..3]].concat();
+            // This scenario has no template, so it would refuse any index.
+            sections.retain(|section| section.name != "repeat");
             let section = sections.choose(random).unwrap();
             let set = plausible(section.name, &section.shape, random);
             let swept = format!("sweep.{}]", set.replacen('=', "=[", 1));

@@ -5,6 +5,7 @@ mod keys;
 mod mangled;
 mod reading;
 mod refusals;
+mod repeat;
 mod streams;
 mod sweeps;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexSet;
 use serde::de::DeserializeOwned;
 
 use super::saved_placement;
@@ -15,6 +16,7 @@ use crate::input::Diagnostic;
 use crate::input::keys::FileType;
 use crate::input::limits::MAX_INCLUDES;
 use crate::input::quantity::Dimension;
+use crate::model::wording::some_of;
 use crate::scenario::bundled::{self, Bundled};
 
 /// The sections that can be files of their own.
@@ -170,7 +172,8 @@ struct FileCache {
     texts: BTreeMap<PathBuf, Arc<Document>>,
     /// By the file and the options that it was read with.
     values: BTreeMap<String, Value>,
-    notes: indexmap::IndexSet<String>,
+    /// Each with its file.
+    notes: IndexSet<(String, String)>,
 }
 
 impl Files {
@@ -178,9 +181,16 @@ impl Files {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What importers assumed or repaired.
+    /// What importers assumed or repaired. A note on many files, such as each copy's, comes once.
     pub fn notes(&self) -> Vec<String> {
-        self.cache().notes.iter().cloned().collect()
+        const MOST_APART: usize = 3;
+        let (cache, mut files) = (self.cache(), BTreeMap::<_, Vec<_>>::new());
+        cache.notes.iter().for_each(|(file, note)| files.entry(note).or_default().push(file));
+        let sentences = cache.notes.iter().filter_map(|(file, note)| match &files[note] {
+            few if few.len() <= MOST_APART => Some(format!("{file}: {note}")),
+            many => (many[0] == file).then(|| format!("{}: {note}", some_of(many.iter(), 1))),
+        });
+        sentences.collect()
     }
 
     fn document(
@@ -225,7 +235,7 @@ impl Files {
         }
         let (value, notes) = make()?;
         let mut cache = self.cache();
-        cache.notes.extend(notes.iter().map(|note| format!("{}: {note}", document.name)));
+        cache.notes.extend(notes.into_iter().map(|note| (document.name.clone(), note)));
         cache.values.insert(key, value.clone());
         Ok(value)
     }
