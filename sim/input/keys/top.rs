@@ -23,6 +23,11 @@ pub const SECTIONS: &[Key] = &[
         "[The network](#topology), its [file](#files) or a bundled name",
     )
     .required(),
+    key(
+        "repeat",
+        Named(&Shape::CountOrNames),
+        "An index: a count from 1, or a list of names. An entry or stream with `{NAME}` in its name stands for [a copy for each](fleets.md)",
+    ),
     key("runtime", runtime::RUNTIME, "[The stream engine](#runtime) around the queues")
         .default("ideal"),
     key("run", Table(&[RUN]), "[How long and how often](#run) to simulate"),
