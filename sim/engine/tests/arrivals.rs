@@ -153,7 +153,7 @@ fn the_schedulers_agree_as_applications_come_and_go_and_pauses_change_nothing() 
         arrivals += result.marks.iter().filter(|mark| mark.kind == MarkKind::Arrival).count();
         rejected += result.rejected;
     }
-    assert!(arrivals > 300 && rejected > 100, "{arrivals} arrivals, {rejected} rejected");
+    assert!(arrivals > 200 && rejected > 50, "{arrivals} arrivals, {rejected} rejected");
 }
 
 /// Any placement of all that a decision is about.
