@@ -414,6 +414,16 @@ impl<'a> Estimator<'a> {
         end(app.stream(stream).from).zip(end(app.stream(stream).to))
     }
 
+    /// An operator's streams, each with its other end.
+    pub(crate) fn neighbours(
+        &self,
+        operator: VertexId,
+    ) -> impl Iterator<Item = (StreamId, VertexId)> + use<'a> {
+        let app = &self.instance.application;
+        let inputs = app.inputs(operator).iter().map(|&s| (s, app.stream(s).from));
+        inputs.chain(app.outputs(operator).iter().map(|&s| (s, app.stream(s).to)))
+    }
+
     fn assign(&mut self, operator: VertexId, node: Option<NodeId>) {
         let (app, old) = (&self.instance.application, self.node(operator));
         if old == node || app.operator(operator).is_none() {

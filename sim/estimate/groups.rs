@@ -55,6 +55,14 @@ impl NodeGroups {
         self.groups.iter().map(Vec::as_slice)
     }
 
+    pub fn count(&self) -> usize {
+        self.groups.len()
+    }
+
+    pub fn get(&self, number: usize) -> &[NodeId] {
+        &self.groups[number]
+    }
+
     /// The position of a host's group.
     pub fn number(&self, node: NodeId) -> Option<usize> {
         self.group_of[node.index()]

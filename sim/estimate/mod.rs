@@ -13,8 +13,10 @@ mod delay;
 mod estimator;
 mod groups;
 mod joins;
+mod proximity;
 pub(crate) mod queueing;
 mod sharing;
+mod subtrees;
 mod surges;
 #[cfg(test)]
 mod tests;
@@ -31,4 +33,6 @@ pub(crate) use bottleneck::{one_hot_key, overloaded_chain, short_of_credits};
 pub(crate) use breakdown::{LatencySplit, migration_time};
 pub use estimator::Estimator;
 pub(crate) use groups::NodeGroups;
+pub(crate) use proximity::Proximity;
+pub(crate) use subtrees::Subtrees;
 pub(crate) use weights::Weights;

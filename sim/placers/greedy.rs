@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 
 use super::draft::Draft;
 use super::hub::Hub;
+use super::leads::{Lead, Leads};
 use super::{Problem, Score};
 use crate::estimate::queueing::Demand;
-use crate::estimate::{Amounts, Estimator, NodeGroups, Rank};
-use crate::model::{Hop, Instance, NodeId, Placement, Seconds, VertexId};
+use crate::estimate::{Amounts, Estimator, NodeGroups, Proximity, Rank, Subtrees};
+use crate::model::{Hop, Instance, NodeId, Placement, Seconds, StreamId, VertexId};
 
 /// Costs closer than this share are equal: the rest is rounding in the running totals.
 pub const TIE: f64 = 1e-12;
@@ -24,6 +25,18 @@ const MANY_ANCHORS: usize = 32;
 
 /// The most streams that one pass may look at to judge its candidates by deadlines or a worst path.
 const MAX_OUTLOOK: usize = 20_000_000;
+
+/// With more groups than this, and once so many operators have looked at them all, it pays to find
+/// the nearest few hosts of each node.
+const MANY_GROUPS: usize = 32;
+const FULL_SCANS: usize = 24;
+const NEAREST: usize = 3;
+
+/// On how many nodes an operator with many streams is tried for a cost that rules out others.
+const PROBES: usize = 4;
+
+/// What a floor that was summed in another order is multiplied by, against rounding.
+pub const SHAVE: f64 = 1.0 - 1e-9;
 
 /// Which latency a candidate node is judged by.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +67,11 @@ pub struct Greedy<'a> {
     pub by_deadlines: bool,
     pub by_worst_path: bool,
     groups: NodeGroups,
+    /// Whether to rule out many groups at once. It changes no choice.
+    pub prunes: bool,
+    scans: usize,
+    proximity: Option<Proximity>,
+    subtrees: Option<Subtrees>,
     /// The longest migration among the operators that are placed.
     pub downtime: Seconds,
     route: Vec<Hop>,
@@ -74,7 +92,11 @@ impl<'a> Greedy<'a> {
             horizon,
             by_deadlines: false,
             by_worst_path: false,
+            prunes: groups.count() > MANY_GROUPS,
             groups,
+            scans: 0,
+            proximity: None,
+            subtrees: None,
             downtime: Seconds(0.0),
             route: Vec::new(),
         }
@@ -83,7 +105,7 @@ impl<'a> Greedy<'a> {
     /// Judges by all that the score ranks by from now on, if the problem is small enough for that.
     pub fn judge_in_full(&mut self) -> bool {
         let app = &self.instance.application;
-        let candidates = app.operators().len() * self.groups.iter().count() + app.streams().len();
+        let candidates = app.operators().len() * self.groups.count() + app.streams().len();
         let affordable = candidates.saturating_mul(app.streams().len()) <= MAX_OUTLOOK;
         self.by_deadlines = affordable && self.score.deadlines;
         self.by_worst_path =
@@ -104,9 +126,10 @@ impl<'a> Greedy<'a> {
         operator: VertexId,
         within: impl Fn(NodeId) -> bool,
     ) -> Option<Candidate> {
-        let mut route = std::mem::take(&mut self.route);
-        let open = |node| within(node) && self.instance.permits(operator, node);
+        let (mut route, instance) = (std::mem::take(&mut self.route), self.instance);
+        let open = |node| within(node) && instance.permits(operator, node);
         let (anchors, is_anchor) = self.anchors(draft, operator);
+        let trips = self.prepare(draft, operator, anchors.len());
         let mut best: Option<Candidate> = None;
         let (missed, mut before) = self.outlook(&draft.estimator);
         let outranks = |rank: Rank, best: &Option<Candidate>| {
@@ -128,7 +151,17 @@ impl<'a> Greedy<'a> {
             && !(self.by_deadlines || self.by_worst_path);
         let mut hub =
             is_hub.then(|| Hub::new(&draft.estimator, operator, self.score.unit, &self.groups));
+        if self.horizon == Horizon::Upstream {
+            before.latency = Seconds(0.0);
+        }
+        let before = self.score.cost(&before, self.downtime);
+        let rough = |node: NodeId| before + trips.as_ref().map_or(0.0, |all| all[node.index()]);
+        let ceiling = trips.as_ref().and_then(|_| self.probe(draft, operator, open, rough));
         for &node in anchors.iter().filter(|&&node| open(node)) {
+            if ceiling.is_some_and(|ceiling| rough(node) * SHAVE > ceiling) {
+                draft.evaluations += 1;
+                continue;
+            }
             let known = hub.as_mut().and_then(|hub| hub.cost(&draft.estimator, node));
             if known.is_some_and(|cost| cost == f64::INFINITY || !beats(cost, &best)) {
                 draft.evaluations += 1;
@@ -138,19 +171,45 @@ impl<'a> Greedy<'a> {
             hub.iter_mut().for_each(|hub| hub.learn(&draft.estimator, node, cost));
         }
 
-        if self.horizon == Horizon::Upstream {
-            before.latency = Seconds(0.0);
-        }
-        let before = self.score.cost(&before, self.downtime);
         let is_new = |node: &&NodeId| !is_anchor.contains(node);
-        let groups = self.groups.iter().filter(|group| open(group[0])).filter_map(|group| {
-            let floor =
-                before + self.floor(draft, operator, *group.iter().find(is_new)?, &mut route);
-            (floor.is_finite() && beats(floor, &best)).then_some((floor, group))
-        });
-        let mut groups: Vec<_> = groups.collect();
-        groups.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, group) in groups {
+        let (mut leads, mut listed) = (Leads::default(), BTreeSet::new());
+        let add = |leads: &mut Leads, draft: &Draft<'_>, number, best: &_, route: &mut _| {
+            let group = self.groups.get(number);
+            if let Some(&first) = group.iter().find(is_new).filter(|_| open(group[0])) {
+                let floor = before + self.floor(draft, operator, first, route);
+                if beats(floor, best) {
+                    leads.push(floor, Lead::Group(number));
+                }
+            }
+        };
+        let numbers = 0..self.groups.count();
+        match self.shortlist(draft, operator, &anchors) {
+            Some((near, far)) => {
+                listed = near;
+                listed.iter().for_each(|&number| add(&mut leads, draft, number, &best, &mut route));
+                far.into_iter().for_each(|(floor, lead)| leads.push(before + floor, lead));
+            }
+            None if trips.is_some() => numbers.for_each(|number| {
+                let floors = self.groups.get(number).iter().map(|&node| rough(node));
+                leads.push(floors.fold(f64::INFINITY, f64::min), Lead::Rough(number));
+            }),
+            None => numbers.for_each(|number| add(&mut leads, draft, number, &best, &mut route)),
+        }
+        while let Some((_, lead)) = leads.pop().filter(|&(floor, _)| beats(floor, &best)) {
+            let group = match lead {
+                Lead::Group(number) => self.groups.get(number),
+                Lead::Rough(number) => {
+                    add(&mut leads, draft, number, &best, &mut route);
+                    continue;
+                }
+                Lead::Far(machine) => {
+                    let hosts = self.proximity.iter().flat_map(|all| &all.types[machine].hosts);
+                    for number in self.groups_led_by(hosts).filter(|n| !listed.contains(n)) {
+                        add(&mut leads, draft, number, &best, &mut route);
+                    }
+                    continue;
+                }
+            };
             let mut tried_idle = false;
             // A node in use has one advantage only: its idle power and its rent are already paid.
             let rent = self.instance.topology.node(group[0]).upkeep_to_host().usd_per_month;
@@ -171,6 +230,97 @@ impl<'a> Greedy<'a> {
         }
         self.route = route;
         best
+    }
+
+    /// Makes what rules out many groups at once, when that starts to pay. For an operator with many
+    /// `anchors` that is the least cost of its streams, by node.
+    fn prepare(
+        &mut self,
+        draft: &Draft<'_>,
+        operator: VertexId,
+        anchors: usize,
+    ) -> Option<Vec<f64>> {
+        let topology = &self.instance.topology;
+        self.scans += usize::from(self.prunes);
+        if self.scans == FULL_SCANS {
+            self.proximity.get_or_insert_with(|| Proximity::new(topology, NEAREST));
+        }
+        let is_sum =
+            self.horizon == Horizon::Aggregate && !(self.by_deadlines || self.by_worst_path);
+        (self.prunes && is_sum && anchors > MANY_ANCHORS).then(|| {
+            let subtrees = self.subtrees.get_or_insert_with(|| Subtrees::new(topology));
+            let mut floors = subtrees.floors(&draft.estimator, &[operator]);
+            floors.iter_mut().for_each(|floor| *floor *= SHAVE * self.score.unit.latency);
+            floors
+        })
+    }
+
+    /// The cost on one of the `open` nodes whose `floor` is least, if any of those is feasible.
+    fn probe(
+        &self,
+        draft: &mut Draft<'_>,
+        operator: VertexId,
+        open: impl Fn(NodeId) -> bool,
+        floor: impl Fn(NodeId) -> f64,
+    ) -> Option<f64> {
+        let roomy = |&node: &NodeId| open(node) && draft.estimator.has_room(node, &[operator]);
+        let mut nodes: Vec<_> = self.instance.candidates(operator).filter(roomy).collect();
+        nodes.sort_by(|&a, &b| floor(a).total_cmp(&floor(b)));
+        let first = nodes.into_iter().take(PROBES).find_map(|n| self.candidate(draft, operator, n));
+        first.map(|candidate| candidate.rank.cost)
+    }
+
+    /// The groups to look at first, and the least that an operator adds on each type of machine
+    /// elsewhere. `None` where it has to look at them all.
+    fn shortlist(
+        &self,
+        draft: &Draft<'_>,
+        operator: VertexId,
+        anchors: &[NodeId],
+    ) -> Option<(BTreeSet<usize>, Vec<(f64, Lead)>)> {
+        let Instance { application: app, topology, .. } = self.instance;
+        let (placed, limit) = (&draft.estimator, app.operator(operator)?.allowed.as_deref());
+        if let Some(nodes) = limit.filter(|nodes| self.prunes && nodes.len() <= MANY_GROUPS) {
+            return Some((self.groups_led_by(nodes).collect(), Vec::new()));
+        }
+        let types = &self.proximity.as_ref().filter(|_| anchors.len() <= MANY_ANCHORS)?.types;
+        let near = types.iter().flat_map(|own| anchors.iter().flat_map(|&from| own.nearest(from)));
+        let far = types.iter().enumerate().filter_map(|(number, machine)| {
+            let mut latency = placed.weight(operator) * machine.least(app, operator)?.0;
+            for (stream, other) in placed.neighbours(operator) {
+                if let Some(node) = placed.node(other).filter(|&node| topology.node(node).up) {
+                    let beyond = Some(machine.beyond(node)).filter(|own| own.is_finite())?;
+                    latency += self.weight_of(placed, operator, stream) * beyond;
+                }
+            }
+            Some((SHAVE * self.price_of_floor() * latency, Lead::Far(number)))
+        });
+        Some((near.filter_map(|&(_, host)| self.groups.number(host)).collect(), far.collect()))
+    }
+
+    /// The groups whose first member is one of these nodes.
+    fn groups_led_by<'n>(
+        &self,
+        nodes: impl IntoIterator<Item = &'n NodeId>,
+    ) -> impl Iterator<Item = usize> {
+        let led = |&node| self.groups.number(node).filter(|&own| self.groups.get(own)[0] == node);
+        nodes.into_iter().filter_map(led)
+    }
+
+    /// What a second costs in a floor. Under a worst path, the operator may lie on another.
+    fn price_of_floor(&self) -> f64 {
+        if self.by_worst_path { 0.0 } else { self.score.unit.latency }
+    }
+
+    /// What a second on one of an operator's streams counts for, within the horizon.
+    fn weight_of(&self, placed: &Estimator<'_>, operator: VertexId, stream: StreamId) -> f64 {
+        match self.horizon {
+            Horizon::Aggregate => placed.stream_weight(stream),
+            Horizon::Upstream if self.instance.application.stream(stream).to == operator => {
+                placed.weight(operator)
+            }
+            Horizon::Upstream => 0.0,
+        }
     }
 
     /// The nodes that look best for an operator before load is counted, best first: those of its
@@ -239,21 +389,14 @@ impl<'a> Greedy<'a> {
     ) -> f64 {
         let Instance { application: app, topology, .. } = self.instance;
         let (mut unit, weight) = (self.score.unit, draft.estimator.weight(operator));
-        if self.by_worst_path {
-            // The operator may lie on another path.
-            unit.latency = 0.0;
-        }
+        unit.latency = self.price_of_floor();
         let demand = Demand::of_operator(app, operator, topology.node(node));
         let own = if demand.busy < 1.0 { demand.alone() } else { demand.service };
         let mut floor = unit.latency * weight * own;
         for &stream in app.inputs(operator).iter().chain(app.outputs(operator)) {
             let (ends, flow) = (app.stream(stream), app.stream_flow(stream));
-            let (other, weight) = match (self.horizon, ends.to == operator) {
-                (Horizon::Aggregate, true) => (ends.from, draft.estimator.stream_weight(stream)),
-                (Horizon::Aggregate, false) => (ends.to, draft.estimator.stream_weight(stream)),
-                (Horizon::Upstream, true) => (ends.from, weight),
-                (Horizon::Upstream, false) => (ends.to, 0.0),
-            };
+            let other = if ends.to == operator { ends.from } else { ends.to };
+            let weight = self.weight_of(&draft.estimator, operator, stream);
             let Some(other) = draft.estimator.node(other).filter(|&n| topology.node(n).up) else {
                 continue;
             };

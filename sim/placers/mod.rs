@@ -14,6 +14,7 @@ mod fixed;
 mod greedy;
 mod hub;
 mod lb;
+mod leads;
 pub(crate) mod lpp;
 mod mcts;
 mod options;

@@ -1,6 +1,7 @@
 //! What a search would take, found before it starts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::classes::Classes;
 use crate::model::{Instance, NodeId, VertexId};
@@ -73,7 +74,15 @@ impl Reach {
 /// Counts stream by stream. `None` when the cells, the route trees or the hops are too many.
 fn untabled_work(instance: &Instance, classes: &Classes<'_>) -> Option<Vec<usize>> {
     let Instance { application: app, topology, .. } = instance;
-    let reach: Vec<_> = app.vertices().map(|v| Reach::of(instance, classes, v)).collect();
+    let mut by_limit = BTreeMap::new();
+    let reach = app.vertices().map(|vertex| {
+        let own = || Rc::new(Reach::of(instance, classes, vertex));
+        match app.operator(vertex) {
+            Some(_) => by_limit.entry(instance.candidates_key(vertex)).or_insert_with(own).clone(),
+            None => own(),
+        }
+    });
+    let reach: Vec<_> = reach.collect();
     let ends = || app.streams().map(|s| [app.stream(s).from, app.stream(s).to]);
     let within = |work: usize| (work <= MAX_WORK).then_some(work);
     let cells = |[from, to]: [VertexId; 2]| {

@@ -9,10 +9,13 @@
 //! gives a floor under them, and any one path is a sum that lies under the worst (`solver`). The
 //! same goes for the wait at a join. Under Flink, the estimator of a search gives a chain that may
 //! still grow no more than a floor under its wait.
+//!
+//! Many small parts get a floor part by part as well (`fleet`).
 
 mod classes;
 mod effort;
 mod elimination;
+pub(crate) mod fleet;
 mod goal;
 mod queues;
 mod relaxation;
@@ -21,7 +24,9 @@ mod solver;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use crate::model::{Instance, Seconds};
+use super::{Estimator, Rank};
+use crate::model::{Instance, Placement, Seconds};
+use fleet::Fleet;
 pub use goal::Goal;
 pub use search::Search;
 
@@ -35,12 +40,23 @@ pub fn lower_bound(instance: &Instance) -> Result<Seconds, String> {
         return Err("`max_replicas` leaves the number of replicas open".into());
     }
     instance.blind_spot().map_or(Ok(()), Err)?;
+    let by_parts = Fleet::of(instance).map(|fleet| fleet.solve(&Goal::latency()));
+    let rank = |placement: &Placement| Rank {
+        missed: 0,
+        cost: Estimator::with(instance, placement).amounts().latency.0,
+    };
+    let floor = match by_parts {
+        None => searched(instance)?,
+        Some(own) if own.placements.iter().any(|found| own.proves(rank(found))) => own.floor().cost,
+        Some(own) => searched(instance).unwrap_or(0.0).max(own.floor().cost),
+    };
+    floor.is_finite().then_some(Seconds(floor)).ok_or_else(|| "no placement is feasible".into())
+}
+
+fn searched(instance: &Instance) -> Result<f64, String> {
     let mut search = Search::new(instance, Goal::latency())?;
     while (search.steps() < STEPS || search.is_exhaustible()) && !search.is_finished() {
         search.advance();
     }
-    match search.floor().cost {
-        floor if floor.is_finite() => Ok(Seconds(floor)),
-        _ => Err("no placement is feasible".into()),
-    }
+    Ok(search.floor().cost)
 }

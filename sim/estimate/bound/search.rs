@@ -11,7 +11,7 @@ use crate::model::wording::count;
 use crate::model::{Instance, Placement};
 
 /// With more, a cost could overflow and be taken for an infeasible one.
-const MAX_PATHS: f64 = 1e200;
+pub const MAX_PATHS: f64 = 1e200;
 /// A subproblem counts as one step for each of this many cells that it starts.
 const CELLS_PER_STEP: usize = 30_000;
 /// The most subproblems that are remembered.

@@ -8,9 +8,10 @@ use std::collections::{BTreeSet, VecDeque};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::estimate::{Estimator, NodeGroups, Rank};
+use crate::estimate::queueing::Demand;
+use crate::estimate::{Estimator, NodeGroups, Rank, Subtrees};
 use crate::model::{Instance, NodeId, Placement, Random, Seconds, VertexId};
-use crate::placers::greedy::TIE;
+use crate::placers::greedy::{SHAVE, TIE};
 use crate::placers::{Problem, Score};
 
 /// About as much work as a subproblem of branch and bound.
@@ -25,6 +26,8 @@ const MAX_PAIRS: usize = 4;
 const MAX_TARGETS: usize = 24;
 /// A pass over this many streams is about as much work as a move.
 const STREAMS_PER_MOVE: usize = 8;
+/// A group with more streams than this gets a floor on each node before it is tried there.
+const MANY_STREAMS: usize = 64;
 /// The weight of all paths beside the worst, which most moves leave as it is.
 const OTHER_PATHS: f64 = 1e-6;
 
@@ -43,11 +46,21 @@ fn beats(standing: Standing, other: Standing) -> bool {
     standing < (other.0, Rank { cost: other.1.cost * (1.0 - TIE), ..other.1 })
 }
 
+/// Whether a group overloads a node by more than rounding could.
+fn is_too_small(at: &Estimator<'_>, id: NodeId, group: &[VertexId]) -> bool {
+    let (app, node) = (&at.instance().application, at.instance().topology.node(id));
+    let load: f64 = group.iter().map(|&member| Demand::of_operator(app, member, node).load).sum();
+    at.node_load(id) + load > f64::from(node.cores)
+}
+
 pub struct Descent<'a> {
     instance: &'a Instance,
     running: Option<&'a Placement>,
     score: Score<'a>,
     nodes: &'a NodeGroups,
+    /// Whether to pass over moves that cannot be the best. It changes no choice.
+    pub prunes: bool,
+    subtrees: Option<Subtrees>,
     random: Random,
     at: Estimator<'a>,
     /// The operators that may have a better node.
@@ -66,6 +79,9 @@ impl<'a> Descent<'a> {
             running: problem.current,
             score,
             nodes,
+            // Only in a plain sum is an operator known to add no less than its streams' latencies.
+            prunes: score.is_sum() && problem.instance.runtime.flink().is_none(),
+            subtrees: None,
             random: problem.random(),
             at: Estimator::new(problem.instance),
             unsettled: VecDeque::new(),
@@ -134,10 +150,23 @@ impl<'a> Descent<'a> {
             let targets = self.targets(&group, &elsewhere);
             self.evaluations += targets.len() as u64;
             self.moves += ((targets.len() + 1) * group.len() + targets.len() * per_rank) as u64;
+            let Instance { application: app, topology, .. } = self.instance;
+            let degree = |&member: &VertexId| app.inputs(member).len() + app.outputs(member).len();
+            let is_wide = self.prunes && group.iter().map(degree).sum::<usize>() > MANY_STREAMS;
+            let subtrees =
+                is_wide.then(|| &*self.subtrees.get_or_insert_with(|| Subtrees::new(topology)));
             self.at.trial(|at| {
                 at.assign_all(group.iter().map(|&member| (member, None)));
                 let others = score.downtime(at).0;
+                let trips = subtrees.map(|own| (rank(at, Seconds(0.0)).1, own.floors(at, &group)));
                 for node in targets {
+                    let is_hopeless = |(rest, trips): &(Rank, Vec<f64>)| {
+                        let floor = rest.cost + score.unit.latency * trips[node.index()];
+                        floor * SHAVE > best.1.cost || is_too_small(at, node, &group)
+                    };
+                    if best.0 == 0 && trips.as_ref().is_some_and(is_hopeless) {
+                        continue;
+                    }
                     let pauses = group.iter().map(|&member| score.migration(member, node).0);
                     let tried = at.trial(|at| {
                         at.assign_all(group.iter().map(|&member| (member, Some(node))));
@@ -222,7 +251,9 @@ impl<'a> Descent<'a> {
         let (mut group, mut visited) = (vec![operator], 0);
         while let Some(&member) = group.get(visited) {
             for other in next(member).filter(|&v| self.is_operator(v) && within(v)) {
-                if group.len() < MAX_GROUP && !group.contains(&other) {
+                if group.len() == MAX_GROUP {
+                    return group;
+                } else if !group.contains(&other) {
                     group.push(other);
                 }
             }
@@ -249,8 +280,10 @@ impl<'a> Descent<'a> {
     fn targets(&self, group: &[VertexId], elsewhere: &[NodeId]) -> Vec<NodeId> {
         let near = group.iter().flat_map(|&v| self.neighbours(v)).filter_map(|v| self.at.node(v));
         let running = group.iter().filter_map(|&v| Some(self.running?.node(v)));
-        let near: BTreeSet<_> = near.chain(running).collect();
-        let far = elsewhere.iter().copied().filter(|node| !near.contains(node));
+        let mut near: Vec<_> = near.chain(running).collect();
+        near.sort_unstable();
+        near.dedup();
+        let far = elsewhere.iter().copied().filter(|node| near.binary_search(node).is_err());
         let permitted = |&node: &NodeId| group.iter().all(|&v| self.instance.permits(v, node));
         let near = near.iter().copied().filter(permitted).take(2 * MAX_TARGETS);
         let mut targets: Vec<_> = near.chain(far.filter(permitted)).collect();

@@ -3,7 +3,10 @@
 //! Branch and bound takes turns with local search. The first raises the floor, the second lowers
 //! the best cost known, and each profits from what the other finds.
 
+mod by_parts;
 mod descent;
+mod incumbent;
+mod starts;
 #[cfg(test)]
 mod tests;
 
@@ -11,13 +14,15 @@ use std::sync::Arc;
 
 use super::greedy::{Greedy, Horizon, TIE};
 use super::{
-    Cloud, Entry, Lb, OptionKind, OptionSpec, PlaceError, Placer, Problem, Proposal, Rtr, Score,
-    repair, replica_search,
+    Entry, OptionKind, OptionSpec, PlaceError, Placer, Problem, Proposal, Score, repair,
+    replica_search,
 };
 use crate::estimate::bound::{Goal, Search};
-use crate::estimate::{Estimate, NodeGroups, Rank};
+use crate::estimate::{NodeGroups, Rank};
 use crate::model::{Objective, Placement, Seconds};
 use descent::Descent;
+use incumbent::Incumbent;
+use starts::Starts;
 
 const BUDGET: u64 = 10_000;
 /// Steps of branch and bound for each step of local search.
@@ -87,17 +92,18 @@ pub(super) fn quickly(
 impl Best {
     fn place_as_counted(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
         let score = Score::new(problem);
+        let others = &Starts::of(problem.instance);
         let budget = self.budget.or(problem.budget).unwrap_or(BUDGET);
         let (mut proposal, steps) = match problem.instance.has_nearest() {
-            true => self.solve_for_nearest(problem, score, budget)?,
-            false => self.solve(problem, score, budget)?,
+            true => self.solve_for_nearest(problem, score, others, budget)?,
+            false => self.solve_by_parts(problem, score, others, budget)?,
         };
         // A planner's ties go to the running placement. Others go to latency, at rtr's small
         // weight, in a search of their own so that the weight blurs neither answer nor proof.
         if score.unit.latency == 0.0 && problem.current.is_none() {
             let finer = Greedy::new(problem, score, Horizon::Aggregate).score;
             let (rest, found) = (budget.saturating_sub(steps), &proposal.placement);
-            let (quicker, _) = self.search(problem, finer, rest, Some(found))?;
+            let (quicker, _) = self.search(problem, finer, others, rest, Some(found))?;
             proposal.evaluations += quicker.evaluations;
             let tied = score.rank_of(found).map(|r| Rank { cost: r.cost * (1.0 + TIE), ..r });
             if score.rank_of(&quicker.placement) <= tied {
@@ -116,18 +122,25 @@ impl Best {
         &self,
         problem: &Problem<'_>,
         score: Score<'_>,
+        others: &Starts,
         budget: u64,
     ) -> Result<(Proposal, u64), PlaceError> {
-        let even = self.solve(problem, score, budget / 2);
+        let even = self.solve(problem, score, others, budget / 2);
         let Some(start) = problem.instance.beside_senders() else { return even };
         let instance = problem.instance.as_routed(&start);
         let routed = Problem { instance: &instance, ..*problem };
-        let Ok(near) = self.search(&routed, score, budget - budget / 2, Some(&start)) else {
+        let Ok(near) =
+            self.search(&routed, score, &Starts::of(&instance), budget - budget / 2, Some(&start))
+        else {
             return even;
         };
         let rank = |(proposal, _): &(Proposal, u64)| score.rank_of(&proposal.placement);
         let (proposal, _) = even.ok().filter(|even| rank(even) <= rank(&near)).unwrap_or(near);
         Ok((proposal, budget))
+    }
+
+    fn is_within_gap(&self, rank: Rank, floor: Rank) -> bool {
+        rank <= Rank { cost: floor.cost * (1.0 + self.gap), ..floor }
     }
 
     /// Searches without deadlines first. That is far quicker, proves a floor under all placements,
@@ -136,21 +149,27 @@ impl Best {
         &self,
         problem: &Problem<'_>,
         score: Score<'_>,
+        others: &Starts,
         budget: u64,
     ) -> Result<(Proposal, u64), PlaceError> {
         if !score.deadlines {
-            return self.search(problem, score, budget, None);
+            return self.search(problem, score, others, budget, None);
         }
         let mut without = score;
         without.deadlines = false;
-        let Ok((first, spent)) = self.search(problem, without, budget / 2, None) else {
-            return self.search(problem, score, budget - budget / 2, None);
+        let Ok((first, spent)) = self.search(problem, without, others, budget / 2, None) else {
+            return self.search(problem, score, others, budget - budget / 2, None);
         };
         if first.proven_optimal && score.rank_of(&first.placement).is_some_and(|r| r.missed == 0) {
             return Ok((first, spent));
         }
-        let (second, steps) =
-            self.search(problem, score, budget.saturating_sub(spent), Some(&first.placement))?;
+        let (second, steps) = self.search(
+            problem,
+            score,
+            others,
+            budget.saturating_sub(spent),
+            Some(&first.placement),
+        )?;
         let evaluations = first.evaluations + second.evaluations;
         Ok((Proposal { lower_bound: first.lower_bound, evaluations, ..second }, spent + steps))
     }
@@ -160,15 +179,16 @@ impl Best {
         &self,
         problem: &Problem<'_>,
         score: Score<'_>,
+        others: &Starts,
         budget: u64,
         known: Option<&Placement>,
     ) -> Result<(Proposal, u64), PlaceError> {
         let instance = problem.instance;
-        let mut incumbent = Incumbent { score, best: None, progress: Vec::new() };
+        let mut incumbent = Incumbent::new(score);
         // The running placement comes first, so that it wins ties.
         let running = problem.current.map(|current| repair(problem, current));
         running.iter().flatten().chain(known).for_each(|known| incumbent.consider(known, 0));
-        let (mut starts, obstacle) = starts(problem, running, &mut incumbent);
+        let (mut starts, obstacle) = others.ranked(problem, running, &mut incumbent);
         starts.extend(known.cloned());
 
         let pause = |operator, node| score.migration(operator, node);
@@ -182,11 +202,8 @@ impl Best {
         let steps = loop {
             let steps = descent.steps() + search.as_ref().map_or(0, Search::steps);
             search.iter_mut().for_each(|search| search.know_of(incumbent.rank()));
-            let enough = |s: &Search<'_>| {
-                let floor = s.floor();
-                s.is_proven()
-                    || incumbent.rank() <= Rank { cost: floor.cost * (1.0 + self.gap), ..floor }
-            };
+            let enough =
+                |s: &Search<'_>| s.is_proven() || self.is_within_gap(incumbent.rank(), s.floor());
             if steps >= budget || search.as_ref().is_some_and(enough) {
                 break steps;
             }
@@ -205,10 +222,8 @@ impl Best {
         descent.placement().inspect(|found| incumbent.consider(found, steps));
 
         let proven_optimal = search.as_ref().is_some_and(Search::is_proven);
-        let Objective { latency, wan, cost, downtime, energy, latency_of: _ } = score.unit;
         // A floor under the placements that meet deadlines is none under the others.
-        let latency_alone =
-            latency > 0.0 && wan + cost + downtime + energy == 0.0 && !score.deadlines;
+        let latency_alone = is_latency_alone(score.unit) && !score.deadlines;
         let floor = search.filter(|_| latency_alone).map(|search| search.floor().cost);
         let progress = incumbent.progress(steps);
         let Some((_, placement)) = incumbent.best else {
@@ -220,7 +235,7 @@ impl Best {
             return Err(PlaceError::Infeasible(reason + &example));
         };
         let proposal = Proposal {
-            lower_bound: floor.map(|floor| Seconds(floor / latency)),
+            lower_bound: floor.map(|floor| Seconds(floor / score.unit.latency)),
             proven_optimal,
             evaluations: descent.evaluations() + steps - descent.steps(),
             progress,
@@ -230,65 +245,7 @@ impl Best {
     }
 }
 
-/// The running placement and those of the other placers, the cheapest last, and what made the
-/// last infeasible one so. They run under their own names, and so give their usual answers.
-fn starts(
-    problem: &Problem<'_>,
-    running: Option<Result<Placement, PlaceError>>,
-    incumbent: &mut Incumbent<'_>,
-) -> (Vec<Placement>, Option<String>) {
-    let others: [(_, &dyn Placer); 4] = [
-        ("cloud", &Cloud),
-        ("lb", &Lb::Weakest),
-        ("rtr+rp", &Rtr::REGION_PATTERNS),
-        ("rtr", &Rtr::PLAIN),
-    ];
-    let others = others.into_iter().map(|(name, placer)| {
-        placer.place(&Problem::new(problem.instance, name)).map(|proposal| proposal.placement)
-    });
-    let (mut starts, mut obstacle) = (Vec::new(), None);
-    for start in running.into_iter().chain(others) {
-        match start {
-            Err(dead_end) => obstacle = Some(dead_end.to_string()),
-            Ok(start) => {
-                if let Err(bottleneck) = Estimate::of(problem.instance, &start) {
-                    obstacle = Some(bottleneck.to_string());
-                }
-                incumbent.consider(&start, 0);
-                starts.push((incumbent.score.rank_of(&start).unwrap_or(Rank::LAST), start));
-            }
-        }
-    }
-    starts.sort_by(|a, b| b.0.missed.cmp(&a.0.missed).then(b.0.cost.total_cmp(&a.0.cost)));
-    starts.dedup();
-    (starts.into_iter().map(|(_, start)| start).collect(), obstacle)
-}
-
-/// The best feasible placement so far.
-struct Incumbent<'a> {
-    score: Score<'a>,
-    best: Option<(Rank, Placement)>,
-    /// The step and the cost of each improvement.
-    progress: Vec<(u64, f64)>,
-}
-
-impl Incumbent<'_> {
-    fn rank(&self) -> Rank {
-        self.best.as_ref().map_or(Rank::LAST, |(rank, _)| *rank)
-    }
-
-    /// Estimates from scratch, so that no rounding error of a search reaches the answer.
-    fn consider(&mut self, placement: &Placement, step: u64) {
-        if let Some(rank) = self.score.rank_of(placement).filter(|r| r.beats(self.rank(), TIE)) {
-            self.best = Some((rank, placement.clone()));
-            self.progress.push((step, rank.cost));
-        }
-    }
-
-    /// Costs as shares of the first.
-    fn progress(&self, steps: u64) -> Vec<(u64, f64)> {
-        let Some(&(_, first)) = self.progress.first() else { return Vec::new() };
-        let points = self.progress.iter().copied().chain([(steps, self.rank().cost)]);
-        points.map(|(step, cost)| (step, if first > 0.0 { cost / first } else { 1.0 })).collect()
-    }
+fn is_latency_alone(unit: Objective) -> bool {
+    let Objective { latency, wan, cost, downtime, energy, latency_of: _ } = unit;
+    latency > 0.0 && wan + cost + downtime + energy == 0.0
 }

@@ -1,12 +1,15 @@
 use rand::RngExt;
 
 use super::*;
+use crate::estimate::Estimate;
+use crate::estimate::bound::fleet::tests::{drawn_shops, shops};
 use crate::estimate::bound::lower_bound;
 use crate::estimate::bound::tests::{
     brute_force, gathering, small_instance, small_instance_with_goals,
 };
 use crate::model::samples::{Sketch, placed, random_instance, random_placement};
 use crate::model::{Instance, Pricing, Role, Seed, Sink, Source, Vertex};
+use crate::placers::{Cloud, Lb, Rtr};
 
 const LATENCY: Objective = Objective {
     latency: 1.0,
@@ -247,4 +250,64 @@ fn local_search_alone_comes_close_to_a_proven_floor_and_never_goes_below_it() {
         close += usize::from(best.is_some_and(|best| best.0 <= 1.01 * floor.0));
     }
     assert!(tried >= 15 && close >= 12, "{close} of {tried}");
+}
+
+#[test]
+fn a_fleet_gets_no_worse_an_answer_than_from_a_search_of_the_whole() {
+    let (mut proven, mut better) = (0, 0);
+    for seed in 0..40 {
+        let objective = OBJECTIVES[[0, 0, 0, 1, 3][seed as usize % 5]];
+        let instance = Instance { objective, ..drawn_shops(seed, 17, 1 + seed as usize / 30) };
+        let problem = Problem { budget: Some(100), ..Problem::new(&instance, "best") };
+        let score = Score::new(&problem);
+        let Ok((whole, _)) = Best::default().solve(&problem, score, &Starts::of(&instance), 100)
+        else {
+            continue;
+        };
+        let answer = Best::default().place(&problem).unwrap();
+        let [own, other] = [&answer, &whole].map(|own| score.rank_of(&own.placement).unwrap());
+        assert!(!other.beats(own, 1e-9), "seed {seed}: {own:?} > {other:?}");
+        assert!(!(whole.proven_optimal && own.beats(other, 1e-8)), "seed {seed}");
+        assert!(answer.proven_optimal || !whole.proven_optimal, "seed {seed}");
+        let latency = Estimate::of(&instance, &answer.placement).unwrap().objective_latency;
+        assert!(answer.lower_bound.is_none_or(|floor| floor <= latency), "seed {seed}");
+        proven += usize::from(answer.proven_optimal);
+        better += usize::from(own.beats(other, 1e-6));
+    }
+    assert!(proven >= 3 && better >= 3, "{proven} proven, {better} better");
+}
+
+#[test]
+fn hundreds_of_shops_are_proven_optimal_even_where_deadlines_are_out_of_reach() {
+    let mut sketch = shops(300, 1, true);
+    sketch.tune_sink("alert7").deadline = Some(Seconds(0.001));
+    let instance = sketch.build();
+    let problem = Problem::new(&instance, "best");
+    let answer = Best::default().place(&problem).unwrap();
+    assert_eq!(Score::new(&problem).rank_of(&answer.placement).unwrap().missed, 1);
+    assert!(answer.proven_optimal && answer.evaluations < 300 * 40, "{}", answer.evaluations);
+}
+
+#[test]
+fn a_descent_takes_the_same_moves_whether_it_prunes_or_not() {
+    for seed in [1, 2, 4, 5, 8, 10] {
+        let instance = drawn_shops(seed, 70, 1);
+        let (problem, groups) = (Problem::new(&instance, "best"), NodeGroups::new(&instance));
+        let (mut score, start) =
+            (Score::new(&problem), Rtr::PLAIN.place(&problem).or_else(|_| Cloud.place(&problem)));
+        score.deadlines = false;
+        let [pruned, full] = [true, false].map(|prunes| {
+            let mut descent = Descent::new(&problem, score, &groups);
+            descent.prunes = prunes;
+            let mut visited = Vec::new();
+            while descent.steps() < 150 {
+                if !descent.advance() {
+                    descent.kick(start.as_ref().ok().map(|start| &start.placement));
+                }
+                visited.push(descent.placement());
+            }
+            visited
+        });
+        assert!(pruned == full, "seed {seed}");
+    }
 }

@@ -123,7 +123,7 @@ fn operator(instance: &Instance, vertex: VertexId) -> Value {
         "replica_of": app.logical_name(vertex),
         "replicas": operator.replicas,
         "max_replicas": app.max_replicas(vertex),
-        "standby_of": app.logical().twin(vertex).filter(|&twin| twin < vertex).map(|twin| app.name(twin)),
+        "standby_of": app.logical().twin(vertex).filter(|_| app.logical().is_standby(vertex)).map(|twin| app.name(twin)),
         "rate_per_s": flow.rate.0,
         "size_bytes": flow.size.0,
         "paths": flow.paths,

@@ -1,6 +1,7 @@
 //! The placers against worked cases, exhaustive search and brute force.
 
 mod dead_ends;
+mod fleets;
 mod goals;
 mod planning;
 mod properties;
