@@ -16,6 +16,7 @@ mod joins;
 mod proximity;
 pub(crate) mod queueing;
 mod sharing;
+mod sinks_behind;
 mod subtrees;
 mod surges;
 #[cfg(test)]
@@ -34,5 +35,6 @@ pub(crate) use breakdown::{LatencySplit, migration_time};
 pub use estimator::Estimator;
 pub(crate) use groups::NodeGroups;
 pub(crate) use proximity::Proximity;
+pub(crate) use sinks_behind::SinksBehind;
 pub(crate) use subtrees::Subtrees;
 pub(crate) use weights::Weights;

@@ -1,15 +1,17 @@
-//! A floor under the propagation on the streams of an operator that has thousands, for all nodes
-//! at once.
+//! What an operator's streams take at least, for all nodes at once.
 //!
 //! Most of a network hangs from the rest by single links. A stream crosses such a link exactly when
 //! one of its ends lies below it, so sums over subtrees replace the routes. Cycles count as free.
 
 use super::Estimator;
-use crate::model::{NodeId, Topology, VertexId};
+use crate::model::{Bytes, Hop, LinkId, NodeId, Topology, VertexId};
+
+/// More than a sum of rates can be off by, as a share of it.
+const ROUNDING: f64 = 1e-9;
 
 pub struct Subtrees {
-    /// A node, its parent, and the latency between them. Children come before their parents.
-    edges: Vec<(NodeId, NodeId, f64)>,
+    /// A node, its parent, and the hop that leads there. Children come before their parents.
+    edges: Vec<(NodeId, NodeId, Hop)>,
 }
 
 impl Subtrees {
@@ -27,9 +29,9 @@ impl Subtrees {
         let mut edges = Vec::new();
         while let Some(leaf) = leaves.pop() {
             let (1, number) = std::mem::take(&mut left[leaf.index()]) else { continue };
-            let link = links[number];
-            let parent = link.ends[usize::from(link.ends[0] == leaf)];
-            edges.push((leaf, parent, link.latency.0));
+            let hop = LinkId::new(number).hop(usize::from(links[number].ends[0] != leaf));
+            let [_, parent] = topology.ends(hop);
+            edges.push((leaf, parent, hop));
             let (count, numbers) = left[parent.index()];
             left[parent.index()] = (count - 1, numbers ^ number);
             leaves.extend((count == 2).then_some(parent));
@@ -51,7 +53,10 @@ impl Subtrees {
             }
         }
         let (mut at_root, mut longest) = (0.0, 0.0);
-        for &(node, parent, latency) in &self.edges {
+        let edges = self.edges.iter();
+        let edges =
+            edges.map(|&(node, parent, hop)| (node, parent, topology.link(hop.link()).latency.0));
+        for (node, parent, latency) in edges.clone() {
             below[parent.index()] += below[node.index()];
             at_root += latency * below[node.index()];
             longest += latency * all;
@@ -59,19 +64,58 @@ impl Subtrees {
         // Differences of sums are rounded in proportion to the sums.
         let rounding = f64::EPSILON * longest * (app.streams().len() + self.edges.len()) as f64;
         let mut floors = vec![at_root - rounding; below.len()];
-        for &(node, parent, latency) in self.edges.iter().rev() {
+        for (node, parent, latency) in edges.rev() {
             floors[node.index()] =
                 floors[parent.index()] + latency * (all - 2.0 * below[node.index()]);
         }
         floors.iter_mut().for_each(|floor| *floor = floor.max(0.0));
         floors
     }
+
+    /// By node, whether the streams of this unplaced operator would surely overload a link.
+    pub fn overloads(&self, placed: &Estimator<'_>, operator: VertexId) -> Vec<bool> {
+        let (app, topology) = (&placed.instance().application, &placed.instance().topology);
+        // The bytes per second of its inputs and of its outputs.
+        let (mut below, mut all) = (vec![[0.0; 2]; topology.nodes().len()], [0.0; 2]);
+        for (stream, other) in placed.neighbours(operator) {
+            let node = placed.node(other).filter(|&node| topology.node(node).up);
+            if let Some(node) = node.filter(|_| placed.traffic(stream).is_none()) {
+                let (flow, way) =
+                    (app.stream_flow(stream), usize::from(app.stream(stream).to == other));
+                below[node.index()][way] += flow.rate.0 * flow.size.0;
+                all[way] += flow.rate.0 * flow.size.0;
+            }
+        }
+        let overloads = |up: Hop, rising: f64, falling: f64| {
+            let is_over = |hop, bytes| {
+                placed.hop_load(hop) + topology.bandwidth(hop).transfer(Bytes(bytes)).0 > 1.0
+            };
+            i32::from(is_over(up, rising) || is_over(up.reverse(), falling))
+        };
+        // How many links are overloaded with the operator at the root, and what a step down changes.
+        let (mut at_root, mut steps) = (0, Vec::with_capacity(self.edges.len()));
+        for &(node, parent, up) in &self.edges {
+            let [inputs, outputs] = below[node.index()];
+            below[parent.index()][0] += inputs;
+            below[parent.index()][1] += outputs;
+            let [other_inputs, other_outputs] =
+                [all[0] * (1.0 - ROUNDING) - inputs, all[1] * (1.0 - ROUNDING) - outputs];
+            let above = overloads(up, inputs, outputs);
+            at_root += above;
+            steps.push(overloads(up, other_outputs, other_inputs) - above);
+        }
+        let mut counts = vec![at_root; below.len()];
+        for (&(node, parent, _), step) in self.edges.iter().zip(steps).rev() {
+            counts[node.index()] = counts[parent.index()] + step;
+        }
+        counts.into_iter().map(|count| count > 0).collect()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::samples::{random_instance, random_placement};
+    use crate::model::samples::{random_instance, random_placement, with_goals};
 
     #[test]
     fn floors_stay_under_the_routes_and_meet_them_in_a_tree() {
@@ -95,5 +139,30 @@ mod tests {
             trees += usize::from(is_tree);
         }
         assert!(trees > 20, "{trees}");
+    }
+
+    #[test]
+    fn a_node_is_ruled_out_only_where_a_link_is_overloaded_and_in_a_tree_always() {
+        let mut ruled_out = 0;
+        for seed in 0..600 {
+            let instance = with_goals(random_instance(seed, 5, 2 + seed as usize % 9), seed);
+            let (topology, operator) = (&instance.topology, instance.application.operators()[1]);
+            let placement = random_placement(&instance, &mut instance.seed.random());
+            let mut placed = Estimator::with(&instance, &placement);
+            placed.remove(operator);
+            let overloads = Subtrees::new(topology).overloads(&placed, operator);
+            let is_tree = topology.links().len() < topology.nodes().len();
+            for node in topology.nodes() {
+                placed.place(operator, node);
+                let hops = topology.links().flat_map(|link| [link.hop(0), link.hop(1)]);
+                let most = hops.map(|hop| placed.hop_load(hop)).fold(0.0, f64::max);
+                match overloads[node.index()] {
+                    true => assert!(most > 1.0 - 1e-12, "seed {seed}"),
+                    false => assert!(!is_tree || most < 1.0 + 1e-6, "seed {seed}"),
+                }
+                ruled_out += usize::from(overloads[node.index()]);
+            }
+        }
+        assert!(ruled_out > 200, "{ruled_out}");
     }
 }

@@ -1,7 +1,7 @@
 //! A placement in the making, for the placers that decide one operator at a time.
 
 use super::{Explanation, PlaceError, Problem, Proposal};
-use crate::estimate::Estimator;
+use crate::estimate::{Estimator, Subtrees};
 use crate::model::{Instance, NodeId, VertexId};
 
 /// How many runners-up an explanation lists.
@@ -9,6 +9,9 @@ pub(super) const RUNNERS_UP: usize = 3;
 
 /// A pass ends once this many operators have found no node.
 const MAX_STUCK: usize = 256;
+
+/// Once an operator has tried this many streams in vain, it rules out the nodes behind full links.
+const STREAMS_IN_VAIN: usize = 256;
 
 pub struct Draft<'a> {
     pub estimator: Estimator<'a>,
@@ -21,6 +24,7 @@ pub struct Draft<'a> {
     /// The operators that found no node, and why the first did not.
     pub stuck: Vec<VertexId>,
     first_dead_end: Option<PlaceError>,
+    subtrees: Option<Subtrees>,
 }
 
 impl<'a> Draft<'a> {
@@ -42,6 +46,7 @@ impl<'a> Draft<'a> {
             explanations: Vec::new(),
             stuck: Vec::new(),
             first_dead_end: None,
+            subtrees: None,
         }
     }
 
@@ -52,15 +57,34 @@ impl<'a> Draft<'a> {
         nodes: impl IntoIterator<Item = NodeId>,
     ) -> Option<NodeId> {
         let instance = self.estimator.instance();
+        let app = &instance.application;
+        let streams = app.inputs(operator).len() + app.outputs(operator).len();
+        let (mut in_vain, mut overloads) = (0, None::<Vec<bool>>);
         nodes.into_iter().filter(|&node| instance.permits(operator, node)).find(|&node| {
             self.evaluations += 1;
-            let fits = self.estimator.fits(operator, node);
+            let mut fits = overloads.as_ref().is_none_or(|all| !all[node.index()])
+                && self.estimator.has_room(node, &[operator]);
+            if fits && in_vain >= STREAMS_IN_VAIN && overloads.is_none() {
+                overloads = Some(self.overloads(operator));
+            }
+            in_vain += if fits { streams } else { 0 };
+            fits = fits && self.estimator.fits(operator, node);
             if !fits && self.explain && self.turned_down.len() < RUNNERS_UP {
                 let why = self.estimator.obstacle(operator, node).unwrap_or_default();
                 self.turn_down(node, why);
             }
             fits
         })
+    }
+
+    /// By node, whether an operator there would surely overload a link.
+    fn overloads(&mut self, operator: VertexId) -> Vec<bool> {
+        let topology = &self.estimator.instance().topology;
+        match self.estimator.node(operator) {
+            Some(_) => vec![false; topology.nodes().len()],
+            None => (self.subtrees.get_or_insert_with(|| Subtrees::new(topology)))
+                .overloads(&self.estimator, operator),
+        }
     }
 
     /// Records a runner-up for the operator that is settled next.

@@ -14,7 +14,6 @@ mod fixed;
 mod greedy;
 mod hub;
 mod lb;
-mod leads;
 pub(crate) mod lpp;
 mod mcts;
 mod options;

@@ -16,6 +16,17 @@ pub struct OptionSpec {
     pub help: &'static str,
 }
 
+impl OptionSpec {
+    /// The default of a number, or of a time in seconds.
+    pub fn default_number(&self) -> Option<f64> {
+        let text = self.default?;
+        let (number, unit) = text.split_once(' ').unwrap_or((text, "s"));
+        let (_, size) =
+            [("s", 1.0), ("min", 60.0), ("h", 3600.0)].iter().find(|own| own.0 == unit)?;
+        Some(number.parse::<f64>().ok()? * size)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum OptionKind {
     /// A whole number between these two, both included.
@@ -47,6 +58,14 @@ impl Options {
 
     pub fn number(&self, name: &str) -> Option<f64> {
         self.0.get(name)?.as_f64()
+    }
+
+    /// A number or a time in seconds, or else the default that `specs` has for it.
+    pub fn number_or_default(&self, specs: &[OptionSpec], name: &str) -> f64 {
+        let default = || specs.iter().find(|spec| spec.name == name)?.default_number();
+        let number = self.number(name).or_else(default);
+        debug_assert!(number.is_some(), "`{name}` has no default");
+        number.unwrap_or_default()
     }
 
     pub fn duration(&self, name: &str) -> Option<Seconds> {

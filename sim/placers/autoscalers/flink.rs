@@ -67,15 +67,15 @@ pub struct FlinkAutoscaler {
 
 impl FlinkAutoscaler {
     pub fn new(options: &Options) -> Self {
-        let minutes = |name, default: f64| options.number(name).unwrap_or(60.0 * default);
+        let number = |name| options.number_or_default(ENTRY.options, name);
         Self {
             utilisation: utilisation(options),
-            boundary: options.number("boundary").unwrap_or(0.3),
-            window: minutes("window", 15.0),
-            stabilisation: minutes("stabilisation", 5.0),
-            restart: minutes("restart", 5.0),
-            catch_up: minutes("catch_up", 30.0),
-            scale_down_after: minutes("scale_down_after", 60.0),
+            boundary: number("boundary"),
+            window: number("window"),
+            stabilisation: number("stabilisation"),
+            restart: number("restart"),
+            catch_up: number("catch_up"),
+            scale_down_after: number("scale_down_after"),
             counts: Vec::new(),
             changed_at: 0.0,
             spans: VecDeque::new(),

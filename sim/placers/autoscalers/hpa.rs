@@ -38,10 +38,11 @@ pub struct Hpa {
 
 impl Hpa {
     pub fn new(options: &Options) -> Self {
+        let number = |name| options.number_or_default(ENTRY.options, name);
         Self {
             utilisation: utilisation(options),
-            tolerance: options.number("tolerance").unwrap_or(0.1),
-            scale_down_after: options.number("scale_down_after").unwrap_or(300.0),
+            tolerance: number("tolerance"),
+            scale_down_after: number("scale_down_after"),
             wishes: BTreeMap::new(),
         }
     }

@@ -17,7 +17,7 @@ pub const UTILISATION: OptionSpec = OptionSpec {
 };
 
 pub fn utilisation(options: &Options) -> f64 {
-    options.number(UTILISATION.name).unwrap_or(0.7)
+    options.number_or_default(&[UTILISATION], UTILISATION.name)
 }
 
 /// The replicas that so many replicas' worth of work needs. A rounding error adds none.

@@ -2,7 +2,7 @@
 
 use super::rule::{ScalingRule, as_placer};
 use super::strain::Strain;
-use crate::placers::{Entry, OptionKind, OptionSpec};
+use crate::placers::{Entry, OptionKind, OptionSpec, Options};
 
 pub const ENTRY: Entry = Entry {
     name: "threshold",
@@ -21,16 +21,20 @@ pub const ENTRY: Entry = Entry {
             help: "It removes one when the others would stay below this share of `above`",
         },
     ],
-    build: |options, _| {
-        let [above, margin] = ["above", "margin"].map(|name| options.number(name).unwrap_or(0.75));
-        Ok(as_placer(Threshold { above, margin }))
-    },
+    build: |options, _| Ok(as_placer(Threshold::new(options))),
 };
 
 #[derive(Clone, Debug)]
 pub struct Threshold {
     pub above: f64,
     pub margin: f64,
+}
+
+impl Threshold {
+    fn new(options: &Options) -> Self {
+        let number = |name| options.number_or_default(ENTRY.options, name);
+        Self { above: number("above"), margin: number("margin") }
+    }
 }
 
 impl ScalingRule for Threshold {

@@ -25,7 +25,7 @@ fn the_cheapest_node_is_the_same_with_and_without_pruning() {
         let [pruned, full] = [true, false].map(|prunes| {
             let mut greedy = Greedy::new(&problem, Score::new(&problem), horizon);
             greedy.prunes = prunes;
-            if seed % 13 == 0 {
+            if seed % 3 == 1 {
                 greedy.judge_in_full();
             }
             let (mut draft, mut choices) = (Draft::new(&problem), Vec::new());

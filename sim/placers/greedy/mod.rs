@@ -4,15 +4,19 @@
 //! floor under its cost there. Within a group of like nodes that floor only rises, and no node
 //! beats an idle one before it.
 
+mod leads;
+mod pruning;
+
 use std::collections::BTreeSet;
 
 use super::draft::Draft;
 use super::hub::Hub;
-use super::leads::{Lead, Leads};
 use super::{Problem, Score};
 use crate::estimate::queueing::Demand;
-use crate::estimate::{Amounts, Estimator, NodeGroups, Proximity, Rank, Subtrees};
+use crate::estimate::{Amounts, Estimator, NodeGroups, Proximity, Rank, SinksBehind, Subtrees};
 use crate::model::{Hop, Instance, NodeId, Placement, Seconds, StreamId, VertexId};
+use leads::{Lead, Leads};
+use pruning::MANY_GROUPS;
 
 /// Costs closer than this share are equal: the rest is rounding in the running totals.
 pub const TIE: f64 = 1e-12;
@@ -25,15 +29,6 @@ const MANY_ANCHORS: usize = 32;
 
 /// The most streams that one pass may look at to judge its candidates by deadlines or a worst path.
 const MAX_OUTLOOK: usize = 20_000_000;
-
-/// With more groups than this, and once so many operators have looked at them all, it pays to find
-/// the nearest few hosts of each node.
-const MANY_GROUPS: usize = 32;
-const FULL_SCANS: usize = 24;
-const NEAREST: usize = 3;
-
-/// On how many nodes an operator with many streams is tried for a cost that rules out others.
-const PROBES: usize = 4;
 
 /// What a floor that was summed in another order is multiplied by, against rounding.
 pub const SHAVE: f64 = 1.0 - 1e-9;
@@ -137,8 +132,16 @@ impl<'a> Greedy<'a> {
         };
         // One more operator can only add to the deadlines that are missed.
         let beats = |cost: f64, best: &Option<Candidate>| outranks(Rank { missed, cost }, best);
-        let consider = |draft: &mut Draft<'_>, node, best: &mut Option<Candidate>| {
+        let is_watched = self.prunes && self.by_deadlines && !self.by_worst_path;
+        let mut sinks = is_watched.then(|| SinksBehind::new(&draft.estimator, operator));
+        let mut consider = |draft: &mut Draft<'_>, node, best: &mut Option<Candidate>| {
             draft.evaluations += 1;
+            // The operator's own sinks often rule a node out, without a pass over all the others.
+            if let Some(sinks) = sinks.as_mut().filter(|_| best.is_some()) {
+                let outlook = |with: &Estimator<'_>| (missed + sinks.now_late(with), with.totals());
+                let hope = self.candidate_by(draft, operator, node, outlook);
+                hope.filter(|hope| outranks(hope.rank, best))?;
+            }
             let candidate = self.candidate(draft, operator, node);
             *best = candidate.filter(|candidate| outranks(candidate.rank, best)).or(*best);
             candidate.map(|candidate| candidate.rank.cost)
@@ -232,81 +235,6 @@ impl<'a> Greedy<'a> {
         best
     }
 
-    /// Makes what rules out many groups at once, when that starts to pay. For an operator with many
-    /// `anchors` that is the least cost of its streams, by node.
-    fn prepare(
-        &mut self,
-        draft: &Draft<'_>,
-        operator: VertexId,
-        anchors: usize,
-    ) -> Option<Vec<f64>> {
-        let topology = &self.instance.topology;
-        self.scans += usize::from(self.prunes);
-        if self.scans == FULL_SCANS {
-            self.proximity.get_or_insert_with(|| Proximity::new(topology, NEAREST));
-        }
-        let is_sum =
-            self.horizon == Horizon::Aggregate && !(self.by_deadlines || self.by_worst_path);
-        (self.prunes && is_sum && anchors > MANY_ANCHORS).then(|| {
-            let subtrees = self.subtrees.get_or_insert_with(|| Subtrees::new(topology));
-            let mut floors = subtrees.floors(&draft.estimator, &[operator]);
-            floors.iter_mut().for_each(|floor| *floor *= SHAVE * self.score.unit.latency);
-            floors
-        })
-    }
-
-    /// The cost on one of the `open` nodes whose `floor` is least, if any of those is feasible.
-    fn probe(
-        &self,
-        draft: &mut Draft<'_>,
-        operator: VertexId,
-        open: impl Fn(NodeId) -> bool,
-        floor: impl Fn(NodeId) -> f64,
-    ) -> Option<f64> {
-        let roomy = |&node: &NodeId| open(node) && draft.estimator.has_room(node, &[operator]);
-        let mut nodes: Vec<_> = self.instance.candidates(operator).filter(roomy).collect();
-        nodes.sort_by(|&a, &b| floor(a).total_cmp(&floor(b)));
-        let first = nodes.into_iter().take(PROBES).find_map(|n| self.candidate(draft, operator, n));
-        first.map(|candidate| candidate.rank.cost)
-    }
-
-    /// The groups to look at first, and the least that an operator adds on each type of machine
-    /// elsewhere. `None` where it has to look at them all.
-    fn shortlist(
-        &self,
-        draft: &Draft<'_>,
-        operator: VertexId,
-        anchors: &[NodeId],
-    ) -> Option<(BTreeSet<usize>, Vec<(f64, Lead)>)> {
-        let Instance { application: app, topology, .. } = self.instance;
-        let (placed, limit) = (&draft.estimator, app.operator(operator)?.allowed.as_deref());
-        if let Some(nodes) = limit.filter(|nodes| self.prunes && nodes.len() <= MANY_GROUPS) {
-            return Some((self.groups_led_by(nodes).collect(), Vec::new()));
-        }
-        let types = &self.proximity.as_ref().filter(|_| anchors.len() <= MANY_ANCHORS)?.types;
-        let near = types.iter().flat_map(|own| anchors.iter().flat_map(|&from| own.nearest(from)));
-        let far = types.iter().enumerate().filter_map(|(number, machine)| {
-            let mut latency = placed.weight(operator) * machine.least(app, operator)?.0;
-            for (stream, other) in placed.neighbours(operator) {
-                if let Some(node) = placed.node(other).filter(|&node| topology.node(node).up) {
-                    let beyond = Some(machine.beyond(node)).filter(|own| own.is_finite())?;
-                    latency += self.weight_of(placed, operator, stream) * beyond;
-                }
-            }
-            Some((SHAVE * self.price_of_floor() * latency, Lead::Far(number)))
-        });
-        Some((near.filter_map(|&(_, host)| self.groups.number(host)).collect(), far.collect()))
-    }
-
-    /// The groups whose first member is one of these nodes.
-    fn groups_led_by<'n>(
-        &self,
-        nodes: impl IntoIterator<Item = &'n NodeId>,
-    ) -> impl Iterator<Item = usize> {
-        let led = |&node| self.groups.number(node).filter(|&own| self.groups.get(own)[0] == node);
-        nodes.into_iter().filter_map(led)
-    }
-
     /// What a second costs in a floor. Under a worst path, the operator may lie on another.
     fn price_of_floor(&self) -> f64 {
         if self.by_worst_path { 0.0 } else { self.score.unit.latency }
@@ -351,10 +279,20 @@ impl<'a> Greedy<'a> {
         operator: VertexId,
         node: NodeId,
     ) -> Option<Candidate> {
+        self.candidate_by(draft, operator, node, |placed| self.outlook(placed))
+    }
+
+    fn candidate_by(
+        &self,
+        draft: &mut Draft<'_>,
+        operator: VertexId,
+        node: NodeId,
+        outlook: impl FnOnce(&Estimator<'_>) -> (u32, Amounts),
+    ) -> Option<Candidate> {
         let app = &self.instance.application;
         draft.estimator.trial(|estimator| {
             estimator.place(operator, node);
-            let (missed, mut amounts) = estimator.is_feasible().then(|| self.outlook(estimator))?;
+            let (missed, mut amounts) = estimator.is_feasible().then(|| outlook(estimator))?;
             let mut weight = 1.0;
             if self.horizon == Horizon::Upstream {
                 let inputs = app.inputs(operator).iter().map(|&s| estimator.stream_time(s));
