@@ -2,6 +2,7 @@
 
 speed   this build beside version 0.1.0, and migrations beside none
 growth  inputs that could grow faster than their job, each under a cap on memory
+fleets  1,000 shops or phones beside 100
 """
 
 import os
@@ -11,6 +12,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import fleets
 import growth
 import large
 import migrating
@@ -56,7 +58,7 @@ def speed(folder: Path) -> Iterator[Finding]:
 
 
 if __name__ == "__main__":
-    PARTS = {"speed": speed, "growth": growth.findings}
+    PARTS = {"speed": speed, "growth": growth.findings, "fleets": fleets.findings}
     if not set(sys.argv[1:]) <= set(PARTS):
         sys.exit(__doc__)
     missed = 0

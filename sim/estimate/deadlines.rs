@@ -66,13 +66,13 @@ impl Estimator<'_> {
     }
 
     /// Finds the ways to `vertices`, each of which comes after all that feed it. An operator without
-    /// a node takes its `least`, and `unrouted` may know the least latency of its streams.
+    /// a node takes its `least`, and `unrouted` may know the least time of its streams.
     pub(crate) fn follow_ways(
         &self,
         Ways { all: ways, to: ways_of, route }: &mut Ways,
         vertices: &[VertexId],
         least: impl Fn(VertexId) -> Delay,
-        unrouted: impl Fn(StreamId) -> Option<f64>,
+        unrouted: impl Fn(StreamId) -> Option<Delay>,
     ) {
         let Instance { application: app, topology, .. } = self.instance();
         ways.clear();
@@ -97,9 +97,8 @@ impl Estimator<'_> {
                 for way in &mut ways[here..] {
                     // No way through the operators between is shorter than the direct route.
                     let ends = way.last.zip(node).filter(|_| self.node(from).is_none());
-                    let direct = || Some(ends.and_then(|(a, b)| topology.latency(a, b))?.0);
-                    let delay =
-                        way.delay + added + Delay::fixed(known.or_else(direct).unwrap_or(0.0));
+                    let direct = || Some(Delay::fixed(topology.latency(ends?.0, ends?.1)?.0));
+                    let delay = way.delay + added + known.or_else(direct).unwrap_or_default();
                     *way = WayIn { share: way.share * share, delay, last: node.or(way.last) };
                 }
             }

@@ -3,15 +3,22 @@
 //! Most of a network hangs from the rest by single links. A stream crosses such a link exactly when
 //! one of its ends lies below it, so sums over subtrees replace the routes. Cycles count as free.
 
+use std::collections::VecDeque;
+
 use super::Estimator;
 use crate::model::{Bytes, Hop, LinkId, NodeId, Topology, VertexId};
 
 /// More than a sum of rates can be off by, as a share of it.
 const ROUNDING: f64 = 1e-9;
+/// How far up a way out is followed.
+const LEVELS: usize = 4;
 
 pub struct Subtrees {
     /// A node, its parent, and the hop that leads there. Children come before their parents.
     edges: Vec<(NodeId, NodeId, Hop)>,
+    /// By node, the position of its edge, and how many hosts its subtree has.
+    edge_of: Vec<Option<usize>>,
+    hosts: Vec<usize>,
 }
 
 impl Subtrees {
@@ -25,18 +32,38 @@ impl Subtrees {
                 left[end.index()] = (left[end.index()].0 + 1, left[end.index()].1 ^ number);
             }
         }
-        let mut leaves: Vec<_> = topology.nodes().filter(|n| left[n.index()].0 == 1).collect();
-        let mut edges = Vec::new();
-        while let Some(leaf) = leaves.pop() {
+        let mut leaves: VecDeque<_> = topology.nodes().filter(|n| left[n.index()].0 == 1).collect();
+        let (mut edges, mut edge_of, mut hosts) =
+            (Vec::new(), vec![None; left.len()], vec![0; left.len()]);
+        topology.hosts().iter().for_each(|host| hosts[host.index()] = 1);
+        while let Some(leaf) = leaves.pop_front() {
             let (1, number) = std::mem::take(&mut left[leaf.index()]) else { continue };
             let hop = LinkId::new(number).hop(usize::from(links[number].ends[0] != leaf));
             let [_, parent] = topology.ends(hop);
+            edge_of[leaf.index()] = Some(edges.len());
             edges.push((leaf, parent, hop));
+            hosts[parent.index()] += hosts[leaf.index()];
             let (count, numbers) = left[parent.index()];
             left[parent.index()] = (count - 1, numbers ^ number);
             leaves.extend((count == 2).then_some(parent));
         }
-        Self { edges }
+        Self { edges, edge_of, hosts }
+    }
+
+    /// The first hops of every route from a node to a host that is none of `near`, which has no host twice.
+    pub fn way_out(&self, from: NodeId, near: &[NodeId]) -> impl Iterator<Item = Hop> {
+        let is_closed = move |&(top, ..): &(NodeId, NodeId, Hop)| {
+            let is_below = |&&host: &&NodeId| self.above(host).any(|(node, ..)| node == top);
+            let hosts = self.hosts[top.index()];
+            hosts <= near.len() && hosts == near.iter().filter(is_below).count()
+        };
+        self.above(from).take_while(is_closed).map(|(.., hop)| hop)
+    }
+
+    /// The first few edges from a node towards the root.
+    fn above(&self, node: NodeId) -> impl Iterator<Item = (NodeId, NodeId, Hop)> {
+        let edge = |node: NodeId| Some(self.edges[self.edge_of[node.index()]?]);
+        std::iter::successors(edge(node), move |&(_, parent, _)| edge(parent)).take(LEVELS)
     }
 
     /// By node, the least that the streams between these unplaced `operators` and placed vertices
@@ -139,6 +166,21 @@ mod tests {
             trees += usize::from(is_tree);
         }
         assert!(trees > 20, "{trees}");
+    }
+
+    #[test]
+    fn every_route_to_another_host_starts_with_the_way_out() {
+        let (mut hops, mut route) = (0, Vec::new());
+        for seed in 0..200 {
+            let topology = random_instance(seed, 1, 3 + seed as usize % 9).topology;
+            let (far, near) = topology.hosts().split_at(1 + seed as usize % 2);
+            for (from, &to) in topology.nodes().zip(far.iter().cycle()) {
+                let way: Vec<_> = Subtrees::new(&topology).way_out(from, near).collect();
+                assert!(topology.route(from, to, &mut route) && route.starts_with(&way), "{seed}");
+                hops += way.len();
+            }
+        }
+        assert!(hops > 200, "{hops}");
     }
 
     #[test]

@@ -142,6 +142,8 @@ impl<'a> Descent<'a> {
         self.is_unsettled[operator.index()] = false;
         let (score, elsewhere) = (self.score, self.elsewhere());
         let rank = |at: &Estimator<'_>, pause| standing(&score, at, pause);
+        let mut untimed = score;
+        untimed.deadlines = false;
         let streams = self.instance.application.streams().len();
         let per_rank = if score.is_sum() { 0 } else { streams / STREAMS_PER_MOVE };
         let (mut best, mut chosen) = (rank(&self.at, score.downtime(&self.at)), None);
@@ -170,9 +172,13 @@ impl<'a> Descent<'a> {
                     let pauses = group.iter().map(|&member| score.migration(member, node).0);
                     let tried = at.trial(|at| {
                         at.assign_all(group.iter().map(|&member| (member, Some(node))));
-                        rank(at, Seconds(pauses.fold(others, f64::max)))
+                        let pause = Seconds(pauses.fold(others, f64::max));
+                        // Deadlines take a pass over all streams, and can only make it worse.
+                        let may_win =
+                            !score.deadlines || beats(standing(&untimed, at, pause), best);
+                        may_win.then(|| rank(at, pause))
                     });
-                    if beats(tried, best) {
+                    if let Some(tried) = tried.filter(|&tried| beats(tried, best)) {
                         (best, chosen) = (tried, Some((group.clone(), node)));
                     }
                 }

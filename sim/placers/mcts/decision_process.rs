@@ -44,6 +44,8 @@ pub struct DecisionProcess<'a> {
     /// Whether an episode goes on through infeasible states.
     pub lenient: bool,
     pub evaluations: u64,
+    /// How many states it has ranked.
+    pub ranks: u64,
     /// The episode so far: the nodes chosen, their downtime, and the state that they lead to.
     chosen: Vec<NodeId>,
     downtime: Seconds,
@@ -94,6 +96,7 @@ impl<'a> DecisionProcess<'a> {
             later_downtime,
             lenient: false,
             evaluations: 0,
+            ranks: 0,
             chosen: Vec::new(),
             downtime: Seconds(0.0),
             reward: 0.0,
@@ -169,6 +172,7 @@ impl<'a> DecisionProcess<'a> {
     /// For a feasible state, which is remembered if it is the best so far.
     fn reward_of(&mut self, estimator: &Estimator<'_>) -> f64 {
         let downtime = Seconds(self.downtime.0.max(self.later_downtime[self.chosen.len()].0));
+        self.ranks += 1;
         let (rank, start) = (self.score.rank(estimator, downtime), self.start_rank);
         if rank < (Rank { cost: self.best.0.cost - TIE * start.cost, ..self.best.0 }) {
             self.best = (rank, self.chosen.clone());

@@ -15,6 +15,9 @@ use crate::estimate::Estimator;
 /// The tree grows by a node in each iteration, so this bounds its memory.
 const MAX_BUDGET: u64 = 10_000_000;
 
+/// Looking at this many streams takes some tens of seconds.
+const SLOW: u64 = 200_000_000;
+
 const BUDGET: OptionSpec = OptionSpec {
     name: "budget",
     kind: OptionKind::Whole(1, MAX_BUDGET),
@@ -127,6 +130,19 @@ impl Placer for TreeSearch {
         if progress.last().is_some_and(|&(step, _)| step < iterations) {
             progress.push((iterations, process.best_share()));
         }
-        Ok(Proposal { evaluations: process.evaluations, progress, ..process.best().into() })
+        let streams = problem.instance.application.streams().len();
+        let is_slow = !score.is_sum() && process.ranks.saturating_mul(streams as u64) > SLOW;
+        let warnings = Vec::from_iter(is_slow.then(|| {
+            format!(
+                "It is slow here, since deadlines, joins or a worst path take a pass over all \
+                 {streams} streams for each move. Lower its `budget`, or use `best`."
+            )
+        }));
+        Ok(Proposal {
+            evaluations: process.evaluations,
+            progress,
+            warnings,
+            ..process.best().into()
+        })
     }
 }

@@ -9,6 +9,7 @@
 //! placement that then meets the floor is proven optimal.
 
 mod core_prices;
+mod far_streams;
 mod part_search;
 mod parts;
 #[cfg(test)]
@@ -18,7 +19,7 @@ use super::Goal;
 use super::search::MAX_PATHS;
 use super::solver::{ROUNDING, beats};
 use crate::estimate::deadlines::Ways;
-use crate::estimate::{Estimator, Proximity, Rank};
+use crate::estimate::{Estimator, Proximity, Rank, Subtrees};
 use crate::model::{Instance, NodeId, Placement, VertexId};
 use core_prices::CorePrices;
 use part_search::{HubAt, PartSolver, Spot};
@@ -33,6 +34,7 @@ const ESTIMATES_PER_PART: u64 = 2000;
 pub struct Fleet<'a> {
     instance: &'a Instance,
     proximity: Proximity,
+    subtrees: Subtrees,
     clusters: Vec<Cluster>,
 }
 
@@ -93,7 +95,7 @@ impl<'a> Fleet<'a> {
         let mut clusters = parts::split(&instance.application, thresholds)?;
         let proximity = Proximity::new(&instance.topology, thresholds.depth);
         parts::locate(instance, &proximity, thresholds, &mut clusters);
-        Some(Self { instance, proximity, clusters })
+        Some(Self { instance, proximity, subtrees: Subtrees::new(&instance.topology), clusters })
     }
 
     /// It weighs latency and WAN traffic. The goal's other prices could only add to the floor.
@@ -104,6 +106,7 @@ impl<'a> Fleet<'a> {
         }
         let mut solver = PartSolver {
             proximity: &self.proximity,
+            subtrees: &self.subtrees,
             unit: goal.prices,
             deadlines: goal.deadlines,
             prices: CorePrices::new(self.instance, &self.proximity),

@@ -1,15 +1,16 @@
 //! Depth-first branch and bound over the operators of one part.
 //!
 //! An operator goes to a near host, where the estimate is exact, or to any other host of a type,
-//! where it takes its least time and its streams the latency to the nearest such host.
+//! where it takes its least time, and its streams what no route to such a host can avoid.
 
 use super::core_prices::CorePrices;
+use super::far_streams::FarStreams;
 use super::parts::Part;
 use crate::estimate::deadlines::Ways;
 use crate::estimate::proximity::MachineType;
 use crate::estimate::queueing::window_wait;
-use crate::estimate::{Estimator, Proximity, Rank};
-use crate::model::{NodeId, Objective, StreamId, VertexId};
+use crate::estimate::{Estimator, Proximity, Rank, Subtrees};
+use crate::model::{NodeId, Objective, VertexId};
 
 /// After this many estimates a search ends, with the lowest floor of what it has left.
 const MAX_ESTIMATES: u64 = 1000;
@@ -34,6 +35,7 @@ pub enum HubAt {
 
 pub struct PartSolver<'a> {
     pub proximity: &'a Proximity,
+    pub subtrees: &'a Subtrees,
     pub unit: Objective,
     pub deadlines: bool,
     pub prices: CorePrices<'a>,
@@ -148,8 +150,8 @@ impl<'s, 'a> PartSearch<'s, 'a> {
         self.far_types = types.filter(|&at| near(at) < proximity.types[at].hosts.len()).collect();
     }
 
-    /// Tries the next operator on each spot, best first. `unseen` is the cost so far that the
-    /// estimate does not hold.
+    /// Tries the next operator on each spot, best first. `unseen` is what the operators so far
+    /// cost beyond the estimate.
     fn descend(&mut self, placed: &mut Estimator<'_>, unseen: f64) {
         let depth = self.spots.len();
         let (operator, open) = (self.part.operators[depth], self.part.far_types[depth]);
@@ -163,11 +165,15 @@ impl<'s, 'a> PartSearch<'s, 'a> {
         for spot in spots {
             self.solver.evaluations += 1;
             let floor = self.with(placed, spot, |search, placed| {
+                placed.is_feasible().then_some(())?;
                 let unseen = unseen + search.unseen_cost(placed, operator, spot)?;
-                let cost = search.solver.cost(placed) - search.before + unseen + search.rest[depth];
+                let far = search.far_streams(placed);
+                let cost = search.solver.cost(placed) - search.before
+                    + unseen
+                    + search.rest[depth]
+                    + far.cost(placed, search.solver.unit)?;
                 let is_open = cost.is_finite() && Rank { missed: 0, cost } < search.best.0;
-                (placed.is_feasible() && is_open)
-                    .then(|| (Rank { missed: search.missed(placed), cost }, unseen, spot))
+                is_open.then(|| (Rank { missed: search.missed(placed, &far), cost }, unseen, spot))
             });
             branches.extend(floor);
         }
@@ -204,7 +210,7 @@ impl<'s, 'a> PartSearch<'s, 'a> {
         outcome
     }
 
-    /// What an operator on its spot pays for cores, and the least of what is far. `None` if it
+    /// What an operator on its spot pays for cores, and its least time if it is far. `None` if it
     /// cannot be there.
     fn unseen_cost(&self, placed: &Estimator<'_>, operator: VertexId, spot: Spot) -> Option<f64> {
         let solver = &*self.solver;
@@ -212,32 +218,40 @@ impl<'s, 'a> PartSearch<'s, 'a> {
         if let Spot::Far(machine) = spot {
             cost += solver.least(placed, operator, &solver.proximity.types[machine])?;
         }
-        for (stream, _) in placed.neighbours(operator) {
-            let latency = Some(self.way_out(placed, stream)).filter(|own| own.is_finite())?;
-            cost += solver.unit.latency * placed.stream_weight(stream) * latency;
-        }
         Some(cost)
     }
 
-    /// The least latency of a stream between a placed vertex and a far one; zero for any other.
-    fn way_out(&self, placed: &Estimator<'_>, stream: StreamId) -> f64 {
-        let ends = placed.instance().application.stream(stream);
-        let (node, other) = match (placed.node(ends.from), placed.node(ends.to)) {
-            (Some(node), None) => (node, ends.to),
-            (None, Some(node)) => (node, ends.from),
-            _ => return 0.0,
-        };
+    /// The streams between a placed vertex and a far one.
+    fn far_streams(&self, placed: &Estimator<'_>) -> FarStreams {
+        let (app, topology) = (&placed.instance().application, &placed.instance().topology);
+        let mut far = FarStreams::default();
         let outside =
-            |&machine: &usize| self.solver.proximity.types[machine].outside(node, &self.hosts);
-        match self.far_type(other) {
-            // As in the estimate, a stream of a failed source or sink does not count.
-            _ if !placed.instance().topology.node(node).up => 0.0,
-            Some(machine) => outside(&machine),
-            None if self.far_hub == Some(other) => {
-                self.far_types.iter().map(outside).fold(f64::INFINITY, f64::min)
+            |node, machine: usize| self.solver.proximity.types[machine].outside(node, &self.hosts);
+        for (&operator, &spot) in self.part.operators.iter().zip(&self.spots) {
+            for (stream, other) in placed.neighbours(operator) {
+                let (near, node, latency) = match (spot, placed.node(other)) {
+                    // As in the estimate, a stream of a failed source or sink does not count.
+                    (Spot::Far(machine), Some(node)) if topology.node(node).up => {
+                        (other, node, outside(node, machine))
+                    }
+                    (Spot::Host(node), None) if self.far_hub == Some(other) => {
+                        let latencies =
+                            self.far_types.iter().map(|&machine| outside(node, machine));
+                        (operator, node, latencies.fold(f64::INFINITY, f64::min))
+                    }
+                    _ => continue,
+                };
+                let leaves = app.stream(stream).from == near;
+                let hops = self.solver.subtrees.way_out(node, &self.hosts);
+                far.add(
+                    placed,
+                    stream,
+                    latency,
+                    hops.map(|up| if leaves { up } else { up.reverse() }),
+                );
             }
-            None => 0.0,
         }
+        far
     }
 
     fn far_type(&self, vertex: VertexId) -> Option<usize> {
@@ -248,7 +262,7 @@ impl<'s, 'a> PartSearch<'s, 'a> {
     }
 
     /// How many of the part's own deadlines are missed whatever is placed next.
-    fn missed(&mut self, placed: &Estimator<'_>) -> u32 {
+    fn missed(&mut self, placed: &Estimator<'_>, far: &FarStreams) -> u32 {
         if !self.solver.deadlines || self.part.timed.is_empty() {
             return 0;
         }
@@ -257,7 +271,7 @@ impl<'s, 'a> PartSearch<'s, 'a> {
         let types = &self.solver.proximity.types;
         let least =
             |v| self.far_type(v).map(|at| types[at].least_delay(app, v)).unwrap_or_default();
-        placed.follow_ways(&mut ways, &self.part.own, least, |s| Some(self.way_out(placed, s)));
+        placed.follow_ways(&mut ways, &self.part.own, least, |s| Some(far.delay(placed, s)));
         let late = self.part.timed.iter().filter(|&&sink| ways.is_late(app, sink)).count();
         self.solver.ways = ways;
         late as u32

@@ -1,0 +1,93 @@
+"""Fleets of shops and phones: placing 1,000 should take at most 15 times as long as 100."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from growth import capped
+from measure import ROUNDS, Finding
+
+MOST_GROWTH = 15
+SIZES = (100, 1000)
+PHONES_PER_CELL = 8
+
+DRAWN = '{ uniform = ["8/s", "19/s"] }'
+
+
+def shops(count: int, *, shared: bool = True, rate: str = '"15/s"', box: int = 4000, cores: int = 64) -> str:
+    """Three cameras and a detector for each shop. With `shared`, all detectors feed one operator."""
+    streams = ["cam{shop}-{cam} -> detect{shop} -> alert{shop}"]
+    counting = ""
+    if shared:
+        streams.append("detect{shop} -> count -> dashboard")
+        counting = 'operators.count.cpu = 1e5\nsinks.dashboard.on = "dc"'
+    return f"""
+        repeat = {{ shop = {count}, cam = 3 }}
+
+        [application]
+        streams = {streams}
+        sources."cam{{shop}}-{{cam}}" = {{ on = "shop{{shop}}", rate = {rate}, size = "40 kB" }}
+        operators."detect{{shop}}" = {{ cpu = 4e7, selectivity = 0.1, size_ratio = 0.025 }}
+        sinks."alert{{shop}}" = {{ on = "shop{{shop}}", deadline = "500 ms" }}
+        {counting}
+
+        [topology]
+        nodes.dc = {{ tier = "cloud", cpu = "10000 MIPS", cores = {cores} }}
+        sites."shop{{shop}}" = {{ tier = "edge", nodes = 1, cpu = "{box} MIPS", lan = {{ bandwidth = "1 Gbps" }} }}
+        links."up{{shop}}" = {{ between = ["shop{{shop}}", "dc"], bandwidth = "20 Mbps", latency = "25 ms" }}
+    """
+
+
+def crowded_shops(count: int) -> str:
+    """Most detectors would be better off in the cloud, which has the cores for three in four."""
+    return shops(count, rate=DRAWN, box=2000, cores=count // 8)
+
+
+def phones(count: int) -> str:
+    """An operator between a source and a sink on each phone, under fog nodes under one cloud."""
+    return f"""
+        repeat = {{ cell = {round(count / PHONES_PER_CELL)}, phone = {PHONES_PER_CELL} }}
+
+        [application]
+        streams = ["in{{cell}}-{{phone}} -> work{{cell}}-{{phone}} -> out{{cell}}-{{phone}}"]
+        sources."in{{cell}}-{{phone}}" = {{ on = "phone{{cell}}-{{phone}}", rate = "10/s", size = "20 kB" }}
+        operators."work{{cell}}-{{phone}}" = {{ cpu = 5e7, size_ratio = 0.05 }}
+        sinks."out{{cell}}-{{phone}}".on = "phone{{cell}}-{{phone}}"
+
+        [topology]
+        nodes.dc = {{ tier = "cloud", cpu = "10000 MIPS", cores = 64 }}
+        nodes."fog{{cell}}" = {{ tier = "fog", cpu = "8000 MIPS", cores = 2 }}
+        nodes."phone{{cell}}-{{phone}}" = {{ tier = "edge", cpu = "1000 MIPS" }}
+        links."up{{cell}}" = {{ between = ["fog{{cell}}", "dc"], bandwidth = "1 Gbps", latency = "20 ms" }}
+
+        [topology.links."air{{cell}}-{{phone}}"]
+        between = ["phone{{cell}}-{{phone}}", "fog{{cell}}"]
+        bandwidth = "50 Mbps"
+        latency = "5 ms"
+    """
+
+
+def placing(folder: Path) -> Iterator[Finding]:
+    cases: dict[str, Callable[[int], str]] = {
+        "shops": shops,
+        "separate shops": partial(shops, shared=False),
+        "unequal shops": partial(shops, rate=DRAWN),
+        "crowded shops": crowded_shops,
+        "phones": phones,
+    }
+    for name, write in cases.items():
+        for placer in ("rtr+rp", "best"):
+            ends = [[capped(folder, write(size), "place", placer) for size in SIZES] for _ in range(ROUNDS)]
+            small, big = (min(end.cpu_seconds for end in column) for column in zip(*ends, strict=True))
+            found = f"{big:.2f} s, which is {big / small:.1f} times as long as a tenth of them"
+            placed = all(end.code == 0 for pair in ends for end in pair)
+            if placed:
+                estimate = json.loads(ends[0][1].output)["runs"][0]["estimate"]
+                found += "; proven optimal" if estimate["proven_optimal"] else f"; a gap of {estimate['gap']:.3%}"
+            met = placed and big <= MOST_GROWTH * small
+            yield Finding(f"{placer}, {SIZES[1]:,} {name}", found, f"at most {MOST_GROWTH}", met)
+
+
+def findings(folder: Path) -> Iterator[Finding]:
+    yield from placing(folder)
