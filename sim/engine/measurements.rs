@@ -277,7 +277,7 @@ pub struct Mark {
     /// Of a failure under checkpoints or a standby: from the end of the outage until its backlog was
     /// gone. `None` when that did not happen before the next outage or the end, or it stopped nothing.
     pub catch_up: Option<Seconds>,
-    /// Of an arrival, its operators' nodes; of a rejection, why.
+    /// Of an arrival, its new vertices' nodes; of a rejection, why.
     pub started: Vec<(VertexId, NodeId)>,
     pub reason: Option<String>,
 }

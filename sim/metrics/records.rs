@@ -374,7 +374,7 @@ pub struct MarkRecord {
     /// Whether it changed the load, or a node or link in use. Older journals do not know.
     #[serde(default)]
     pub felt: Option<bool>,
-    /// Of an arrival: each new operator with its node.
+    /// Of an arrival: each new source, operator and sink with its node.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub started: ByName<Name>,
     /// Of a rejection: the bottleneck.

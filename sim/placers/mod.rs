@@ -27,6 +27,7 @@ mod retries;
 mod rtr;
 mod salvage;
 mod score;
+mod spread;
 #[cfg(test)]
 mod tests;
 

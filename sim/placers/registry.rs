@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::options::NoHost;
+use super::spread::Spreading;
 use super::{Entry, Host, OptionError, OptionSpec, Options, Placer};
 use super::{autoscalers, best, best_sim, cloud, command, fixed, lb, lpp, mcts, random, rtr};
 use crate::model::wording::plain_word;
@@ -91,7 +92,10 @@ impl Registry {
         let unknown =
             || OptionError { option: "use", message: format!("no placer is called `{kind}`") };
         let entry = Self::built_in().find(|entry| entry.name == kind).ok_or_else(unknown)?;
-        (entry.build)(options, host)
+        let placer = (entry.build)(options, host)?;
+        // These two say what their user wants.
+        let is_own = [fixed::ENTRIES, command::ENTRIES].concat().iter().any(|own| own.name == kind);
+        Ok(if is_own { placer } else { Arc::new(Spreading(placer)) })
     }
 }
 

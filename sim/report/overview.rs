@@ -17,6 +17,7 @@ const MAX_VERTICES: usize = 100;
 pub fn sheet(overview: &Overview) -> Sheet {
     let mut notes = vec![application(&overview.instance), topology(&overview.instance)];
     notes.extend(scaling(&overview.instance).into_iter().chain(recovery(&overview.instance)));
+    notes.extend(tenants(&overview.instance));
     notes.extend(overview.redraws.as_ref().map(|redraws| {
         format!("Redraws: {} rejected, until {} was feasible.", redraws.rejected, redraws.placer)
     }));
@@ -109,6 +110,22 @@ fn scaling(instance: &Instance) -> Option<String> {
         format!("{} starts with {now} of up to {most} replicas", app.logical_name(first))
     }));
     (!each.is_empty()).then(|| format!("Scaling: {}.", listed(&each, 4)))
+}
+
+fn tenants(instance: &Instance) -> Option<String> {
+    let all = Some(&instance.timeline.tenancies).filter(|all| !all.is_empty())?;
+    let late = all.iter().filter(|own| own.is_ever_live() && !own.is_live_at_start()).count();
+    let leaving = all.iter().filter(|own| own.is_ever_live() && own.until.0.is_finite()).count();
+    let never = match all.iter().filter(|own| !own.is_ever_live()).count() {
+        0 => String::new(),
+        never => {
+            format!(", and {never} whose `until` is drawn before their `from`, and that never run")
+        }
+    };
+    let late = count(late, "source");
+    Some(format!(
+        "Arrivals: {late} with a `from`, {leaving} with an end{never}. The table has all at once."
+    ))
 }
 
 fn recovery(instance: &Instance) -> Option<String> {

@@ -164,11 +164,20 @@ fn deadlines(results: &Results, verdict: &Verdict<'_>, winner: &Summary) -> Stri
 /// What is wrong even with the winner, as phrases to follow "it".
 fn faults(results: &Results, winner: &Summary) -> Vec<String> {
     let delivered = winner.delivery_ratio().filter(|&ratio| ratio < 1.0 - DELIVERY_TOLERANCE);
-    let starved = results.least_served_sink(winner);
+    let rejected = winner.mean(Metric::Rejected).filter(|&rejected| rejected > 0.0);
+    let starved = results.least_served_sink(winner).filter(|_| rejected.is_none());
     let starved = starved.filter(|&(_, ratio)| ratio < delivered.unwrap_or(1.0) - SINK_TOLERANCE);
     let faults = [
         (winner.infeasible + winner.failed > 0).then(|| not_simulated(winner)),
-        delivered.map(|ratio| format!("delivers only {}", per_cent(ratio))),
+        match (rejected, delivered.map(|ratio| format!("delivers only {}", per_cent(ratio)))) {
+            (Some(mean), shortfall) => Some(format!(
+                "rejects {} application{} in a run{}",
+                quantity(mean, Unit::Plain),
+                if mean == 1.0 { "" } else { "s" },
+                shortfall.map_or(String::new(), |shortfall| format!(", and so {shortfall}"))
+            )),
+            (None, shortfall) => shortfall,
+        },
         starved.map(|(sink, ratio)| format!("delivers only {} to {sink}", per_cent(ratio))),
         results.instability(winner).or_else(|| results.passing_overload(winner)),
     ];
@@ -209,6 +218,7 @@ fn placement(results: &Results, winner: &Summary) -> Option<String> {
                 (quantity(moves, Unit::Plain), if moves == 1.0 { "" } else { "s" });
             format!("It starts with {shown}{more}, and makes {moves} move{plural} in a run.")
         }
+        None if winner.mean(Metric::Rejected).is_some() => format!("It starts with {shown}{more}."),
         None => format!("It puts {shown}{more}."),
     })
 }
@@ -255,7 +265,9 @@ fn proof(results: &Results, summary: &Summary, judgement: &Judgement) -> Option<
     }
     let leads = matches!(judgement, Judgement::Winner | Judgement::Tie);
     let delivers = summary.mean(Metric::MeanLatency).is_some();
-    (leads && delivers && results.is_proven(summary)).then(|| {
+    // A proof says nothing of those that arrive.
+    let has_tenants = summary.mean(Metric::Rejected).is_some();
+    (leads && delivers && !has_tenants && results.is_proven(summary)).then(|| {
         match results.measured(summary).any(|run| run.drift.is_none() && run.can_change()) {
             true => {
                 format!("{placer} is proven optimal on the estimate, for the starting load alone.")

@@ -193,7 +193,7 @@ fn with_series(found: Measurements) -> Measurements {
 }
 
 fn outline(instance: &Instance) -> (StoredGraph, Arc<[GraphNode]>) {
-    (StoredGraph::of(&instance.application), GraphNode::all(&instance.topology))
+    (StoredGraph::of(&instance.with_everyone().application), GraphNode::all(&instance.topology))
 }
 
 fn describe((instance, replication): RunNumbers) -> String {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::prepare::Prepared;
 use super::{PlacementRecord, Placements, Progress, Study, StudyError, placing, warnings};
+use crate::model::wording::some_of;
 use crate::model::{Instance, Placement};
 use crate::placers::Problem;
 
@@ -32,7 +33,9 @@ impl Study<'_> {
                 return Err(StudyError::Interrupted { done: done.into_inner(), total });
             }
             let redraws = index.redraws();
-            let general = index.warnings().chain(warnings::exhausted(&redraws));
+            let first = self.scenario.point(0)?.instance(0, index.attempt(0))?;
+            let general =
+                index.warnings().chain(warnings::exhausted(&redraws)).chain(latecomers(&first));
             Ok(Placements {
                 name: index.name.clone(),
                 templates: index.templates.clone(),
@@ -40,7 +43,7 @@ impl Study<'_> {
                 warnings: general.chain(warnings::of_placements(&entries)).collect(),
                 notes: index.notes.len(),
                 entries,
-                instance: Some(self.scenario.point(0)?.instance(0, index.attempt(0))?),
+                instance: Some(first),
                 redraws,
             })
         })
@@ -84,6 +87,16 @@ impl Study<'_> {
             numbers.map(|number| place_all(number as u64)).collect::<Result<Vec<_>, _>>()?;
         Ok(entries.into_iter().flatten().collect())
     }
+}
+
+fn latecomers(Instance { application: app, .. }: &Instance) -> Option<String> {
+    let sources = app.absent().iter().filter(|&&vertex| app.source(vertex).is_some());
+    let names = Some(Vec::from_iter(sources.map(|&source| app.name(source))))
+        .filter(|all| !all.is_empty())?;
+    Some(format!(
+        "this is what runs at the start, without what only {} will feed; `run` places that as it arrives",
+        some_of(names.into_iter(), 3)
+    ))
 }
 
 impl Placements {

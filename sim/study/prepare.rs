@@ -190,7 +190,7 @@ impl<'a> Prepared<'a> {
         let others = (1..point.run.instances as usize).into_par_iter();
         let others = in_order(others.map(|number| cost(&draw(number as u64)?)))?;
         Ok(Survey {
-            graph: StoredGraph::of(&first.application),
+            graph: StoredGraph::of(&first.with_everyone().application),
             nodes: GraphNode::all(&first.topology),
             cost: others.into_iter().fold(of_first, Cost::and),
         })

@@ -8,6 +8,7 @@ use super::replications::relative_half_width;
 use super::{
     Measured, Metric, Missing, Name, Placed, PlacementRecord, Redraws, Results, RunRecord, Summary,
 };
+use crate::estimate::bound::NOTHING_TO_BOUND;
 use crate::metrics::mean;
 use crate::model::Seconds;
 use crate::model::wording::{count, some_of};
@@ -32,6 +33,7 @@ enum Trouble {
     Unfinished,
     Abandoned,
     SlowCheckpoints,
+    Rejected,
     Silent,
     ThinTail,
     ThinPath,
@@ -89,8 +91,7 @@ impl WarningTally {
 
     fn bound(&mut self, who: &str, placed: &Placed) {
         let reason = placed.estimate.as_ref().and_then(|e| e.no_bound_reason.as_ref());
-        // No scenario that scales has a bound, so there is nothing to mend. The tables' notes say so.
-        if let Some(reason) = reason.filter(|reason| !reason.contains("`max_replicas`")) {
+        if let Some(reason) = reason.filter(|reason| !NOTHING_TO_BOUND.contains(&&***reason)) {
             self.add(Trouble::NoBound, who, 1, || format!("no lower bound: {reason}"));
         }
     }
@@ -217,7 +218,12 @@ impl WarningTally {
 
     fn samples(&mut self, who: &str, run: &Measured) {
         let silent = || run.written_paths().iter().filter(|(_, path)| path.delivered == 0);
-        if let Some((name, _)) = silent().next() {
+        if let Some((mark, reason)) = run.marks.iter().find_map(|m| Some((m, m.reason.as_ref()?))) {
+            self.add(Trouble::Rejected, who, 1, || {
+                let (at, name) = (Seconds(mark.at_s), &mark.name);
+                format!("at {at}, {name}: {reason}; latency leaves out those that are rejected")
+            });
+        } else if let Some((name, _)) = silent().next() {
             self.add(Trouble::Silent, who, 1, || {
                 let joins = run.resources.iter().any(|own| own.details.unmatched() > Some(0));
                 let join = if joins { " or a join finds no partners" } else { "" };

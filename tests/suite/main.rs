@@ -1,6 +1,7 @@
 //! The integration tests, as one binary.
 
 mod architecture;
+mod arrivals;
 mod best_sim;
 mod capacity;
 mod capacity_streams;
@@ -14,6 +15,7 @@ mod import_api;
 mod import_flink;
 mod library;
 mod lpp;
+mod mobility;
 mod placer_faults;
 mod placers;
 mod recovery;

@@ -66,8 +66,14 @@ impl Simulation {
         self.read_meter();
         let System { running, wiring, .. } = &self.system;
         let absent = absent_with(&sources, &running.application, &wiring.placement);
+        let new = Vec::from_iter(
+            running.application.order().iter().filter(|&&v| !wiring.placement.runs(v)).copied(),
+        );
         self.system.set_present(absent, nodes);
-        self.follow_tenants(MarkKind::Arrival, &sources, (nodes.into(), None));
+        let placement = self.placement();
+        let started =
+            new.into_iter().filter(|&v| placement.runs(v)).map(|v| (v, placement.node(v)));
+        self.follow_tenants(MarkKind::Arrival, &sources, (started.collect(), None));
     }
 
     /// Turns away the application that is arriving, for this reason.

@@ -33,11 +33,18 @@ pub use search::Search;
 /// How many steps of branch and bound go into a bound that every run pays for.
 const STEPS: u64 = 100;
 
+/// The reasons for no bound that leave a user nothing to mend.
+pub const NOTHING_TO_BOUND: [&str; 2] =
+    ["`max_replicas` leaves the number of replicas open", "nothing runs at the start"];
+
 /// A floor under the objective's latency, as estimated, of every feasible placement, or why there
 /// is none, as a phrase to follow "no lower bound: ".
 pub fn lower_bound(instance: &Instance) -> Result<Seconds, String> {
+    let [is_open, is_empty] = NOTHING_TO_BOUND;
     if instance.application.is_elastic() {
-        return Err("`max_replicas` leaves the number of replicas open".into());
+        return Err(is_open.into());
+    } else if instance.application.order().is_empty() {
+        return Err(is_empty.into());
     }
     instance.blind_spot().map_or(Ok(()), Err)?;
     let by_parts = Fleet::of(instance).map(|fleet| fleet.solve(&Goal::latency()));

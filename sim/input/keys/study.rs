@@ -67,7 +67,7 @@ pub const EVENT: &[Key] = &[
     key(
         "set",
         Shape::Changes,
-        "New values for `application.sources.NAME.rate`, `application.operators.NAME.selectivity`, and the `latency`, `bandwidth` or `bandwidth_back` of `topology.links.NAME` or `topology.sites.NAME.lan`. `application.defaults.source.rate` sets every source",
+        "New values for `application.sources.NAME.rate`, `application.operators.NAME.selectivity`, and the `latency`, `bandwidth` or `bandwidth_back` of `topology.links.NAME`, `topology.sites.NAME.lan` or `topology.nodes.NAME.radio`. `application.defaults.source.rate` sets every source",
     ),
     key(
         "fail",

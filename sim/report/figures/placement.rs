@@ -11,7 +11,10 @@ use crate::report::chart::{
 };
 use crate::report::copies::{by_place, label};
 use crate::scenario::{NameSpace, Templates};
-use crate::study::{RunRecord, Status, VertexRole, replica_number, written_name};
+use crate::study::{Metric, RunRecord, Status, VertexRole, replica_number, written_name};
+
+const TENANTS: &str =
+    "Applications that come and go are where they last ran, and were not all there at once.";
 
 /// A contender's first run, if that is of the instance whose graph the results hold.
 pub fn first_run<'a>(
@@ -21,18 +24,26 @@ pub fn first_run<'a>(
     set.results.runs_of(contender.at(set.first)?).first().filter(|run| run.instance == 0)
 }
 
-/// The node of each vertex when the run ends.
+/// The node of each vertex when the run ends, or when it left. `None` if nothing ever ran.
 fn nodes(run: &RunRecord) -> Option<BTreeMap<&str, &str>> {
     let first = run.placed.placement.as_ref()?.iter();
     let mut nodes = BTreeMap::from_iter(first.map(|(vertex, node)| (&**vertex, &**node)));
+    let mut marks = run.measured.iter().flat_map(|run| &run.marks).peekable();
+    let mut arrive_by = |time: f64, nodes: &mut BTreeMap<_, _>| {
+        while let Some(mark) = marks.next_if(|mark| mark.at_s <= time) {
+            nodes.extend(mark.started.iter().map(|(vertex, node)| (&**vertex, &**node)));
+        }
+    };
     for plan in run.measured.iter().flat_map(|run| &run.reconfigurations) {
+        arrive_by(plan.at_s, &mut nodes);
         let changed = plan.moved.iter().chain(plan.started.iter());
         nodes.extend(changed.map(|(vertex, node)| (&**vertex, &**node)));
         nodes.retain(|vertex, _| {
             plan.scaled.get(written_name(vertex)).is_none_or(|&left| replica_number(vertex) <= left)
         });
     }
-    Some(nodes)
+    arrive_by(f64::INFINITY, &mut nodes);
+    Some(nodes).filter(|nodes| !nodes.is_empty())
 }
 
 /// The stem of each contender's files, in characters that any file system and LaTeX take.
@@ -129,6 +140,8 @@ pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
         figure.notes.extend(set.first_point_note());
         let reason = run.reason.as_ref().filter(|_| run.status == Status::Infeasible);
         figure.notes.extend(reason.map(|reason| format!("Infeasible: {reason}.")));
+        let has_tenants = Metric::Rejected.of(run).is_some();
+        figure.notes.extend(has_tenants.then(|| TENANTS.into()));
         Some(figure)
     };
     placements

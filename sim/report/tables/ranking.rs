@@ -174,6 +174,7 @@ fn goals(rows: &Rows<'_>) -> Vec<Column> {
         Some(Metric::OnTimeRatio),
         Some(rows.replica_measure()),
         rows.lacks_deliveries().then_some(Metric::DeliveryRatio),
+        Some(Metric::Rejected),
         rows.lags().then(|| if rows.falls_behind() { Metric::FinalLag } else { Metric::Lag }),
         rows.falls_behind().then_some(Metric::Throughput),
     ];
