@@ -11,13 +11,14 @@ use serde_json::{Map, Value as Json};
 use super::{Failure, output};
 
 const EXAMPLES: &str = "\
-Reads GraphML, GML, node-link JSON, BRITE, YAFS and iFogSim topologies, Graphviz DOT
-applications, and Flink jobs. The format is told from the content. Every assumption is reported
-on stderr.
+Reads GraphML, GML, node-link JSON, BRITE, YAFS and iFogSim topologies, CSV files of sites,
+Graphviz DOT applications, and Flink jobs. The format is told from the content. Every assumption
+is reported on stderr.
 
 Examples:
   edgeplace import Geant2012.graphml --out geant.toml
   edgeplace import Geant2012.graphml --cloud DE,UK --edge-sites 4 --out geant.toml
+  edgeplace import sites.csv --default radio.range=300m --out cells.toml
   edgeplace import pipeline.dot --default operator.cpu=5000 --default source.rate=50/s
   edgeplace import --flink http://localhost:8081 --out job.toml
   edgeplace import first.json second.json --out job.toml";

@@ -1,10 +1,11 @@
 //! Turns the text of another tool's graph into TOML, headed by what was assumed.
 
 use super::converted::{Converted, Destination, ScenarioPart};
+use super::coordinates::{columns_flag, columns_key};
 use super::flink::{self, FlinkAnswer};
 use super::graph::{GraphFile, GraphFormat};
-use super::options::ImportOptions;
-use super::{application, formats, topology};
+use super::options::{ImportOptions, NameSource};
+use super::{application, formats, sites, topology};
 use crate::input::Diagnostic;
 
 /// How every converted file opens.
@@ -33,7 +34,15 @@ pub fn convert(
     if let Some(answer) = FlinkAnswer::read(GraphFile { name, text })? {
         return convert_job(&[answer], options, destination).map(Some);
     }
-    let Some(graph) = formats::read(GraphFile { name, text })? else { return Ok(None) };
+    let Some(graph) = formats::read(GraphFile { name, text })? else {
+        return convert_sites(GraphFile { name, text }, options, destination);
+    };
+    if !options.columns.0.is_empty() {
+        let format = graph.format.name();
+        return Err(Diagnostic::new(format!(
+            "`columns` is for CSV files, but `{name}` is {format}"
+        )));
+    }
     if graph.nodes.is_empty() {
         return Err(Diagnostic::new(format!("the graph in `{name}` has no nodes")));
     }
@@ -41,6 +50,26 @@ pub fn convert(
         GraphFormat::Dot if graph.directed => application::convert(&graph, options, destination)?,
         _ => topology::convert(&graph, options)?,
     };
+    Ok(Some(with_heading(converted, destination)))
+}
+
+fn convert_sites(
+    file: GraphFile,
+    options: &ImportOptions,
+    destination: Destination,
+) -> Result<Option<Imported>, Diagnostic> {
+    let in_scenario = destination == Destination::Scenario;
+    // Such a file is meant as sites, so the reader gets to say what it lacks.
+    let is_meant =
+        !options.columns.0.is_empty() || in_scenario && file.name.to_lowercase().ends_with(".csv");
+    if !(sites::opens(file.text) || is_meant && !sites::is_toml(file.text)) {
+        return Ok(None);
+    }
+    let (graph, has_ids) =
+        sites::read(file, options, if in_scenario { columns_key } else { columns_flag })?;
+    // Beside an id, a name is mostly an address.
+    let names = options.names.or(has_ids.then_some(NameSource::Ids));
+    let converted = topology::convert(&graph, &ImportOptions { names, ..options.clone() })?;
     Ok(Some(with_heading(converted, destination)))
 }
 

@@ -72,7 +72,11 @@ fn is_time_unit(cell: &str) -> bool {
 fn is_value(cell: &str) -> bool {
     let digits = cell.bytes().filter(u8::is_ascii_digit).count();
     let letters = cell.chars().filter(|c| c.is_alphabetic()).count();
-    is_number(cell) || (cell.starts_with(|c: char| c.is_ascii_digit()) && letters <= digits + 2)
+    let is_coordinate =
+        || cell.contains('°') || letters <= 10 && Dimension::Distance.parse(cell).is_ok();
+    is_number(cell)
+        || cell.starts_with(|c: char| c.is_ascii_digit()) && letters <= digits + 2
+        || cell.starts_with(['-', '−']) && digits > 0 && is_coordinate()
 }
 
 /// Whether a cell says that there is no value.
@@ -80,6 +84,13 @@ pub(super) fn is_missing(cell: &str) -> bool {
     ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "\\n"]
         .iter()
         .any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// An id without the fraction that a spreadsheet or pandas may have given it.
+pub(super) fn plain_id(cell: &str) -> &str {
+    let is_whole = |whole: &&str| whole.parse::<i64>().is_ok();
+    let parts = cell.split_once(['.', ',']).filter(|(_, fraction)| matches!(*fraction, "0" | "00"));
+    parts.map(|(whole, _)| whole).filter(is_whole).unwrap_or(cell)
 }
 
 /// The rows that are neither empty nor comments.
@@ -252,6 +263,30 @@ impl<'a> CsvTable<'a> {
         &self.headings
     }
 
+    /// Puts the user's headings, if any, in place of the file's. `-` is that of a column to skip.
+    pub(super) fn rename(&mut self, names: &[String]) -> Result<(), Diagnostic> {
+        let names = Vec::from_iter(names.iter().flat_map(|list| list.split(',')).map(str::trim));
+        let (given, width) = (names.len(), self.headings.len());
+        if given > width {
+            return Err(self
+                .error(0, format!("`columns` names {given} columns, but the file has {width}"))
+                .help(self.describe_columns()));
+        }
+        for (column, heading) in self.headings.iter_mut().enumerate().filter(|_| given > 0) {
+            *heading =
+                names.get(column).filter(|name| !name.is_empty()).unwrap_or(&"-").to_string();
+        }
+        Ok(())
+    }
+
+    /// A note on the columns that have a heading and are not `used`.
+    pub(super) fn ignored(&self, used: &[usize]) -> Option<String> {
+        let others = self.headings.iter().enumerate().filter(|(column, _)| !used.contains(column));
+        let others = others.map(|(_, heading)| heading).filter(|own| !fold(own).is_empty());
+        let others = Vec::from_iter(others);
+        (!others.is_empty()).then(|| format!("ignored columns: {}", some_of(&others, 8)))
+    }
+
     /// The column with the first of `names` that is a heading, whatever its case and punctuation.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
         names
@@ -280,14 +315,24 @@ impl<'a> CsvTable<'a> {
         self.rows[row].cells().nth(column).unwrap_or_default()
     }
 
+    /// The first cell of a column that has a value.
+    pub(super) fn first_value(&self, column: usize) -> &str {
+        let mut cells = (0..self.len()).take(1000).map(|row| self.cell(row, column));
+        cells.find(|cell| !is_missing(cell)).unwrap_or_default()
+    }
+
+    /// Where a row starts in the text.
+    pub(super) fn offset(&self, row: usize) -> usize {
+        self.rows.get(row).map_or(0, |row| row.offset)
+    }
+
     /// An error that shows the row's line.
     pub fn error(&self, row: usize, message: impl Into<String>) -> Diagnostic {
         self.locate(row, Diagnostic::new(message))
     }
 
     pub(super) fn locate(&self, row: usize, error: Diagnostic) -> Diagnostic {
-        let offset = self.rows.get(row).map_or(0, |row| row.offset);
-        error.at(self.name, self.text, line_at(self.text, offset))
+        error.at(self.name, self.text, line_at(self.text, self.offset(row)))
     }
 
     /// Counted from 1.
@@ -386,7 +431,7 @@ impl<'a> CsvTable<'a> {
     fn open_number(&self, row: usize, cell: &str) -> Diagnostic {
         let (whole, fraction) = (cell.replace(['.', ','], ""), cell.replace(',', "."));
         self.error(row, format!("`{cell}` is ambiguous: it could be {whole} or {fraction}")).help(
-            "save the numbers without digit grouping and with one more decimal; a trace also takes `decimal = \".\"` or `decimal = \",\"`",
+            "save the numbers without digit grouping and with one more decimal; a trace or track also takes `decimal = \".\"` or `decimal = \",\"`",
         )
     }
 }

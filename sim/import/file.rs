@@ -12,8 +12,8 @@ use crate::input::{Diagnostic, text};
 
 /// Converts another tool's topology or application, as `edgeplace import` does.
 ///
-/// It reads GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, and a Flink job's
-/// plan and metrics, and tells the format from the content.
+/// It reads GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, CSV files of sites,
+/// and a Flink job's plan and metrics, and tells the format from the content.
 ///
 /// ```no_run
 /// use edgeplace::Import;
@@ -105,7 +105,8 @@ impl Import {
             let name = path.display().to_string();
             return convert(&name, &text::read(path)?, &options, destination)?.ok_or_else(|| {
                 Diagnostic::new(format!("`{name}` is in no format that can be imported"))
-                    .note("the formats are GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, and Flink's JSON")
+                    .note("the formats are GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, Flink's JSON, and CSV of sites")
+                    .help("sites need a header with `lat` and `lon`, or `x` and `y`; or name their columns, as in --columns id,lat,lon")
                     .help("a scenario uses TOML files and CSV traces as they are")
             });
         }

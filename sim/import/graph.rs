@@ -7,6 +7,7 @@ use super::notes::Notes;
 use super::wording::{brief, fold, is_in, line_at};
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
+use crate::model::Coordinates;
 
 /// How deeply brackets and elements may nest. Real files stay under ten.
 pub const MAX_DEPTH: usize = 100;
@@ -55,6 +56,7 @@ pub enum GraphFormat {
     IFogSim,
     Dot,
     Flink,
+    Sites,
 }
 
 impl GraphFormat {
@@ -68,6 +70,7 @@ impl GraphFormat {
             Self::IFogSim => "iFogSim",
             Self::Dot => "Graphviz DOT",
             Self::Flink => "Flink",
+            Self::Sites => "CSV of sites",
         }
     }
 }
@@ -149,6 +152,14 @@ pub struct Edge {
     pub offset: Option<usize>,
 }
 
+/// Where a site stands.
+pub struct SitePlace {
+    pub position: Option<Coordinates>,
+    pub is_cell: bool,
+    /// In metres, if the file gives it.
+    pub range: Option<f64>,
+}
+
 pub struct Graph<'a> {
     pub file: GraphFile<'a>,
     pub format: GraphFormat,
@@ -156,6 +167,8 @@ pub struct Graph<'a> {
     pub attributes: Attributes,
     pub nodes: Vec<FileNode>,
     pub edges: Vec<Edge>,
+    /// Of the first nodes, in a file of sites.
+    pub places: Vec<SitePlace>,
     /// What the format's reader assumed or repaired.
     pub notes: Notes,
     by_id: BTreeMap<String, usize>,
@@ -171,6 +184,7 @@ impl<'a> Graph<'a> {
             attributes: Attributes::default(),
             nodes: Vec::new(),
             edges: Vec::new(),
+            places: Vec::new(),
             notes: Notes::default(),
             by_id: BTreeMap::new(),
             attribute_count: 0,

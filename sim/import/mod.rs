@@ -1,4 +1,4 @@
-//! Reads the files that users bring: other tools' graphs, traces and CSV tables.
+//! Reads the files that users bring: other tools' graphs, traces, tracks and CSV tables.
 //!
 //! A graph goes from its format (`formats`) to nodes and edges with attributes (`graph`), and from
 //! there to the TOML of a `topology` or an `application`. A Flink job has a way of its own, in
@@ -7,6 +7,7 @@
 mod application;
 mod convert;
 mod converted;
+mod coordinates;
 mod csv_table;
 mod decimal;
 mod file;
@@ -16,11 +17,13 @@ mod graph;
 mod names;
 mod notes;
 mod options;
+mod sites;
 #[cfg(test)]
 mod tests;
 mod timestamp;
 mod topology;
 pub(crate) mod trace;
+pub(crate) mod track;
 mod wording;
 
 pub use convert::Imported;

@@ -38,7 +38,7 @@ pub struct ImportOptions {
     /// Speed of edge nodes for which the file gives none [default: 1000 MIPS]
     #[schemars(extend("x-group" = "Nodes", "x-value" = "SPEED"))]
     pub edge_cpu: Option<String>,
-    /// What nodes and vertices are named after [default: labels for a topology, ids for an application]
+    /// What nodes and vertices are named after [default: labels for a topology, ids for an application or sites]
     #[schemars(extend("x-group" = "Nodes", "x-value" = "NAMES"))]
     pub names: Option<NameSource>,
     /// Name one node or vertex yourself, as OLD=NEW; OLD is its name, label or id
@@ -47,6 +47,9 @@ pub struct ImportOptions {
     /// What a node's `pos` or `x` and `y` mean [default: degrees if a `pos` could be]
     #[schemars(extend("x-group" = "Nodes", "x-value" = "POSITIONS"))]
     pub positions: Option<Positions>,
+    /// Headings for the columns of a CSV file of sites, in order; `-` skips one
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "HEADINGS"))]
+    pub columns: NameList,
     /// Bandwidth of links for which the file gives none [default: the others' median, or 1 Gbps]
     #[schemars(extend("x-group" = "Links", "x-value" = "SPEED"))]
     pub bandwidth: Option<String>,
@@ -83,7 +86,7 @@ pub struct ImportOptions {
     /// Unit of the file's bare memory sizes [default: MB]
     #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
     pub memory_unit: Option<String>,
-    /// A key for vertices that lack it, such as operator.cpu=5000 or source.rate=50/s
+    /// A key for vertices that lack it, such as operator.cpu=5000, or for cells, such as radio.range=300m
     #[schemars(extend("x-group" = "Applications", "x-value" = "ROLE.KEY=VALUE"))]
     #[serde(rename = "default")]
     pub defaults: NameList,
@@ -141,22 +144,27 @@ enum OneOrMore {
     More(Vec<NameOrId>),
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum NameOrId {
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name or a number")]
+pub enum NameOrId {
     Name(String),
     Id(i64),
 }
 
-impl From<OneOrMore> for NameList {
-    fn from(names: OneOrMore) -> Self {
-        let text = |item| match item {
+impl From<NameOrId> for String {
+    fn from(item: NameOrId) -> Self {
+        match item {
             NameOrId::Name(name) => name,
             NameOrId::Id(id) => id.to_string(),
-        };
+        }
+    }
+}
+
+impl From<OneOrMore> for NameList {
+    fn from(names: OneOrMore) -> Self {
         Self(match names {
-            OneOrMore::One(item) => vec![text(item)],
-            OneOrMore::More(items) => items.into_iter().map(text).collect(),
+            OneOrMore::One(item) => vec![item.into()],
+            OneOrMore::More(items) => items.into_iter().map(String::from).collect(),
         })
     }
 }

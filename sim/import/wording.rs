@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::model::wording;
 
+/// More are prose, and comparing them all with each other would take long.
+pub const MOST_WORDS: usize = 100;
+
 /// The rest of the line from `offset`, or as much of a long line as a message should mark.
 pub fn line_at(text: &str, offset: usize) -> Range<usize> {
     let start = text.floor_char_boundary(offset);
@@ -24,6 +27,23 @@ pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
 /// A heading or an attribute's name without case, spaces and punctuation.
 pub fn fold(name: &str) -> String {
     name.chars().map(narrow).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The words of a heading such as `requestRate (1/min)`, in lower case; a stroke is `per`.
+pub fn words(heading: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for c in heading.replace('/', " per ").chars() {
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+    }
+    spaced
+        .split(|c: char| !c.is_alphanumeric() && c != '%')
+        .filter(|word| !word.is_empty())
+        .take(MOST_WORDS)
+        .map(str::to_lowercase)
+        .collect()
 }
 
 /// The ASCII character for a full-width one, as East Asian keyboards type them.

@@ -23,6 +23,8 @@ pub const MAX_SKEWED_KEYS: f64 = 1e6;
 pub const MAX_ALL_SKEWED_KEYS: f64 = 1e7;
 /// Nodes in all the different sets that `on` and `events` name.
 pub const MAX_MEMBERS: usize = 20_000_000;
+/// In all the tracks that are read from files.
+pub const MAX_TRACK_POINTS: usize = 20_000_000;
 pub const MAX_POINTS: usize = 1_000_000;
 pub const MAX_RUNS: f64 = 1e7;
 /// Random failures in one run, and likewise plans by `every`.

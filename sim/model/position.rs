@@ -21,6 +21,13 @@ impl Position {
     pub fn length(self) -> f64 {
         self.dot(self).sqrt()
     }
+
+    /// The south-west and the north-east corner of the box around some places.
+    pub fn bounds(places: impl Iterator<Item = Self>) -> Option<[Self; 2]> {
+        places.map(|place| [place; 2]).reduce(|[low, high], [Self { x, y }, _]| {
+            [Self { x: low.x.min(x), y: low.y.min(y) }, Self { x: high.x.max(x), y: high.y.max(y) }]
+        })
+    }
 }
 
 impl Add for Position {
@@ -84,6 +91,17 @@ impl LatLon {
             across => bearing * (EARTH * libm::atan2(across, along) / across),
         }
     }
+
+    /// The place that [`Self::seen_from`] this one lies at `offset`.
+    pub fn moved_by(self, offset: Position) -> Self {
+        let (distance, (sin_origin, cos_origin)) = (offset.length(), sin_cos(self.lat));
+        let (across, along) = libm::sincos(distance / EARTH);
+        let Position { x, y } = offset * (across / distance.max(f64::MIN_POSITIVE));
+        let (up, out) = (along * sin_origin + y * cos_origin, along * cos_origin - y * sin_origin);
+        let lon = self.lon + libm::atan2(x, out).to_degrees();
+        let lat = libm::atan2(up, libm::hypot(x, out)).to_degrees();
+        Self { lat, lon: (lon + 180.0).rem_euclid(360.0) - 180.0 }
+    }
 }
 
 fn sin_cos(degrees: f64) -> (f64, f64) {
@@ -114,6 +132,7 @@ mod tests {
             for (a, b) in [(0, 1), (1, 2), (0, 2)].map(|(a, b)| (places[a], places[b])) {
                 let flat = (a.seen_from(origin) - b.seen_from(origin)).length();
                 assert!((flat / haversine(a, b) - 1.0).abs() < tolerance, "{a:?} {b:?}");
+                assert!(haversine(origin.moved_by(a.seen_from(origin)), a) < 1e-6, "{a:?}");
             }
         }
         let north_east = LatLon { lat: 1.0, lon: 1.0 }.seen_from(LatLon { lat: 0.0, lon: 0.0 });

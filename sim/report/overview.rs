@@ -14,6 +14,7 @@ const MAX_VERTICES: usize = 100;
 
 pub fn sheet(overview: &Overview) -> Sheet {
     let mut notes = vec![application(&overview.instance), topology(&overview.instance)];
+    notes.extend(mobility(&overview.instance));
     notes.extend(scaling(&overview.instance).into_iter().chain(recovery(&overview.instance)));
     notes.extend(overview.redraws.as_ref().map(|redraws| {
         format!("Redraws: {} rejected, until {} was feasible.", redraws.rejected, redraws.placer)
@@ -132,6 +133,18 @@ fn topology(instance: &Instance) -> String {
     let parts: Vec<_> =
         parts.filter(|part| part.0 > 0).map(|(number, noun)| count(number, &noun)).collect();
     format!("Topology: {}.", parts.join(", "))
+}
+
+fn mobility(Instance { topology, .. }: &Instance) -> Option<String> {
+    let (cells, devices) = (&topology.coverage().cells, &topology.coverage().devices);
+    let starts = match devices.iter().filter(|device| topology.is_offline(device.node)).count() {
+        _ if devices.is_empty() => String::new(),
+        0 => ", of which none starts out of range".into(),
+        1 => ", of which 1 starts out of range".into(),
+        outside => format!(", of which {outside} start out of range"),
+    };
+    let [cell_count, devices] = [count(cells.len(), "cell"), count(devices.len(), "device")];
+    (!cells.is_empty()).then(|| format!("Mobility: {cell_count} and {devices}{starts}."))
 }
 
 fn runs(overview: &Overview) -> String {

@@ -72,6 +72,7 @@ fn add(value: &Value, hash: &mut Xxh3) {
         Data::Integer(whole) => tagged(b'0', *whole as u64, hash),
         Data::Real(number) | Data::Quantity(number, _) => tagged(b'.', number.to_bits(), hash),
         Data::Trace(_, digest) => tagged(b'~', *digest, hash),
+        Data::Track(track) => tagged(b'>', track.hash, hash),
         Data::List(items) => {
             tagged(b'[', items.len() as u64, hash);
             items.iter().for_each(|item| add(item, hash));

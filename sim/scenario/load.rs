@@ -7,7 +7,7 @@ use super::read::settings::Placers;
 use super::repeat::{Indices, Templates};
 use super::template::{Purpose, ScenarioTemplate};
 use super::tree::{self, Data, Document, Edit, Home, Value, check, selects_file, slot};
-use super::{FigureSettings, MAX_MESSAGES, Point, bundled};
+use super::{FigureSettings, MAX_MESSAGES, Point, bundled, tracks};
 use crate::input::Diagnostic;
 use crate::input::keys::SCENARIO;
 use crate::input::quantity::Dimension;
@@ -287,6 +287,7 @@ fn base(
 fn shown(root: &mut Value, indices: &Indices, edit: &Edit) -> Result<Value, Diagnostic> {
     let value = &edit.value;
     let is_file = selects_file(&edit.path) || edit.path.iter().skip(3).any(|key| key == "trace");
+    let is_file = is_file || tracks::selects_track(&edit.path);
     match value.get("name").filter(|_| is_file) {
         Some(name) => Ok(name.clone()),
         None if is_file => Ok(option_quantity(edit).unwrap_or_else(|| value.clone())),
@@ -321,7 +322,7 @@ fn option_quantity(edit: &Edit) -> Option<Value> {
     let dimension = match edit.path.last()?.rsplit('_').next()? {
         "cpu" => Dimension::Speed,
         "bandwidth" | "bandwidth_back" => Dimension::Bandwidth,
-        "latency" => Dimension::Time,
+        "latency" | "every" => Dimension::Time,
         _ => return None,
     };
     let number = dimension.parse(edit.value.text()).ok()?;

@@ -13,6 +13,7 @@ mod sweep;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tracks;
 mod tree;
 mod varied;
 mod verify;

@@ -8,7 +8,7 @@ use crate::input::keys::common::{COUNT, SPAN};
 use crate::input::keys::figures::figure_keys;
 use crate::input::keys::mobility::{MODEL, POINTS};
 use crate::input::keys::study::{RANGE, placer_keys};
-use crate::input::keys::{Bounds, Fallback, Key, Numeric, SCENARIO, Shape};
+use crate::input::keys::{Bounds, Fallback, FileType, Key, Numeric, SCENARIO, Shape};
 use crate::placers::Registry;
 
 /// The JSON Schema (draft 7) of a scenario file, as `edgeplace schema` prints it.
@@ -83,7 +83,10 @@ fn of(shape: &Shape) -> Json {
             let stream = json!({ "anyOf": [of(&Shape::Text), of(&STREAM)] });
             json!({ "anyOf": [list(stream), of(&Shape::Named(&STREAM))] })
         }
-        Shape::Track => json!({ "anyOf": [of(&POINTS), of(&MODEL)] }),
+        Shape::Track => {
+            let file = Shape::File(FileType::Track, &Shape::Table(&[]));
+            json!({ "anyOf": [of(&POINTS), of(&MODEL), of(&file)] })
+        }
         Shape::Changes => json!({ "type": "object" }),
         Shape::Placer => {
             let registry = Registry::new();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::repeat::{self, Indices, Templates};
 use super::sweep::{Sweep, Swept};
+use super::tracks;
 use super::tree::{
     Data, Edit, Files, PARTS, Value, inline, plain_word, refuse_unknown_streams, selects_file,
     slot, stream_name, to_toml,
@@ -13,7 +14,7 @@ use crate::input::limits::FORMAT;
 use crate::input::quantity::Dimension;
 use crate::placers::{FIXED, Registry};
 
-/// Many more steps of traces would make a resolved scenario too large to load.
+/// Many more steps of traces and points of tracks would make a resolved scenario too large to load.
 const MAX_SAVED_STEPS: usize = 100_000;
 
 /// What a tree is put together for.
@@ -150,6 +151,15 @@ impl ScenarioTemplate {
             }
             *slot(&mut root, &path, &trace)? = value;
         }
+        match purpose {
+            Purpose::Running => tracks::read(&mut root, &self.files)?,
+            _ => {
+                let copies =
+                    keeps_templates.then(|| repeat::expand(edited, indices)).transpose()?;
+                let room = MAX_SAVED_STEPS.saturating_sub(steps);
+                tracks::save(&mut root, copies.as_ref(), &self.sweep, &self.files, room)?;
+            }
+        }
         for (path, table) in saved_placements(&root) {
             // The file of a placer that has no runs may be the one that is about to be saved.
             let stays = saving && self.stays_outside(&path) || keeps_templates && table.has("on");
@@ -237,7 +247,8 @@ impl ScenarioTemplate {
             return Ok(swept.values.clone());
         }
         let path = &swept.path;
-        let names_file = path.last().is_some_and(|key| key == "trace" || key == "file");
+        let names_file =
+            path.last().is_some_and(|key| matches!(&**key, "trace" | "file" | "mobility"));
         let overridden = self.overrides.iter().any(|edit| edit.path.starts_with(path));
         let resolved = |edit: Edit| {
             if overridden || path.len() == 1 && selects_file(path) {
@@ -300,6 +311,9 @@ fn traces(root: &Value) -> Vec<(Vec<String>, Value)> {
         ("topology", "links", None, &["trace"]),
         ("topology", "defaults", Some("link"), &["trace"]),
         ("topology", "sites", None, &["lan", "trace"]),
+        ("topology", "nodes", None, &["radio", "trace"]),
+        ("topology", "sites", None, &["radio", "trace"]),
+        ("topology", "defaults", Some("radio"), &["trace"]),
     ] {
         let tables = root.get(part).into_iter().flat_map(|part| part.entries_of(section));
         for (name, table) in tables.filter(|(name, _)| only.is_none_or(|only| only == *name)) {

@@ -82,6 +82,7 @@ pub fn assemble(
         figures: index.figures.clone(),
         params: index.params.clone(),
         points: points.collect(),
+        map: index.map.clone(),
         placers: names(index, |plan| &plan.placers),
         planners: names(index, |plan| &plan.planners),
         summary: summary.collect(),

@@ -12,9 +12,9 @@ use super::journal::Store;
 use super::outcome::RunOutcome;
 use super::replications::Replications;
 use super::sharding::OwnRuns;
-use super::{GraphNode, Results, Status, StoredGraph, StudyError, measure, placing};
+use super::{GraphNode, Results, Status, StoredGraph, StoredMap, StudyError, measure, placing};
 use crate::engine::{Measurements, Settings, Simulation, Triggers};
-use crate::model::{Instance, Seed};
+use crate::model::{Instance, Seconds, Seed};
 use crate::placers::Proposal;
 use crate::scenario::{Diagnostic, NO_PLANNER, Scenario};
 
@@ -158,6 +158,9 @@ impl Collected {
             }
         }
         let (graph, nodes) = self.instances.values().next().map(outline).unwrap_or_default();
+        let first = self.instances.values().next().zip(self.spans);
+        let map = first.and_then(|(instance, [_, span])| StoredMap::of(instance, Seconds(span)));
+        index.map = map.map(Arc::new);
         // Only the measurements tell what a program did under a label.
         let placers = self.by_label.iter().map(|(label, runs)| {
             let measured: Vec<_> = runs.values().map(|run| &run.measured).collect();

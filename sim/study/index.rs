@@ -11,7 +11,7 @@ use super::digest::Digest;
 use super::error::newer;
 use super::folder::{INDEX, hash_file};
 use super::replications::Replications;
-use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, SweptKey, VERSION};
+use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, StoredMap, SweptKey, VERSION};
 use crate::engine::Scheduler;
 use crate::scenario::{Diagnostic, FigureSettings, NO_PLANNER, Scenario};
 
@@ -44,6 +44,9 @@ pub struct Index {
     /// By the hash of their content, since most points have the same.
     pub graphs: BTreeMap<Digest, Arc<StoredGraph>>,
     pub nodes: BTreeMap<Digest, Arc<[GraphNode]>>,
+    /// Of the first instance at the first point, which is the one that the figure shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub map: Option<Arc<StoredMap>>,
 }
 
 /// The program that computes runs. Both schedulers give the same results, but whoever asks for
@@ -192,6 +195,7 @@ impl Index {
         !self.points.is_empty()
             && self.points.iter().all(fits)
             && self.graphs.values().all(|graph| closed(graph))
+            && self.map.as_ref().is_none_or(|map| map.is_sound())
             && self.runs(|r| r.first) <= MAX_RUNS
             && self.shards.is_none_or(|count| (1..=Shard::MAX_COUNT).contains(&count))
     }

@@ -11,7 +11,7 @@ use super::host::FileHost;
 use super::index::{Contender, Draw, Index, PointPlan, Redrawn};
 use super::placing::feasible;
 use super::replications::Replications;
-use super::{GraphNode, Name, StoredGraph, SweptKey};
+use super::{GraphNode, Name, StoredGraph, StoredMap, SweptKey};
 use crate::placers::{Host, OptionError, PlaceError, Placer, Problem};
 use crate::scenario::{Diagnostic, NO_PLANNER, PlacerSpec, Point, Scenario};
 
@@ -71,6 +71,14 @@ impl<'a> Prepared<'a> {
         }
         study.suited.values().try_for_each(Result::clone)?;
         Ok(study)
+    }
+
+    /// Only a study that is run needs its map.
+    pub fn add_map(&mut self) -> Result<(), Diagnostic> {
+        let first = self.scenario.point(0)?;
+        let instance = first.instance(0, self.index.attempt(0))?;
+        self.index.map = StoredMap::of(&instance, first.run.settings.duration).map(Arc::new);
+        Ok(())
     }
 
     /// `None` for the planner `none`.

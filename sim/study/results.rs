@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::description::Description;
 use super::summary::Samples;
-use super::{GraphNode, Mean, Name, Params, Placed, RunRecord, Status, StoredGraph, Summary};
+use super::{
+    GraphNode, Mean, Name, Params, Placed, RunRecord, Status, StoredGraph, StoredMap, Summary,
+};
 use crate::scenario::{FigureSettings, NO_PLANNER};
 
 /// The runs of a study, with their statistics.
@@ -23,6 +25,8 @@ pub struct Results {
     pub(crate) params: Vec<SweptKey>,
     /// One without a sweep.
     pub(crate) points: Vec<PointRecord>,
+    /// Of the first instance at the first point, if it has positions.
+    pub(crate) map: Option<Arc<StoredMap>>,
     /// In the order of `compare`.
     pub(crate) placers: Vec<Name>,
     /// Only `none` without `[reconfigure]`.

@@ -20,6 +20,7 @@ impl Study<'_> {
     /// When a placer refuses its options or an instance cannot be drawn.
     pub fn run(&self) -> Result<Results, StudyError> {
         self.prepared(true, |mut prepared| {
+            prepared.add_map()?;
             let description = prepared.index.describe(self.scenario, &self.command, self.shard);
             let (part, mut store) = (OwnRuns::new(&prepared.index, self.shard), Store::default());
             execute(self, &prepared, &part, &mut store, None)?;
@@ -43,6 +44,7 @@ impl Study<'_> {
         Journal::claim(folder, &stem)?;
         journal::spare_saved(folder.root())?;
         self.prepared(true, |mut prepared| {
+            prepared.add_map()?;
             let build = BuildId::current(self.scheduler);
             let waiting = || self.tell(Progress { waiting: true, ..Progress::default() });
             let journal = Journal::open(folder, &stem, &build, waiting)?;

@@ -135,8 +135,9 @@ impl Conversion<'_> {
                 ))
             });
         let labelled = || LABELS.iter().find_map(|name| speed::in_label(attributes.get(&[name])?));
-        // These two describe one deployment, where the tiers tell a LAN from a WAN.
-        let is_backbone = !matches!(graph.format, GraphFormat::Yafs | GraphFormat::IFogSim);
+        // These describe one deployment, where the tiers tell a LAN from a WAN.
+        let is_backbone =
+            !matches!(graph.format, GraphFormat::Yafs | GraphFormat::IFogSim | GraphFormat::Sites);
         let labelled = if bandwidth.is_none() { labelled() } else { None };
         Ok(StatedLink {
             ends: edge.ends,
@@ -199,7 +200,8 @@ impl Conversion<'_> {
             return Err(Diagnostic::new(format!("`km_per_ms` cannot be {km_per_ms}"))
                 .help("light in fibre covers 200 km in a millisecond"));
         }
-        if links.iter().any(|link| link.latency.is_none() && link.kilometres.is_none()) {
+        let is_open = |link: &StatedLink| link.latency.is_none() && link.kilometres.is_none();
+        if self.graph.format != GraphFormat::Sites && links.iter().any(is_open) {
             self.notes.extend(geography.notes(self));
         }
         let (mut derived, mut raised) = (0, 0);

@@ -6,11 +6,12 @@ mod geography;
 mod links;
 mod nodes;
 mod parts;
+mod radios;
 mod speed;
 mod units;
 
 use super::converted::{Converted, ScenarioPart};
-use super::graph::Graph;
+use super::graph::{Graph, GraphFormat};
 use super::names::Naming;
 use super::options::{ImportOptions, NameSource};
 use super::wording::brief;
@@ -31,7 +32,7 @@ const SITE_NODES: u64 = 4;
 const SITE_LAN_LATENCY: f64 = 0.5e-3;
 
 pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Converted, Diagnostic> {
-    if !options.defaults.0.is_empty() {
+    if !options.defaults.0.is_empty() && graph.format != GraphFormat::Sites {
         return Err(Diagnostic::new(format!(
             "`default` is for applications, but `{}` is a topology",
             graph.file.name
@@ -83,7 +84,7 @@ impl Conversion<'_> {
         links: &[ImportedLink],
         sites: &[usize],
     ) -> Result<String, Diagnostic> {
-        let mut toml = String::from("\n[nodes]\n");
+        let mut toml = self.radio_defaults()? + "\n[nodes]\n";
         for (index, node) in nodes.iter().enumerate() {
             let mut keys = vec![format!("tier = \"{}\"", node.tier.name())];
             if node.junction {
@@ -94,6 +95,7 @@ impl Conversion<'_> {
                 keys.extend(node.memory.map(|memory| entry("memory", Size, memory)));
                 keys.extend((!node.operators).then(|| "operators = false".into()));
             }
+            keys.extend(self.graph.places.get(index).into_iter().flat_map(radios::keys));
             toml += &format!("{} = {{ {} }}", key(&self.naming.names[index]), keys.join(", "));
             if let Some(former) = self.naming.former(index) {
                 toml += &format!(" # id {}: {former}", brief(&self.graph.nodes[index].id));

@@ -3,7 +3,6 @@
 use super::headings::{self, ValueHeading, ValueUnit};
 use super::options::ColumnName;
 use super::reader::TraceReader;
-use crate::import::csv_table::is_missing;
 use crate::import::decimal::is_number;
 use crate::import::timestamp::{self, TimeForm};
 use crate::import::wording::{brief, fold, some_of};
@@ -16,8 +15,7 @@ impl TraceReader<'_> {
     }
 
     pub(super) fn first_value(&self, column: usize) -> &str {
-        let mut cells = (0..self.table.len()).take(1000).map(|row| self.table.cell(row, column));
-        cells.find(|cell| !is_missing(cell)).unwrap_or_default()
+        self.table.first_value(column)
     }
 
     pub(super) fn label(&self, column: usize) -> String {

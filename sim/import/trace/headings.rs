@@ -2,13 +2,10 @@
 
 use crate::import::decimal::is_number;
 use crate::import::timestamp::DAY;
-use crate::import::wording::is_in;
+use crate::import::wording::{MOST_WORDS, is_in, words};
 use crate::input::quantity::Dimension;
 use crate::input::quantity::plain;
 use crate::model::{Rate, Seconds};
-
-/// More are prose, and comparing them all with each other would take long.
-const MOST_WORDS: usize = 100;
 
 // Lists of words, set apart by spaces.
 const TIME: &str = "time timestamp datetime date t ts elapsed epoch offset start second seconds \
@@ -20,23 +17,6 @@ const COUNT: &str = "count counts requests messages msgs events arrivals tuples 
 /// These leave the unit as it is.
 const NEUTRAL: &str = "request req reqs message msg event arrival tuple input source load value \
     number num of in mean avg average";
-
-/// The words of a heading such as `requestRate (1/min)`, in lower case; a stroke is `per`.
-fn words(heading: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for c in heading.replace('/', " per ").chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(c);
-    }
-    spaced
-        .split(|c: char| !c.is_alphanumeric() && c != '%')
-        .filter(|word| !word.is_empty())
-        .take(MOST_WORDS)
-        .map(str::to_lowercase)
-        .collect()
-}
 
 /// The seconds in a unit of time.
 fn span(word: &str) -> Option<f64> {

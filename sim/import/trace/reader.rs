@@ -5,7 +5,7 @@ use crate::import::csv_table::CsvTable;
 
 pub struct TraceReader<'a> {
     pub name: &'a str,
-    pub table: CsvTable<'a>,
+    pub table: &'a CsvTable<'a>,
     pub options: &'a TraceOptions,
     /// It is a link's, and not a source's.
     pub of_bandwidth: bool,

@@ -54,7 +54,7 @@ fn read_as<T>(
     let mut table = CsvTable::parse(name, text)?;
     table.decimal = options.decimal;
     let notes = std::mem::take(&mut table.notes);
-    let mut reader = TraceReader { notes, table, name, options, of_bandwidth };
+    let mut reader = TraceReader { notes, table: &table, name, options, of_bandwidth };
     let time_columns = reader.time_columns()?;
     let fields = reader.clock_fields(&time_columns);
     let taken: Vec<_> = fields.iter().map(|field| field.0).chain(time_columns.clone()).collect();
@@ -79,7 +79,7 @@ fn read_as<T>(
 impl TraceReader<'_> {
     /// A column's values, without the unit that its first has.
     fn numbers(&self, column: usize) -> Result<Vec<Option<f64>>, Diagnostic> {
-        let table = &self.table;
+        let table = self.table;
         let unit = split_unit(self.first_value(column)).1;
         let cells: Vec<&str> = (0..table.len())
             .map(|row| table.cell(row, column))
@@ -96,7 +96,7 @@ impl TraceReader<'_> {
         column: usize,
         has_clock: bool,
     ) -> Result<Vec<TraceRow>, Diagnostic> {
-        let table = &self.table;
+        let table = self.table;
         let mut samples = Vec::new();
         for (row, (time, value)) in times.iter().zip(values).enumerate() {
             match (time, value) {

@@ -32,7 +32,7 @@ impl TraceReader<'_> {
             _ => None,
         };
         let mut times =
-            clock::read(&self.table, columns, unit, self.options.dates, &mut self.notes)?;
+            clock::read(self.table, columns, unit, self.options.dates, &mut self.notes)?;
         match heading {
             _ if !times.unit_assumed => {}
             TimeHeading::Open(why, unit) => {

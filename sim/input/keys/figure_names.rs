@@ -6,6 +6,7 @@ pub const FIGURES: &[&str] = &[
     "on-time",
     "cost-on-time",
     "checkpoint-trade-off",
+    "map",
     "latency-cdf",
     "deadline-cdf",
     "latency-tail",

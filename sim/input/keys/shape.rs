@@ -69,6 +69,7 @@ pub enum FileType {
     /// An application or a topology.
     Graph,
     Trace,
+    Track,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -75,7 +75,7 @@ pub const SITUATION: &[Key] = &[
     ),
 ];
 
-const RADIO: Shape = Table(&[LINK_KEYS, CELL]);
+pub const RADIO: Shape = Table(&[LINK_KEYS, CELL]);
 
 pub const CELL: &[Key] = &[
     key("range", Drawn(quantity(Dimension::Distance, 0.0, 1e8)), "How far it reaches")

@@ -60,6 +60,7 @@ pub(crate) enum Unit {
     Watts,
     JoulesPerByte,
     DollarsPerMonth,
+    Metres,
 }
 
 impl Unit {
@@ -73,6 +74,7 @@ impl Unit {
             "IPS" => Self::InstructionsPerSecond,
             "W" => Self::Watts,
             "J/B" => Self::JoulesPerByte,
+            "m" => Self::Metres,
             _ => return None,
         })
     }
@@ -92,6 +94,7 @@ impl Unit {
             Self::Watts => &[(1e-3, "mW"), (1.0, "W"), (1e3, "kW")],
             Self::JoulesPerByte => &[(1e-9, "nJ/B"), (1e-6, "µJ/B"), (1.0, "J/B")],
             Self::DollarsPerMonth => &[(1.0, "$/month")],
+            Self::Metres => &[(1.0, "m"), (1e3, "km")],
         }
     }
 
@@ -114,6 +117,7 @@ impl Unit {
             Self::Watts => "_w",
             Self::JoulesPerByte => "_j_per_byte",
             Self::DollarsPerMonth => "_usd_per_month",
+            Self::Metres => "_m",
         }
     }
 }

@@ -5,6 +5,10 @@ mod axis;
 mod numbers;
 mod style;
 
+use std::sync::Arc;
+
+use crate::study::StoredMap;
+
 pub(crate) use axis::{Axis, Scale, Unit};
 pub(crate) use style::{Colour, Marker, Style};
 
@@ -65,6 +69,8 @@ pub(crate) enum Plot {
         profiles: Vec<Profile>,
     },
     Graph(Diagram),
+    /// East along x and north along y, at one scale.
+    Map(Arc<StoredMap>),
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
-//! A figure's numbers as a tidy table: a row per point, bar, cell or vertex.
+//! A figure's numbers as a tidy table: a row per point, bar, cell, vertex or place.
 
 use super::{Diagram, Figure, Guide, Panel, Plot};
-use crate::study::csv;
+use crate::model::{LatLon, Position};
+use crate::study::{StoredHandover, StoredMap, csv};
 
 fn text(text: &str) -> String {
     text.into()
@@ -24,12 +25,43 @@ fn rows<T>(panels: &[Panel<T>], of: impl Fn(&T) -> Vec<Vec<String>>) -> Vec<Vec<
     titled.collect()
 }
 
+/// The cells, the other nodes, where each device starts, and every handover.
+fn places(map: &StoredMap) -> (Vec<&'static str>, Vec<Vec<String>>) {
+    let place = |[x, y]: [f64; 2]| {
+        let globe = map.origin.map(|[lat, lon]| LatLon { lat, lon }.moved_by(Position { x, y }));
+        // Places are known to the centimetre.
+        let degrees = |value: Option<f64>| number(value.map(|own| (own * 1e7).round() / 1e7 + 0.0));
+        vec![
+            number(x),
+            number(y),
+            degrees(globe.map(|own| own.lat)),
+            degrees(globe.map(|own| own.lon)),
+        ]
+    };
+    let mut rows = Vec::new();
+    for (kind, nodes) in [("cell", &map.cells), ("node", &map.landmarks), ("device", &map.devices)]
+    {
+        rows.extend(nodes.iter().map(|node| {
+            let own = vec![text(kind), text(&node.name), text(&node.tier), number(node.range)];
+            [own, vec![text(""); 3], place(node.at)].concat()
+        }));
+    }
+    rows.extend(map.handovers.iter().map(|&StoredHandover(time, device, cells, at)| {
+        let (device, [from, to]) =
+            (&map.devices[device], cells.map(|own| text(&map.cells[own].name)));
+        let own = ["handover", &device.name, &device.tier, ""].map(text);
+        [own.into(), vec![number(time), from, to], place(at)].concat()
+    }));
+    let headings = "kind name tier range_m time_s from_cell to_cell east_m north_m lat lon";
+    (headings.split(' ').collect(), rows)
+}
+
 impl Figure {
     /// Optional columns that are empty throughout are left out.
     pub fn csv(&self) -> String {
         let (mut headings, mut rows) = self.table();
         for column in (0..headings.len()).rev() {
-            let optional = ["panel", "part", "note", "ci95_low", "ci95_high"];
+            let optional = ["panel", "part", "note", "ci95_low", "ci95_high", "lat", "lon"];
             if optional.contains(&headings[column]) && rows.iter().all(|row| row[column].is_empty())
             {
                 headings.remove(column);
@@ -86,6 +118,7 @@ impl Figure {
                 let columns = spokes.iter().map(|spoke| spoke.column.as_str());
                 (["series"].into_iter().chain(columns).collect(), rows.collect())
             }
+            Plot::Map(map) => places(map),
             Plot::Graph(Diagram { vertices, edges }) => {
                 let mut next = vec![Vec::new(); vertices.len()];
                 edges.iter().for_each(|&(from, to)| next[from].push(vertices[to].name.as_str()));

@@ -8,7 +8,7 @@ use super::ticks::{AxisLength, FittedAxis};
 const OFFSET: f64 = 3.0;
 const TICK: f64 = 2.5;
 /// From the data to the labels of ticks.
-const CLEAR: f64 = OFFSET + TICK + 1.5;
+pub const CLEAR: f64 = OFFSET + TICK + 1.5;
 /// The narrowest that a panel and its share of the margins may be.
 const NARROWEST: f64 = 110.0;
 /// Of all rows of panels together, so that with their text and a caption they fit a page.
@@ -70,7 +70,7 @@ pub fn x_label(canvas: &mut Canvas, label: &str, middle: f64) {
     canvas.paragraph(middle, width, label, TextStyle::CENTRE);
 }
 
-fn y_axis(canvas: &mut Canvas, fitted: &FittedAxis, plot: Rect, labelled: bool) {
+pub fn y_axis(canvas: &mut Canvas, fitted: &FittedAxis, plot: Rect, labelled: bool) {
     let x = plot.left - OFFSET;
     let y = |share: f64| plot.at((0.0, share)).1;
     canvas.line([(x, plot.top - 0.25), (x, plot.bottom() + 0.25)], Pen::AXIS);

@@ -1,7 +1,7 @@
 //! The legend, in rows above the plot, where it covers no data.
 
 use super::MARKER;
-use super::canvas::{Canvas, Pen, Rect, TextStyle};
+use super::canvas::{Canvas, Pen, Primitive, Rect, TextStyle};
 use super::font::{Font, LEADING};
 use crate::report::chart::{Colour, Style};
 
@@ -10,6 +10,8 @@ pub enum Swatch {
     Line(Style),
     Marker(Style),
     Patch(Colour),
+    /// One of many small marks.
+    Dot(Colour),
     Stroke(Pen),
     /// For a series with nothing to draw, whose label says why.
     Absent,
@@ -20,7 +22,7 @@ impl Swatch {
         match self {
             Self::Line(_) => 22.0,
             Self::Stroke(_) => 13.0,
-            Self::Marker(_) | Self::Patch(_) => 7.0,
+            Self::Marker(_) | Self::Patch(_) | Self::Dot(_) => 7.0,
             Self::Absent => 0.0,
         }
     }
@@ -102,6 +104,7 @@ pub fn draw<'a>(canvas: &mut Canvas, all: impl IntoIterator<Item = (&'a str, Swa
                     canvas.fill(corners.clone(), colour);
                     canvas.outline(corners, Pen::solid(Colour::INK, 0.3));
                 }
+                Swatch::Dot(colour) => canvas.items.push(Primitive::Disc(middle, 0.9, colour)),
                 Swatch::Stroke(pen) => canvas.line(ends, pen),
                 Swatch::Absent => {}
             }

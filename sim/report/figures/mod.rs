@@ -4,6 +4,7 @@ pub(super) mod capacity;
 mod distribution;
 pub(super) mod emulation;
 pub(super) mod keys;
+mod map;
 mod metric;
 mod metric_axis;
 mod panels;
@@ -42,7 +43,7 @@ fn compared(set: &SeriesSet<'_>, metric: Metric) -> Result<Vec<Figure>, &'static
     Ok(vec![metric::compared(set, metric)])
 }
 
-fn map(set: &SeriesSet<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str> {
+fn heat_map(set: &SeriesSet<'_>, metric: Metric) -> Result<Vec<Figure>, &'static str> {
     one(sweep::heat(set, metric, axis(metric)), "it needs a sweep of two numbers")
 }
 
@@ -100,6 +101,13 @@ const KINDS: &[FigureKind] = &[
             let needs = "it needs a sweep of recovery.checkpoint_every, state, and a failure that is caught up on";
             one(trade_offs::checkpoints(set), needs)
         },
+    },
+    FigureKind {
+        name: "map",
+        heading: "Map",
+        caption: "The first instance, with all cells working. A track runs from its dot to its arrowhead.",
+        suits: |_| true,
+        build: |set| one(map::figure(set), "no node has a `position`"),
     },
     FigureKind {
         name: "latency-cdf",
@@ -213,14 +221,14 @@ const KINDS: &[FigureKind] = &[
         heading: "Map of aggregate latency",
         caption: "The mean at each pair of swept values. Darker is more.",
         suits: sweep::is_grid,
-        build: |set| map(set, Metric::AggregateLatency),
+        build: |set| heat_map(set, Metric::AggregateLatency),
     },
     FigureKind {
         name: "wan-map",
         heading: "Map of WAN traffic",
         caption: "The mean at each pair of swept values. Darker is more.",
         suits: |set| sweep::is_grid(set) && set.any_above_zero(Metric::Wan),
-        build: |set| map(set, Metric::Wan),
+        build: |set| heat_map(set, Metric::Wan),
     },
     FigureKind {
         name: "latency-mean",

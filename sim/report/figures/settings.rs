@@ -93,6 +93,14 @@ pub fn apply(figure: &mut Figure, settings: &FigureSettings, kind: &str) -> Vec<
             AxisSettings { range: &None, scale: None, ..y }.apply(&mut figure.y);
             vec![AxisSettings { label: &None, ..y }.apply(value)]
         }
+        Plot::Map(_) => {
+            let is_log = [x.scale, y.scale].contains(&Some(AxisScale::Log));
+            vec![
+                is_log.then(|| "x_scale and y_scale are ignored: a map is to scale".into()),
+                AxisSettings { scale: None, ..x }.apply(&mut figure.x),
+                AxisSettings { scale: None, ..y }.apply(&mut figure.y),
+            ]
+        }
         Plot::Radar { .. } | Plot::Graph(_) => {
             vec![
                 (x.any() || y.any())

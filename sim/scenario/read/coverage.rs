@@ -8,7 +8,7 @@ use crate::model::{
     Cell, Coordinates, Coverage, Device, LatLon, LinkId, Metres, NodeId, Position, RandomWaypoint,
     Seconds, Seed, Track, Velocity,
 };
-use crate::scenario::tree::Value;
+use crate::scenario::tree::{Data, Value};
 
 /// Whether a topology differs among instances through its tracks.
 pub fn has_random_tracks(topology: &Value) -> bool {
@@ -54,7 +54,7 @@ pub fn read(all: &[Situated<'_>], draws: Seed) -> Result<Coverage, Diagnostic> {
             _ => coverage.landmarks.extend(position.map(|position| (node, position))),
         }
     }
-    let area = bounding_box(&coverage.cells);
+    let area = Position::bounds(coverage.cells.iter().map(|cell| cell.position));
     for (&Situated { name, node, table, .. }, mobility, start) in movers {
         if let Some(key) = table.get("radio").or(table.get("gateway").filter(|is| is.flag())) {
             let error = key.key_error(format!("`{name}` moves, so it cannot forward for others"));
@@ -125,6 +125,10 @@ fn points(
     plane: &Plane,
     draws: Seed,
 ) -> Result<Arc<[(Seconds, Position)]>, Diagnostic> {
+    if let Data::Track(track) = &list.data {
+        plane.project(track.start(), list)?;
+        return Ok(track.seen_from(plane.0));
+    }
     let mut points: Vec<(Seconds, Position)> = Vec::new();
     for (number, point) in (1..).zip(list.items()) {
         let draws = draws.numbered("point", number);
@@ -157,12 +161,4 @@ fn waypoint(
     let speed = Velocity(fields.need("speed", "\"1.4 m/s\"")?);
     let (pause, seed) = (Seconds(fields.number("pause").unwrap_or(0.0)), fields.seed("model"));
     Ok(Track::Waypoint(RandomWaypoint { area, start, speed, pause, seed }))
-}
-
-fn bounding_box(cells: &[Cell]) -> Option<[Position; 2]> {
-    let corner = |pick: fn(f64, f64) -> f64| {
-        let all = cells.iter().map(|cell| cell.position);
-        all.reduce(|a, b| Position { x: pick(a.x, b.x), y: pick(a.y, b.y) })
-    };
-    Some([corner(f64::min)?, corner(f64::max)?])
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::scalar::{Checked, expected, measure, number, plain_word, text, valid_name, word};
-use super::{Data, Entries, Value, flatten, parse, streams};
+use super::{Data, Entries, TrackData, Value, flatten, parse, streams};
 use crate::input::keys::application::STREAM;
 use crate::input::keys::common::{COUNT, SPAN};
 use crate::input::keys::figures::figure_keys;
@@ -12,6 +12,7 @@ use crate::input::keys::study::placer_keys;
 use crate::input::keys::{Bounds, CHANGES, FileType, Key, SCENARIO, Shape};
 use crate::input::quantity::{self, Dimension};
 use crate::model::wording::listed;
+use crate::model::{Coordinates, LatLon, Position};
 use crate::placers::{OptionSpec, Registry};
 
 /// Checks the value at the dotted key `path`.
@@ -83,9 +84,10 @@ impl Checker<'_> {
             Shape::File(_, table) => self.shaped(value, table),
             Shape::CountOrNames => index_values(value),
             Shape::Streams => self.list(&streams::one_by_one(value)?, &STREAM),
-            Shape::Track if value.list().is_some() => self.list(value, &POINT),
+            Shape::Track if matches!(value.data, Data::Track(_)) => Ok(value.clone()),
+            Shape::Track if value.list().is_some() => self.list(value, &POINT).map(track),
             Shape::Track if value.entries().any(|(key, _)| POINT.keys().any(|own| own.name == key)) => {
-                self.list(&value.with_list(vec![value.clone()]), &POINT)
+                self.list(&value.with_list(vec![value.clone()]), &POINT).map(track)
             }
             Shape::Track => self.shaped(value, &MODEL),
             Shape::Changes => self.changes(value),
@@ -230,6 +232,25 @@ fn commas(value: &Value) -> Value {
     }
     let parts = value.text().split(',').filter(|part| !part.trim().is_empty());
     value.with_list(parts.map(|part| value.with_text(part)).collect())
+}
+
+/// Checked points as a file would give them, so that both have one fingerprint. A list with draws
+/// or faults is left for the reader.
+fn track(list: Value) -> Value {
+    let point = |(index, point): (usize, &Value)| {
+        let at = point.number_at("at").or((index == 0).then_some(0.0))?;
+        let place = match ["x", "y", "lat", "lon"].map(|key| point.number_at(key)) {
+            [Some(x), Some(y), None, None] => Coordinates::Plane(Position { x, y }),
+            [None, None, Some(lat), Some(lon)] => Coordinates::Globe(LatLon { lat, lon }),
+            _ => return None,
+        };
+        Some((at, place))
+    };
+    let points: Option<Vec<_>> = list.items().iter().enumerate().map(point).collect();
+    match points.filter(|_| !list.has_draws()).and_then(|points| TrackData::new(&points, 1.0)) {
+        Some(track) => list.with(Data::Track(track.into())),
+        None => list,
+    }
 }
 
 /// A checked table of steps, as a trace file would give it.

@@ -127,6 +127,7 @@ pub fn slot<'a>(
         if at.table().is_none() {
             let kept = match above.last() {
                 Some(&("topology" | "application" | "trace")) => Some(("file", at.clone())),
+                Some(&"mobility") if !at.text().is_empty() => Some(("file", at.clone())),
                 Some(&("pricing" | "runtime")) => Some(("use", at.clone())),
                 Some(&"join") if key == "within" => None,
                 _ if matches!(key, "uniform" | "choice" | "lognormal" | "width" | "height") => None,

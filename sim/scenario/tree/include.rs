@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::saved_placement;
 use super::scalar::{self, expected};
+use super::track_files::TrackFiles;
 use super::write::inline;
 use super::{Data, Document, Edit, Home, Value, flatten, parse, split_path};
 use crate::import::{self, Destination, ImportOptions, OptionSchemas, ScenarioPart};
@@ -25,6 +26,7 @@ pub fn options_of(file: FileType) -> &'static OptionSchemas {
     match file {
         FileType::Graph => &import::GRAPH_OPTIONS,
         FileType::Trace => &import::trace::TRACE_OPTIONS,
+        FileType::Track => &import::track::TRACK_OPTIONS,
     }
 }
 
@@ -163,7 +165,7 @@ impl FileReference {
 
 /// The files read so far. A study sees each as it was when the scenario was loaded.
 #[derive(Debug, Default)]
-pub struct Files(Mutex<FileCache>);
+pub struct Files(Mutex<FileCache>, TrackFiles);
 
 #[derive(Debug, Default)]
 struct FileCache {
@@ -180,7 +182,7 @@ impl Files {
 
     /// What importers assumed or repaired.
     pub fn notes(&self) -> Vec<String> {
-        self.cache().notes.iter().cloned().collect()
+        self.cache().notes.iter().cloned().chain(self.1.notes()).collect()
     }
 
     fn document(
@@ -339,6 +341,25 @@ impl Files {
             Ok((value.with(data), notes))
         })?;
         Ok(value.with(read.data))
+    }
+
+    /// The `mobility` that `value` stands for.
+    pub fn track(&self, value: &Value) -> Result<Value, Diagnostic> {
+        let is_list = value.list().is_some();
+        let reference = if is_list { None } else { FileReference::of(value, FileType::Track)? };
+        let Some(reference) = reference else { return Ok(value.clone()) };
+        if let Some((key, unknown)) = reference.overlay.entries().next() {
+            let error = unknown.key_error(format!("`{key}` cannot stand beside `file`"));
+            return Err(error.suggest(key, options_of(FileType::Track).keys().map(String::as_str)));
+        }
+        let path = locate(&reference.name).unwrap_or_default();
+        // The text is many times the size of its points, and is not kept.
+        let load = || {
+            let document = self.document(&reference.name, "track", &[]);
+            self.cache().texts.remove(&path);
+            document
+        };
+        Ok(value.with(Data::Track(self.1.track(value, &path, &reference.options()?, load)?)))
     }
 
     /// The table of a `fixed` placer, with the placement in its `file` added to `on`.

@@ -10,6 +10,8 @@ mod parse;
 pub(crate) mod saved_placement;
 mod scalar;
 mod streams;
+mod track_data;
+mod track_files;
 mod value;
 mod write;
 
@@ -19,5 +21,6 @@ pub(super) use include::{Files, PARTS, open, options_of, selects_file};
 pub(super) use parse::{parse, parse_typed};
 pub(super) use scalar::plain_word;
 pub(super) use streams::{one_by_one, refuse_unknown_streams, stream_name};
+pub(super) use track_data::TrackData;
 pub(super) use value::{Data, Document, Entries, Home, TraceData, Value, at_most};
 pub(super) use write::{inline, to_toml};

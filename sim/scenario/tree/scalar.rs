@@ -29,6 +29,7 @@ pub fn expected(value: &Value, wanted: &str) -> Diagnostic {
         Data::Text(text) => format!("the text `{text}`"),
         Data::Flag(flag) => format!("`{flag}`"),
         Data::List(items) => format!("a list of {}", items.len()),
+        Data::Track(_) => "a list".into(),
         Data::Table(_) | Data::Trace(..) => "a table".into(),
         Data::Integer(_) | Data::Real(_) | Data::Quantity(..) => "a number".into(),
     };

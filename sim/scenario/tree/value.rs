@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::track_data::TrackData;
 use crate::input::Diagnostic;
 use crate::input::limits::show;
 use crate::input::quantity::{Dimension, tidy};
@@ -45,6 +46,8 @@ pub enum Data {
     Table(Arc<Entries>),
     /// What a trace file held, and a hash of it.
     Trace(TraceData, u64),
+    /// A device's points, from a file or from a list without draws.
+    Track(Arc<TrackData>),
 }
 
 /// A source's or a link's.
@@ -239,6 +242,7 @@ impl Value {
             Data::List(items) => items.iter().map(Self::json).collect(),
             Data::Table(_) => self.entries().map(|(key, value)| (key, value.json())).collect(),
             Data::Trace(_, hash) => Json::from(format!("trace {hash:016x}")),
+            Data::Track(track) => Json::from(format!("track {:016x}", track.hash)),
         }
     }
 

@@ -57,6 +57,7 @@ pub fn inline(value: &Value) -> String {
             let entry = |(name, value)| format!("{} = {}", key(name), inline(value));
             format!("{{ {} }}", commas(value.entries().map(entry).collect()))
         }
+        Data::Track(track) => format!("[{}]", commas(track.written().collect())),
         Data::Trace(trace, _) => {
             let step = |at: f64, value: f64, unit: &str| format!("[\"{at} s\", \"{value}{unit}\"]");
             let steps = match trace {

@@ -1,0 +1,255 @@
+//! Reads a CSV file of sites as a graph: cells, each with a link to its parent or to the cloud.
+
+use super::coordinates::{ColumnsExample, PositionColumns, heading_unit, is_header, metres};
+use super::csv_table::{CsvTable, is_missing, plain_id};
+use super::graph::{Attributes, Graph, GraphFile, GraphFormat, SitePlace};
+use super::notes::note;
+use super::options::ImportOptions;
+use super::wording::{brief, fold, is_in, words};
+use crate::input::Diagnostic;
+use crate::model::Coordinates;
+use crate::model::wording::count;
+
+const IDS: [&str; 6] = ["id", "site_id", "cell_id", "node_id", "station_id", "server_id"];
+const NAMES: [&str; 7] = ["name", "label", "site_name", "site", "cell", "node", "station"];
+/// The first words of headings whose values are read as a graph's attributes are.
+const EQUIPMENT: &str = "tier cpu mips cores memory ram";
+/// A title and remarks may stand above the header.
+const HEADER_LINES: usize = 30;
+const CLOUD: &str = "cloud";
+
+/// Whether the text has the header of a file of sites. A text in TOML may have the same words.
+pub fn opens(text: &str) -> bool {
+    let is_plain = |line: &&str| !line.contains(['=', '{']);
+    text.lines().take(HEADER_LINES).filter(is_plain).any(is_header) && !is_toml(text)
+}
+
+/// By its first line that is no comment.
+pub fn is_toml(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with('#'));
+    first.is_none_or(|line| {
+        line.starts_with('[') || line.contains('=') && !line.to_lowercase().starts_with("sep=")
+    })
+}
+
+struct SiteTable<'a> {
+    table: CsvTable<'a>,
+    /// The columns that have been read.
+    used: Vec<usize>,
+}
+
+/// The graph, and whether the file gives ids.
+pub fn read<'a>(
+    file: GraphFile<'a>,
+    options: &ImportOptions,
+    example: ColumnsExample,
+) -> Result<(Graph<'a>, bool), Diagnostic> {
+    if options.positions.is_some() {
+        return Err(Diagnostic::new("`positions` is for graphs, and this is a CSV file of sites")
+            .help(format!("name the columns in order, as in {}", example(&["id", "lon", "lat"]))));
+    }
+    let mut table = CsvTable::parse(file.name, file.text)?;
+    table.rename(&options.columns.0)?;
+    let columns = PositionColumns::find(&table, example)?;
+    let positions = columns.read(&table)?;
+    let mut graph = Graph::new(file, GraphFormat::Sites);
+    graph.notes.extend(std::mem::take(&mut table.notes));
+    let mut sites = SiteTable { table, used: columns.columns.into() };
+    let has_ids = sites.add_nodes(&mut graph)?;
+    let cells = match sites.parents(&graph)? {
+        Some(parents) => sites.link_tree(&mut graph, &parents, &positions, options)?,
+        None => link_to_cloud(&mut graph, &positions, options)?,
+    };
+    let ranges = sites.ranges()?;
+    for (row, (position, is_cell)) in positions.into_iter().zip(cells).enumerate() {
+        if is_cell && position.is_none() {
+            let error = sites.table.error(row, "this site has no position");
+            return Err(error.help("add one, or remove the row"));
+        }
+        let range = ranges.get(row).copied().flatten();
+        graph.places.push(SitePlace { position, is_cell, range });
+    }
+    for node in graph.nodes.iter_mut().filter(|node| node.attributes.get(&["tier"]).is_none()) {
+        node.attributes.set("tier", "fog");
+    }
+    graph.notes.extend(sites.table.ignored(&sites.used));
+    Ok((graph, has_ids))
+}
+
+impl SiteTable<'_> {
+    fn column(&mut self, names: &[&str]) -> Option<usize> {
+        self.table.column(names).inspect(|&column| self.used.push(column))
+    }
+
+    /// One for each row. Says whether the file gives their ids.
+    fn add_nodes(&mut self, graph: &mut Graph) -> Result<bool, Diagnostic> {
+        let (id, name) = (self.column(&IDS), self.column(&NAMES));
+        let (table, headings) = (&self.table, self.table.headings());
+        let is_equipment = |&column: &usize| matches!(&words(&headings[column])[..], [first] | [first, _] if is_in(EQUIPMENT, first));
+        let equipment = Vec::from_iter((0..headings.len()).filter(is_equipment));
+        // A parent is known by its name where there are no ids.
+        let key = id.or(name.filter(|_| table.column(&["parent", "parent_id"]).is_some()));
+        for row in 0..table.len() {
+            let mut attributes = Attributes::default();
+            let named = equipment.iter().map(|&column| (headings[column].as_str(), column));
+            for (heading, column) in named.chain(name.map(|column| ("name", column))) {
+                let cell = table.cell(row, column);
+                attributes.set(heading, if is_missing(cell) { "" } else { cell });
+            }
+            let number = (row + 1).to_string();
+            let id = key.map_or(&*number, |column| plain_id(table.cell(row, column)));
+            if is_missing(id) {
+                return Err(table.error(row, "this site has no id").help("give each row its own"));
+            }
+            graph.add_node(id, attributes, Some(table.offset(row)))?;
+        }
+        self.used.extend(equipment);
+        Ok(id.is_some())
+    }
+
+    /// The parent of each row, unless no row has one.
+    fn parents(&mut self, graph: &Graph) -> Result<Option<Vec<Option<usize>>>, Diagnostic> {
+        let Some(column) = self.column(&["parent", "parent_id"]) else { return Ok(None) };
+        let parent = |row| match plain_id(self.table.cell(row, column)) {
+            root if is_missing(root) || matches!(root, "-1" | "−1") => Ok(None),
+            id => graph.find(id).map(Some).ok_or_else(|| {
+                let error = self.table.error(row, format!("no site has the id `{}`", brief(id)));
+                error.help("a parent is another row's id, or -1 for the root")
+            }),
+        };
+        let parents: Vec<_> = (0..self.table.len()).map(parent).collect::<Result<_, _>>()?;
+        Ok(parents.iter().any(Option::is_some).then_some(parents))
+    }
+
+    /// How many links lie between each row and its root.
+    fn depths(&self, parents: &[Option<usize>]) -> Result<Vec<Option<f64>>, Diagnostic> {
+        let mut depths = vec![None; parents.len()];
+        for row in 0..parents.len() {
+            let (mut chain, mut next) = (Vec::new(), Some(row));
+            while let Some(site) = next.filter(|&site| depths[site].is_none()) {
+                if chain.len() == parents.len() {
+                    let error = self.table.error(site, "this site's parents lead back to it");
+                    return Err(error.help("give the root the parent -1"));
+                }
+                chain.push(site);
+                next = parents[site];
+            }
+            let mut depth = next.and_then(|known| depths[known]).unwrap_or(-1.0);
+            for site in chain.into_iter().rev() {
+                depth += 1.0;
+                depths[site] = Some(depth);
+            }
+        }
+        Ok(depths)
+    }
+
+    /// Says which rows are cells.
+    fn link_tree(
+        &mut self,
+        graph: &mut Graph,
+        parents: &[Option<usize>],
+        positions: &[Option<Coordinates>],
+        options: &ImportOptions,
+    ) -> Result<Vec<bool>, Diagnostic> {
+        let mut levels = self.depths(parents)?;
+        if let Some(column) = self.column(&["level"]) {
+            let stated = self.table.numbers(column)?;
+            levels =
+                stated.into_iter().zip(levels).map(|(stated, depth)| stated.or(depth)).collect();
+        }
+        for (row, &parent) in parents.iter().enumerate() {
+            match (parent, &mut graph.nodes[row].attributes) {
+                (Some(parent), _) => link(graph, [row, parent], positions, options)?,
+                (None, root) if root.get(&["tier"]).is_none() => root.set("tier", CLOUD),
+                (None, _) => {}
+            }
+        }
+        let deepest = levels.iter().flatten().copied().reduce(f64::max);
+        let cells = Vec::from_iter(levels.iter().map(|&level| level == deepest));
+        let number = count(cells.iter().filter(|&&is_cell| is_cell).count(), "site");
+        graph.notes.push(note(
+            format!("made the {number} of the deepest level cells; without a tier in the file, a root is cloud and the others are fog"),
+            &["cloud", "fog", "edge"],
+        ));
+        Ok(cells)
+    }
+
+    /// Empty if the file gives none.
+    fn ranges(&mut self) -> Result<Vec<Option<f64>>, Diagnostic> {
+        let is_range = |heading: &String| {
+            let mut words = words(heading);
+            words.retain(|word| heading_unit(word).is_none());
+            !words.is_empty() && words.iter().all(|word| is_in("range radius coverage", word))
+        };
+        let Some(column) = self.table.headings().iter().position(is_range) else {
+            return Ok(Vec::new());
+        };
+        self.used.push(column);
+        let ranges = metres(&self.table, column)?;
+        match ranges.iter().position(|range| range.is_some_and(|own| !(0.0..=1e8).contains(&own))) {
+            None => Ok(ranges),
+            Some(row) => {
+                let cell = brief(self.table.cell(row, column));
+                Err(self.table.error(row, format!("`{cell}` is not a possible range")))
+            }
+        }
+    }
+}
+
+/// Links each site to those in the cloud, or to a new node if none is. Says which rows are cells.
+fn link_to_cloud(
+    graph: &mut Graph,
+    positions: &[Option<Coordinates>],
+    options: &ImportOptions,
+) -> Result<Vec<bool>, Diagnostic> {
+    let wanted = options.cloud.0.iter().flat_map(|names| names.split(',').chain([names.as_str()]));
+    let wanted = Vec::from_iter(wanted.map(|name| name.trim().to_lowercase()));
+    let is_cloud = |row: usize| {
+        let (id, attributes) = (&graph.nodes[row].id, &graph.nodes[row].attributes);
+        let names = [id, &format!("n{id}"), attributes.get(&["name"]).unwrap_or(id)];
+        match wanted.is_empty() {
+            true => fold(attributes.get(&["tier"]).unwrap_or(names[2])) == CLOUD,
+            false => names.iter().any(|name| wanted.contains(&name.to_lowercase())),
+        }
+    };
+    let cells = Vec::from_iter((0..positions.len()).map(|row| !is_cloud(row)));
+    let mut clouds = Vec::from_iter((0..cells.len()).filter(|&row| !cells[row]));
+    let sites = count(cells.len() - clouds.len(), "site");
+    let goal =
+        if clouds.is_empty() { "a node `cloud` that is not in the file" } else { "the cloud" };
+    graph.notes.push(note(
+        format!("made {sites} cells, each with a link to {goal}; without a tier in the file, they are fog"),
+        &["cloud", "edge"],
+    ));
+    if clouds.is_empty() {
+        clouds.push(graph.add_node(CLOUD, Attributes::default(), None)?);
+    }
+    for cloud in clouds {
+        graph.nodes[cloud].attributes.set("tier", CLOUD);
+        for row in (0..cells.len()).filter(|&row| cells[row]) {
+            link(graph, [row, cloud], positions, options)?;
+        }
+    }
+    Ok(cells)
+}
+
+/// Within a city, light's way is no measure of a backhaul's latency, so a link has a length only
+/// if the user asks for that.
+fn link(
+    graph: &mut Graph,
+    ends: [usize; 2],
+    positions: &[Option<Coordinates>],
+    options: &ImportOptions,
+) -> Result<(), Diagnostic> {
+    let offset = match ends.map(|end| positions.get(end).copied().flatten()) {
+        [Some(Coordinates::Plane(a)), Some(Coordinates::Plane(b))] => Some(a - b),
+        [Some(Coordinates::Globe(a)), Some(Coordinates::Globe(b))] => Some(a.seen_from(b)),
+        _ => None,
+    };
+    let mut attributes = Attributes::default();
+    if let Some(offset) = offset.filter(|_| options.km_per_ms.is_some()) {
+        attributes.set("km", &format!("{:.6}", offset.length() / 1e3));
+    }
+    graph.add_edge(ends, attributes, graph.nodes[ends[0]].offset)
+}
