@@ -90,6 +90,9 @@ pub struct ImportOptions {
     #[schemars(extend("x-group" = "Applications", "x-value" = "ROLE.KEY=VALUE"))]
     #[serde(rename = "default")]
     pub defaults: NameList,
+    /// The keys that a scenario's `defaults.radio` gives, which no note should call assumed.
+    #[serde(skip)]
+    pub radio_keys: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -190,7 +193,8 @@ impl ImportOptions {
     /// Whether any is set that an application does not take.
     pub fn has_topology_options(&self) -> bool {
         let (names, rename, defaults) = (self.names, self.rename.clone(), self.defaults.clone());
-        *self != Self { names, rename, defaults, ..Self::default() }
+        let radio_keys = self.radio_keys.clone();
+        *self != Self { names, rename, defaults, radio_keys, ..Self::default() }
     }
 
     /// Whether the option with this schema takes several values.

@@ -169,7 +169,7 @@ impl SiteTable<'_> {
         let cells = Vec::from_iter(levels.iter().map(|&level| level == deepest));
         let number = count(cells.iter().filter(|&&is_cell| is_cell).count(), "site");
         graph.notes.push(note(
-            format!("made the {number} of the deepest level cells; without a tier in the file, a root is cloud and the others are fog"),
+            format!("turned the {number} of the deepest level into cells; unless given a tier, a root is cloud and the rest are fog"),
             &["cloud", "fog", "edge"],
         ));
         Ok(cells)
@@ -216,10 +216,9 @@ fn link_to_cloud(
     let cells = Vec::from_iter((0..positions.len()).map(|row| !is_cloud(row)));
     let mut clouds = Vec::from_iter((0..cells.len()).filter(|&row| !cells[row]));
     let sites = count(cells.len() - clouds.len(), "site");
-    let goal =
-        if clouds.is_empty() { "a node `cloud` that is not in the file" } else { "the cloud" };
+    let goal = if clouds.is_empty() { "an added node `cloud`" } else { "the cloud" };
     graph.notes.push(note(
-        format!("made {sites} cells, each with a link to {goal}; without a tier in the file, they are fog"),
+        format!("turned {sites} into cells, fog unless given a tier, each linked to {goal}"),
         &["cloud", "edge"],
     ));
     if clouds.is_empty() {

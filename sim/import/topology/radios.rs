@@ -52,10 +52,11 @@ impl Conversion<'_> {
         if !keys.contains_key("range") && cells().any(|cell| cell.range.is_none()) {
             assumed.push(("range", "an unlimited range".into()));
         }
+        assumed.retain(|(key, _)| !self.options.radio_keys.iter().any(|given| given == key));
         if !assumed.is_empty() {
             let (keys, values): (Vec<_>, Vec<_>) = assumed.into_iter().unzip();
             self.notes.push(Note(
-                format!("assumed for radios, unless the scenario sets them: {}", values.join(", ")),
+                format!("assumed for radios, unless set otherwise: {}", values.join(", ")),
                 keys.into_iter().map(|key| Override::Default("radio", key)).collect(),
             ));
         }

@@ -21,18 +21,25 @@ const GAPS: [f64; 2] = [1.2, 3.5];
 pub struct LabelSpace {
     plot: Rect,
     taken: Vec<Rect>,
+    /// Those that could have a name.
+    markers: Vec<At>,
 }
 
 impl LabelSpace {
     pub fn new(plot: Rect) -> Self {
-        Self { plot, taken: Vec::new() }
+        Self { plot, taken: Vec::new(), markers: Vec::new() }
     }
 
     pub fn block(&mut self, at: At, radius: f64) {
         self.taken.push(Rect::around(at, 2.0 * radius, 2.0 * radius));
     }
 
-    /// Names the marker of this radius, if there is room.
+    pub fn add_marker(&mut self, at: At, radius: f64) {
+        self.markers.push(at);
+        self.block(at, radius);
+    }
+
+    /// Names the marker of this radius, if there is room where no other is as near.
     pub fn label(&mut self, canvas: &mut Canvas, at: At, radius: f64, name: &str) {
         let width = Font::Regular.width(name);
         let beside = |gap: f64, (x, y): At| {
@@ -52,7 +59,12 @@ impl LabelSpace {
                 && own.right() <= plot.right()
                 && own.top >= plot.top
                 && own.bottom() <= plot.bottom();
-            is_inside && !self.taken.iter().any(meets)
+            let distance = |(x, y): At| {
+                let (across, down) = ((x - centre.0).abs(), (y - centre.1).abs());
+                libm::hypot((across - width / 2.0).max(0.0), (down - SIZE / 2.0).max(0.0))
+            };
+            let rivals = |&other: &At| other != at && distance(other) < distance(at) + 1.0;
+            is_inside && !self.markers.iter().any(rivals) && !self.taken.iter().any(meets)
         };
         let mut places = GAPS.into_iter().flat_map(|gap| SIDES.map(|side| beside(gap, side)));
         if let Some(centre) = places.find(is_free) {

@@ -65,21 +65,25 @@ pub fn draw(canvas: &mut Canvas, figure: &Figure, map: &StoredMap, stretch: f64)
     let mut space = LabelSpace::new(view.plot);
     let widths = tracks(canvas, &view, map, &mut space);
     let radius = if is_crowded(map) { 0.8 * MARKER } else { 1.2 * MARKER };
+    let places = Vec::from_iter(nodes.iter().filter_map(|own| view.place(own.0.at)));
+    ends(canvas, &view, map, &widths, (&places, 1.4 * radius));
     for &(node, is_cell) in &nodes {
         let Some(at) = view.place(node.at) else { continue };
         canvas.marker(at, plain(Colour::WHITE, style(node, is_cell).marker), radius + 0.5);
         canvas.marker(at, style(node, is_cell), radius);
-        space.block(at, 1.4 * radius);
+        space.add_marker(at, 1.4 * radius);
     }
     let small = if is_crowded(map) || handovers.len() > FEW { 0.65 * MARKER } else { 0.9 * MARKER };
     for at in handovers.iter().filter_map(|own| view.place(own.3)) {
         canvas.marker(at, HANDOVER, small);
         space.block(at, small);
     }
-    ends(canvas, &view, map, &widths, radius);
     // Among many cells, only the few other nodes are named.
     let few_others = map.landmarks.len() <= FEW / 3;
-    for (node, _) in nodes.iter().filter(|own| !is_crowded(map) || few_others && !own.1) {
+    let mut named =
+        Vec::from_iter(nodes.iter().filter(|own| !is_crowded(map) || few_others && !own.1));
+    named.sort_by_key(|(_, is_cell)| !is_cell);
+    for (node, _) in named {
         view.place(node.at).inspect(|&at| space.label(canvas, at, 1.4 * radius, &node.name));
     }
 }
@@ -236,23 +240,33 @@ fn tracks(
     widths
 }
 
-/// A dot where each track starts and an arrowhead where it ends. Beside a node, the dot is small
-/// enough to leave that in sight.
-fn ends(canvas: &mut Canvas, view: &MapView, map: &StoredMap, widths: &[f64], node: f64) {
+/// A dot where each track starts and an arrowhead where it ends. That stops short of a node's
+/// marker, which has this radius and would hide it.
+fn ends(
+    canvas: &mut Canvas,
+    view: &MapView,
+    map: &StoredMap,
+    widths: &[f64],
+    (nodes, radius): (&[At], f64),
+) {
+    let apart = |a: At, b: At| libm::hypot(a.0 - b.0, a.1 - b.1);
     for (number, ((_, track), width)) in map.tracks.iter().zip(widths).enumerate() {
         let colour = track_colour(number);
         if let Some(start) = track.first().and_then(|first| view.place(first.0)) {
-            canvas.marker(
-                start,
-                plain(colour, Marker::Circle),
-                (0.9 + width / 2.0).max(0.6 * node),
-            );
+            canvas.marker(start, plain(colour, Marker::Circle), 1.2 + width / 2.0);
         }
-        let Some(tip) = track.last().and_then(|last| view.place(last.0)) else { continue };
-        let earlier = track.iter().rev().map(|point| view.plot.at(view.share(point.0)));
-        let mut offsets = earlier.map(|(x, y)| (tip.0 - x, tip.1 - y));
-        let Some((x, y)) = offsets.find(|&(x, y)| libm::hypot(x, y) > 2.0) else { continue };
-        let (turn, size) = (libm::atan2(x, -y) / std::f64::consts::TAU, 2.2 + width / 2.0);
-        canvas.fill([0.0, 0.38, 0.62].map(|corner| polar(tip, size, turn + corner)).into(), colour);
+        let Some(end) = track.last().and_then(|last| view.place(last.0)) else { continue };
+        let mut earlier = track.iter().rev().map(|point| view.plot.at(view.share(point.0)));
+        let Some(from) = earlier.find(|&at| apart(at, end) > 2.0) else { continue };
+        let size = 1.8 + 0.9 * width;
+        let is_hidden = nodes.iter().any(|&node| apart(node, end) < radius);
+        let back = if is_hidden { ((radius + size) / apart(from, end)).min(1.0) } else { 0.0 };
+        let centre = clip::between(end, from, back);
+        let turn = libm::atan2(end.0 - from.0, from.1 - end.1) / std::f64::consts::TAU;
+        let corner = |angle: f64| {
+            let (x, y) = polar(centre, size, turn + angle);
+            (x.clamp(0.0, canvas.width), y)
+        };
+        canvas.fill([0.0, 0.36, 0.64].map(corner).into(), colour);
     }
 }

@@ -292,6 +292,9 @@ impl Files {
             let typed = |(key, value)| format!("{role}.{key}={}", inline(value));
             options.defaults.0.extend(keys.entries().map(typed));
         }
+        let radio =
+            reference.overlay.get("defaults").into_iter().flat_map(|d| d.entries_of("radio"));
+        options.radio_keys = radio.map(|(key, _)| key.into()).collect();
         self.once(document, &format!("{part} {options:?}"), || {
             let converted = import::convert(name, text, &options, Destination::Scenario);
             let Some(imported) = converted.map_err(|error| reference.name.locate(error))? else {
