@@ -9,7 +9,7 @@ use super::summary::Samples;
 use super::{
     GraphNode, Mean, Name, Params, Placed, RunRecord, Status, StoredGraph, StoredMap, Summary,
 };
-use crate::scenario::{FigureSettings, NO_PLANNER};
+use crate::scenario::{FigureSettings, NO_PLANNER, Templates};
 
 /// The runs of a study, with their statistics.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +21,7 @@ pub struct Results {
     /// The command that reproduces them.
     pub(crate) command: String,
     pub(crate) figures: FigureSettings,
+    pub(crate) templates: Arc<Templates>,
     /// The swept keys; empty without a sweep.
     pub(crate) params: Vec<SweptKey>,
     /// One without a sweep.
@@ -31,8 +32,8 @@ pub struct Results {
     pub(crate) placers: Vec<Name>,
     /// Only `none` without `[reconfigure]`.
     pub(crate) planners: Vec<Name>,
-    /// By point, placer, planner, instance and replication.
-    pub(crate) runs: Vec<RunRecord>,
+    /// By point, placer, planner, instance and replication. Views of the results share them.
+    pub(crate) runs: Arc<Vec<RunRecord>>,
     /// By point, placer and planner.
     pub(crate) summary: Vec<Summary>,
     pub(crate) redraws: Option<Redraws>,
@@ -124,6 +125,7 @@ impl Results {
 #[derive(Clone, Debug, Default)]
 pub struct Placements {
     pub(crate) name: String,
+    pub(crate) templates: Arc<Templates>,
     pub(crate) params: Vec<SweptKey>,
     /// By point, instance and placer.
     pub(crate) entries: Vec<PlacementRecord>,

@@ -119,7 +119,7 @@ impl Figure {
                 (["series"].into_iter().chain(columns).collect(), rows.collect())
             }
             Plot::Map(map) => places(map),
-            Plot::Graph(Diagram { vertices, edges }) => {
+            Plot::Graph(Diagram { vertices, edges, .. }) => {
                 let mut next = vec![Vec::new(); vertices.len()];
                 edges.iter().for_each(|&(from, to)| next[from].push(vertices[to].name.as_str()));
                 let rows = vertices.iter().zip(next).map(|(vertex, next)| {
