@@ -49,7 +49,8 @@ pub fn graph(bytes: &[u8], marker: &str) {
     }
 }
 
-/// A trace is refused with a message, or has finite rates at rising times from zero.
+/// A trace is refused with a message, or has finite rates at rising times from zero. The same
+/// text is also read as a track and as sites.
 pub fn trace(bytes: &[u8]) {
     let text = text::decode(bytes);
     if let Ok(table) = CsvTable::parse("fuzzed", &text) {
@@ -61,6 +62,10 @@ pub fn trace(bytes: &[u8]) {
         "gaps = 'zero'\nunit = 'count'\ndates = 'month-first'",
         "time_column = 2\ncolumn = 1\ndecimal = ','\ntime_unit = 'd'",
     ];
+    if let Err(error) = import::track::read("fuzzed", &text, &options(bytes, &["", "id = 7"])) {
+        drop(error.to_string());
+    }
+    graph(bytes, "");
     match import::trace::read("fuzzed", &text, &options(bytes, &choices)) {
         Ok((trace, _)) => {
             assert_eq!(trace.steps[0].0.0, 0.0);

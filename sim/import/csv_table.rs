@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::decimal::{Decimal, is_number};
 use super::timestamp;
-use super::wording::{brief, fold, line_at, narrow, some_of};
+use super::wording::{brief, fold, is_in, line_at, narrow, some_of};
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
 
@@ -57,8 +57,14 @@ impl CsvRow {
     fn is_units(&self) -> bool {
         let is_rate =
             |cell: &str| Dimension::Rate.scale(cell.strip_prefix('1').unwrap_or(cell)).is_ok();
+        let of_position = |cell: &str| is_in("m km ° deg degrees", cell);
+        let has_position = self.cells().filter(|cell| of_position(cell)).count() > 1;
         self.cells().all(|cell| {
-            cell.is_empty() || cell.starts_with(['(', '[']) || is_time_unit(cell) || is_rate(cell)
+            cell.is_empty()
+                || cell.starts_with(['(', '['])
+                || is_time_unit(cell)
+                || is_rate(cell)
+                || has_position && (of_position(cell) || cell == "-")
         })
     }
 }
@@ -277,6 +283,12 @@ impl<'a> CsvTable<'a> {
                 names.get(column).filter(|name| !name.is_empty()).unwrap_or(&"-").to_string();
         }
         Ok(())
+    }
+
+    /// Leaves out the rows above the first that has any value, such as one of dashes.
+    pub(super) fn drop_leading_gaps(&mut self) {
+        let gaps = self.rows.iter().take_while(|row| row.cells().all(is_missing)).count();
+        self.rows.drain(..gaps);
     }
 
     /// A note on the columns that have a heading and are not `used`.

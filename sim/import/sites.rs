@@ -50,6 +50,7 @@ pub fn read<'a>(
             .help(format!("name the columns in order, as in {}", example(&["id", "lon", "lat"]))));
     }
     let mut table = CsvTable::parse(file.name, file.text)?;
+    table.drop_leading_gaps();
     table.rename(&options.columns.0)?;
     let columns = PositionColumns::find(&table, example)?;
     let positions = columns.read(&table)?;

@@ -69,6 +69,7 @@ pub fn read(
 ) -> Result<(TrackFile, Vec<String>), Diagnostic> {
     let mut table = CsvTable::parse(name, text)?;
     table.decimal = options.decimal;
+    table.drop_leading_gaps();
     table.rename(&options.columns.0)?;
     let columns = PositionColumns::find(&table, columns_key)?;
     let positions = columns.read(&table)?;
@@ -92,7 +93,10 @@ pub fn read(
                 return Err(table.error(row, "this row has a position but no id"));
             }
             (Some(time), Some(position)) => track.push((rounded(time, 1e6), position, row)),
-            (None, Some(_)) => return Err(table.error(row, "this row has a position but no time")),
+            (None, Some(_)) => {
+                let error = table.error(row, "this row has a position but no time");
+                return Err(error.help("add its time, or remove the row"));
+            }
         }
     }
     if positions.contains(&None) {

@@ -157,7 +157,7 @@ impl ScenarioTemplate {
             *slot(&mut root, &path, &trace)? = value;
         }
         match purpose {
-            Purpose::Running => tracks::read(&mut root, &self.files)?,
+            TreeUse::Running => tracks::read(&mut root, &self.files)?,
             _ => {
                 let copies =
                     keeps_templates.then(|| repeat::expand(edited, indices)).transpose()?;

@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::*;
-use crate::import::trace;
+use crate::import::{trace, track};
 use crate::input::text;
 use crate::model::{Random, Seed};
 
@@ -55,7 +55,7 @@ pub fn damaged(sample: &str, random: &mut Random) -> String {
 #[test]
 fn a_damaged_graph_is_refused_or_becomes_valid_toml() {
     let mut random = Seed::new(1).named("damaged graphs").random();
-    for sample in [GRAPHML, GML, NODE_LINK, YAFS, IFOGSIM, BRITE, DOT] {
+    for sample in [GRAPHML, GML, NODE_LINK, YAFS, IFOGSIM, BRITE, DOT, SITES, SITE_TREE] {
         let (mut accepted, mut refused) = (0, 0);
         for _ in 0..500 {
             let text = damaged(sample, &mut random);
@@ -85,4 +85,19 @@ fn a_damaged_trace_is_refused_or_is_sound() {
         accepted += 1;
     }
     assert!(accepted > 200, "{accepted}");
+}
+
+#[test]
+fn a_damaged_track_is_refused_or_is_sound() {
+    let mut random = Seed::new(1).named("damaged tracks").random();
+    let mut accepted = 0;
+    for (sample, keys) in [(WALKS, "id = 7"), ("t,x (km),y\n0,-1.5,2 m\n9,2,3\n", "")].repeat(700) {
+        let text = damaged(sample, &mut random);
+        let Ok((file, _)) = track::read("walk.csv", &text, &options(keys)) else { continue };
+        for points in file.tracks.values() {
+            assert!(points[0].0 >= 0.0 && points.is_sorted_by(|a, b| a.0 < b.0), "{text}");
+        }
+        accepted += 1;
+    }
+    assert!(accepted > 100, "{accepted}");
 }

@@ -3,8 +3,10 @@
 mod applications;
 mod flink;
 mod hostile;
+mod sites;
 mod topologies;
 mod traces;
+mod tracks;
 
 use serde::de::DeserializeOwned;
 
@@ -17,6 +19,9 @@ const YAFS: &str = include_str!("samples/yafs.json");
 const IFOGSIM: &str = include_str!("samples/ifogsim.json");
 const BRITE: &str = include_str!("samples/waxman.brite");
 const DOT: &str = include_str!("samples/pipeline.dot");
+const SITES: &str = include_str!("samples/sites.csv");
+const SITE_TREE: &str = include_str!("samples/site-tree.csv");
+const WALKS: &str = include_str!("samples/walks.csv");
 const LOAD: &str = include_str!("samples/load.csv");
 const LOAD_SAVED: &str = include_str!("samples/load-saved.csv");
 
@@ -54,7 +59,7 @@ fn the_manual_names_every_option() {
             "{flag}"
         );
     }
-    for key in super::trace::TRACE_OPTIONS.keys() {
+    for key in super::trace::TRACE_OPTIONS.keys().chain(super::track::TRACK_OPTIONS.keys()) {
         assert!(page.contains(&format!("| `{key}` |")), "{key}");
     }
 }

@@ -6,6 +6,7 @@ use super::canvas::{Align, Primitive, Rect};
 use super::font::SIZE;
 use crate::model::{Random, Seed};
 use crate::report::chart::*;
+use crate::study::{MappedNode, StoredHandover, StoredMap, TrackPoint};
 
 /// What is wrong with the figure's layout, if anything.
 fn flaw(figure: &Figure) -> Option<String> {
@@ -110,6 +111,32 @@ impl Dice {
         })
     }
 
+    fn map(&mut self, (unit, decades): (f64, f64)) -> StoredMap {
+        let (x, y) = ((unit.min(1e3), decades.min(4.0)), (self.pick(&[0.0, unit.min(1e3)]), 1.0));
+        let node = |dice: &mut Self, _| MappedNode {
+            name: dice.name().as_str().into(),
+            tier: dice.pick(&["edge", "fog", "cloud"]).into(),
+            at: [dice.value(x), dice.value(y)],
+            range: Some(dice.value(x)).filter(|_| dice.below(4) > 0),
+        };
+        let (cells, devices) = (self.several(&[1, 3, 60], node), self.several(&[0, 1, 20], node));
+        let point =
+            |dice: &mut Self, _| TrackPoint([dice.value(x), dice.value(y)], dice.below(3) > 0);
+        let tracks = (0..devices.len().min(8)).map(|device| (device, self.several(&[1, 6], point)));
+        let tracks = Vec::from_iter(tracks);
+        let handovers = tracks.iter().map(|own| StoredHandover(0.0, own.0, [0; 2], own.1[0].0));
+        let (handovers, landmarks) = (handovers.collect(), self.several(&[0, 5], node));
+        StoredMap {
+            cells,
+            landmarks,
+            devices,
+            handovers,
+            tracks,
+            drawn: 1.0,
+            ..StoredMap::default()
+        }
+    }
+
     fn figure(&mut self, kind: usize) -> Figure {
         let (x, y) = (self.magnitude(), self.magnitude());
         let plot = match kind {
@@ -161,6 +188,7 @@ impl Dice {
                     values: dice.several(&[0, 4, 4], |dice, _| dice.value(x)),
                 }),
             },
+            5 => Plot::Map(self.map(x).into()),
             _ => {
                 let vertices = self.several(&[2, 6, 25, 300], |dice, _| {
                     let node = dice.name();
@@ -192,6 +220,19 @@ impl Dice {
 fn random_figures_are_laid_out_cleanly() {
     let flaws = (0..600).filter_map(|seed| {
         let figure = Dice(Seed::new(seed).random()).figure(seed as usize % 5);
+        Some(format!("seed {seed}: {}", flaw(&figure)?))
+    });
+    let flaws: Vec<_> = flaws.collect();
+    assert!(flaws.is_empty(), "{}", flaws.join("\n"));
+}
+
+#[test]
+fn random_maps_are_laid_out_cleanly() {
+    let flaws = (0..200).filter_map(|seed| {
+        let mut figure = Dice(Seed::new(seed).random()).figure(5);
+        for axis in [&mut figure.x, &mut figure.y] {
+            (axis.unit, axis.scale) = (Unit::Metres, Scale::Fitted);
+        }
         Some(format!("seed {seed}: {}", flaw(&figure)?))
     });
     let flaws: Vec<_> = flaws.collect();
