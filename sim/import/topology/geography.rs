@@ -13,10 +13,10 @@ const EARTH_RADIUS_KM: f64 = 6371.0088;
 const SMOOTHING_ROUNDS: usize = 100;
 
 /// On the unit sphere, or in kilometres on a plane.
-type Coordinates = [f64; 3];
+type SpacePoint = [f64; 3];
 
 pub struct Geography {
-    points: Vec<Option<Coordinates>>,
+    points: Vec<Option<SpacePoint>>,
     /// Whether the file gives the node's point.
     pub stated: Vec<bool>,
     pub flat: bool,
@@ -28,7 +28,7 @@ fn number(text: &str) -> Option<f64> {
     text.trim().replace(',', ".").parse().ok().filter(|value: &f64| value.abs() < 1e9)
 }
 
-fn on_sphere([longitude, latitude]: [f64; 2]) -> Option<Coordinates> {
+fn on_sphere([longitude, latitude]: [f64; 2]) -> Option<SpacePoint> {
     let (east, north) = (longitude.to_radians(), latitude.to_radians());
     let point =
         [libm::cos(north) * libm::cos(east), libm::cos(north) * libm::sin(east), libm::sin(north)];
@@ -155,6 +155,6 @@ impl Geography {
     }
 }
 
-fn chord(from: Coordinates, to: Coordinates) -> f64 {
+fn chord(from: SpacePoint, to: SpacePoint) -> f64 {
     (0..3).map(|axis| (from[axis] - to[axis]) * (from[axis] - to[axis])).sum::<f64>().sqrt()
 }

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::table::{Cell, Column, Table};
+use super::table::{Column, Table, TableCell};
 
 /// The characters of `\footnotesize` text that fit the full width of an ACM or IEEE page.
 const WIDTH: usize = 120;
@@ -21,9 +21,9 @@ pub fn split(table: &Table) -> Vec<Table> {
 
 /// Whether these tables, one below the other, are no taller than a page.
 pub fn fit_a_page(tables: &[Table]) -> bool {
-    let lines = |cell: &&Cell| cell.text.width().div_ceil(WRAP_AT - 4).max(1);
+    let lines = |cell: &&TableCell| cell.text.width().div_ceil(WRAP_AT - 4).max(1);
     // A row may have space above it, and a table has a header and rules.
-    let row = |row: Vec<&Cell>| row.iter().map(lines).max().unwrap_or(1) as f64 + 0.25;
+    let row = |row: Vec<&TableCell>| row.iter().map(lines).max().unwrap_or(1) as f64 + 0.25;
     let head = |table: &Table| if table.title.is_empty() { 4.5 } else { 5.5 };
     tables.iter().map(|table| head(table) + table.rows().map(row).sum::<f64>()).sum::<f64>()
         <= HEIGHT
@@ -57,7 +57,7 @@ fn tabular(table: &Table) -> String {
             text => text,
         }))
     };
-    let cell = |(column, cell): (&Column, &&Cell)| match (wrapped(&cell.text), &cell.margin) {
+    let cell = |(column, cell): (&Column, &&TableCell)| match (wrapped(&cell.text), &cell.margin) {
         (text, Some(margin)) => format!("{text} & \\,$\\pm$\\,{margin}"),
         (text, None) if paired(column) => format!("{text} &"),
         (text, None) => text,

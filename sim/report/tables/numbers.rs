@@ -1,7 +1,7 @@
 //! Columns of numbers: one unit and one count of decimals to a column, so that rows compare.
 //! Only in a column that spans many decades does each number have decimals of its own.
 
-use super::table::{Cell, Column, MISSING};
+use super::table::{Column, MISSING, TableCell};
 use crate::metrics::{Metric, MetricUnit};
 use crate::study::Mean;
 
@@ -124,7 +124,7 @@ impl Column {
                 _ => plus,
             };
             let margin = margin.map(|margin| self::digits(margin / size, decimals));
-            Cell { text: format!("{sign}{digits}"), margin }
+            TableCell { text: format!("{sign}{digits}"), margin }
         };
         let cells = values.iter().map(|number| number.map_or(MISSING.into(), cell));
         Self { unit: symbol.into(), ..Self::numeric(heading, cells) }
@@ -154,7 +154,7 @@ mod tests {
     }
 
     fn text(column: Column) -> String {
-        let cells: Vec<_> = column.cells.iter().map(Cell::to_string).collect();
+        let cells: Vec<_> = column.cells.iter().map(TableCell::to_string).collect();
         format!("{} {}", cells.join(" "), column.unit)
     }
 

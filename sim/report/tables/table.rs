@@ -36,23 +36,23 @@ pub struct Column {
     pub numeric: bool,
     /// It is read with the column before it, so a table is not split between them.
     pub attached: bool,
-    pub cells: Vec<Cell>,
+    pub cells: Vec<TableCell>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Cell {
+pub struct TableCell {
     pub text: String,
     /// Half the width of its 95% interval.
     pub margin: Option<String>,
 }
 
-impl<T: Into<String>> From<T> for Cell {
+impl<T: Into<String>> From<T> for TableCell {
     fn from(text: T) -> Self {
         Self { text: text.into(), margin: None }
     }
 }
 
-impl fmt::Display for Cell {
+impl fmt::Display for TableCell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)?;
         self.margin.as_ref().map_or(Ok(()), |margin| write!(f, " ±{margin}"))
@@ -60,13 +60,13 @@ impl fmt::Display for Cell {
 }
 
 impl Column {
-    pub fn text(heading: &str, cells: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
+    pub fn text(heading: &str, cells: impl IntoIterator<Item = impl Into<TableCell>>) -> Self {
         let cells = cells.into_iter().map(Into::into).collect();
         Self { heading: heading.into(), cells, ..Self::default() }
     }
 
     /// Numbers that are formatted already.
-    pub fn numeric(heading: &str, cells: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
+    pub fn numeric(heading: &str, cells: impl IntoIterator<Item = impl Into<TableCell>>) -> Self {
         Self { numeric: true, ..Self::text(heading, cells) }
     }
 
@@ -95,7 +95,7 @@ impl Table {
     }
 
     /// Each row's cells, the labels first.
-    pub fn rows(&self) -> impl Iterator<Item = Vec<&Cell>> {
+    pub fn rows(&self) -> impl Iterator<Item = Vec<&TableCell>> {
         let count = self.columns().map(|column| column.cells.len()).min().unwrap_or(0);
         (0..count).map(|row| self.columns().map(|column| &column.cells[row]).collect())
     }

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::table::{Cell, Column, GUTTER, Sheet, Table};
+use super::table::{Column, GUTTER, Sheet, Table, TableCell};
 
 /// Fixed, so that the output does not depend on the window.
 pub const WIDTH: usize = 100;
@@ -114,7 +114,7 @@ impl Column {
     }
 
     /// Values line up with values, and margins with margins.
-    fn set(&self, cell: &Cell) -> String {
+    fn set(&self, cell: &TableCell) -> String {
         let space = self.cell_widths().1;
         let Some(margin) = &cell.margin else {
             return self.pad(&format!("{}{:space$}", cell.text, ""));

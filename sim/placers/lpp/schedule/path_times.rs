@@ -26,7 +26,7 @@ pub enum Leeway {
 
 /// A vertex is reached `offset` seconds after its stage.
 #[derive(Clone, Copy, Debug)]
-struct Position {
+struct StageOffset {
     stage: usize,
     offset: f64,
 }
@@ -35,7 +35,7 @@ struct Position {
 #[derive(Clone, Copy, Debug)]
 struct Way {
     from: VertexId,
-    position: Position,
+    position: StageOffset,
     /// The stream and its delay, if it comes from another node.
     remote: Option<(StreamId, f64)>,
 }
@@ -61,7 +61,7 @@ pub struct PathTimes {
     /// One for each vertex.
     pub sojourns: Vec<Sojourn>,
     /// `None` for a twin, and for what is not placed.
-    positions: Vec<Option<Position>>,
+    positions: Vec<Option<StageOffset>>,
     stages: Vec<PathStage>,
     /// As of the last [`Self::settle`].
     pub makespan: f64,
@@ -70,7 +70,7 @@ pub struct PathTimes {
 impl PathTimes {
     pub fn new(estimator: &Estimator<'_>) -> Self {
         let app = &estimator.instance().application;
-        let at_origin = |v| app.source(v).map(|_| Position { stage: ORIGIN, offset: 0.0 });
+        let at_origin = |v| app.source(v).map(|_| StageOffset { stage: ORIGIN, offset: 0.0 });
         let exits = app.sources().flat_map(|source| exits(estimator, source)).collect();
         Self {
             sojourns: vec![Sojourn::default(); app.vertices().len()],
@@ -98,7 +98,7 @@ impl PathTimes {
                 let left = offset + self.sojourn(operator).leaving;
                 let folded = &mut self.stages[leader].folded;
                 *folded = Some(folded.map_or(left, |known| known.max(left)));
-                Position { stage: leader, offset }
+                StageOffset { stage: leader, offset }
             }
             None => {
                 let number = self.stages.len();
@@ -107,7 +107,7 @@ impl PathTimes {
                     feeds.extend((feeds.last() != Some(&number)).then_some(number));
                 }
                 self.stages.push(stage);
-                Position { stage: number, offset: 0.0 }
+                StageOffset { stage: number, offset: 0.0 }
             }
         };
         self.positions[operator.index()] = Some(position);
