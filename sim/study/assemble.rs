@@ -83,6 +83,7 @@ pub fn assemble(
         templates: index.templates.clone(),
         params: index.params.clone(),
         points: points.collect(),
+        map: index.map.clone(),
         placers: names(index, |plan| &plan.placers),
         planners: names(index, |plan| &plan.planners),
         summary: summary.collect(),

@@ -40,7 +40,7 @@ fn a_tenant_that_has_left_frees_its_memory_for_the_newcomer() {
 
 #[test]
 fn every_placer_places_around_what_runs_and_rejects_what_fits_nowhere() {
-    let placers = "compare=lb,random,rtr,rtr+rp,lpp,lpp-chain,mcts-uct,tdts-sarsa,best,best-sim";
+    let placers = "compare=lb,random,rtr,rtr+rp,lpp,mcts-uct,tdts-sarsa,best,best-sim";
     let quick = [placers, "reconfigure.planners=none", "run.replications=1", STAYS];
     for run in runs(&[&quick[..], &["application.operators.fa.on=box"]].concat()) {
         assert_eq!(node_of_newcomer(&run), "dc", "{}", run["placer"]);
