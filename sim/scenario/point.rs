@@ -138,6 +138,15 @@ impl Point {
         Ok(skewed.sum::<usize>() + app.streams().len() + network.nodes.len() + network.links.len())
     }
 
+    /// Whether any node or site says where it stands.
+    pub fn has_positions(&self) -> bool {
+        let has = |topology: &Value| {
+            let mut all = topology.entries_of("nodes").chain(topology.entries_of("sites"));
+            all.any(|(_, entry)| entry.has("position"))
+        };
+        self.root.get("topology").is_some_and(has)
+    }
+
     /// Every placer that has a part in the runs.
     pub(super) fn placers(&self) -> impl Iterator<Item = &PlacerSpec> {
         self.compare.iter().chain(&self.planners).chain(&self.run.redraw_until_feasible)

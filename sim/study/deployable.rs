@@ -30,7 +30,7 @@ impl<'a> Deployable<'a> {
             return Err(Diagnostic::new(format!(
                 "`{command}` makes one job, and `{name}` arrives or leaves"
             ))
-            .key(&format!("application.sources.{name}"))
+            .key(format!("application.sources.{name}"))
             .help("remove its `from`, `until` and `for`"));
         }
         let drawn = point.run.instances;

@@ -76,8 +76,10 @@ impl<'a> Prepared<'a> {
     /// Only a study that is run needs its map.
     pub fn add_map(&mut self) -> Result<(), Diagnostic> {
         let first = self.scenario.point(0)?;
-        let instance = first.instance(0, self.index.attempt(0))?;
-        self.index.map = StoredMap::of(&instance, first.run.settings.duration).map(Arc::new);
+        if first.has_positions() {
+            let instance = first.instance(0, self.index.attempt(0))?;
+            self.index.map = StoredMap::of(&instance, first.run.settings.duration).map(Arc::new);
+        }
         Ok(())
     }
 

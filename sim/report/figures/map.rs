@@ -8,11 +8,16 @@ use crate::model::Seconds;
 use crate::report::chart::{Axis, Figure, Plot, Scale, Unit};
 use crate::study::StoredMap;
 
+/// The sections in which a swept key may change the map.
+const SHAPING: [&str; 5] = ["topology", "repeat", "application.repeat", "run.", "events"];
+
 pub fn figure(set: &SeriesSet<'_>) -> Option<Figure> {
     let (results, map) = (set.results, set.results.map.as_ref()?);
     let axis = |label| Axis::new(label, Unit::Metres).scaled(Scale::Fitted);
     let mut figure = Figure::new("", axis("East"), axis("North"), Plot::Map(Arc::clone(map)));
-    let first = results.points.first().filter(|_| !results.params.is_empty());
+    let shapes_it = |key: &str| SHAPING.iter().any(|section| key.starts_with(section));
+    let varies = results.params.iter().any(|swept| shapes_it(&swept.key));
+    let first = results.points.first().filter(|_| varies);
     let setting = first.map(|first| keys::setting(&results.params, &results.params, &first.params));
     figure.notes.extend(setting.map(|setting| format!("At {setting}.")));
     figure.notes.extend(notes(map));
