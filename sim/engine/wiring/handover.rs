@@ -45,7 +45,13 @@ impl Wiring {
                 self.sweep_stream(index, network);
                 released += network.channels[index].len();
             }
-            feeds.extend(self.feeds(index, network).chain([(index, None)]));
+            let before = Vec::from_iter(self.feeds(index, network));
+            if let [.., (_, Some(last_link)), (end, _)] = before[..]
+                && self.has_own_end(index, network)
+            {
+                network.stations[last_link].outputs.retain(|&channel| channel != end);
+            }
+            feeds.extend(before.into_iter().chain([(index, None)]));
             self.switch(index, self.wanted(index, topology), network, topology, now);
             feeds.extend(self.feeds(index, network));
             match self.route_use(index) {

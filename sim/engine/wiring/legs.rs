@@ -10,6 +10,8 @@ use crate::engine::tasks::Coupling;
 use crate::engine::variate::bounded;
 use crate::model::{Bytes, Hop, Time, Topology, VertexId};
 
+const ANY_STATION: usize = usize::MAX;
+
 /// What goes over one route: a stream's messages or buffers, its credits, or an operator's state.
 pub(super) struct RouteUse<'a> {
     channel: usize,
@@ -39,11 +41,14 @@ impl Wiring {
             receiver: receiver.unwrap_or(sender).index(),
             ..Leg::default()
         };
+        let has_own_end = self.has_own_end(index, network);
         for (position, &station) in stations.iter().enumerate() {
+            let is_last = position + 1 == stations.len();
+            let feeder = if has_own_end && is_last { ANY_STATION } else { station };
             let channel =
                 match stations.get(position + 1).copied().or(receiver.map(VertexId::index)) {
                     Some(next) => {
-                        *self.shared_channels.entry((station, next)).or_insert_with(|| {
+                        *self.shared_channels.entry((feeder, next)).or_insert_with(|| {
                             network.channels.push(Fifo::default());
                             network.channels.len() - 1
                         })
@@ -53,6 +58,15 @@ impl Wiring {
             network.legs.push(Leg { channel, ..leg });
         }
         network.legs.push(leg);
+    }
+
+    /// Whether a stream keeps its last channel on any route, as a receiver's only one can. A channel
+    /// for every cell that a device has been in would not stay in the cache.
+    pub(super) fn has_own_end(&self, index: usize, network: &Network) -> bool {
+        let is_alone = |receiver| self.instance.application.inputs(receiver).len() == 1;
+        self.instance.topology.is_mobile()
+            && network.tasks.is_empty()
+            && self.connections[index].receiver().is_some_and(is_alone)
     }
 
     fn link_station(&mut self, hop: Hop, network: &mut Network, topology: &Topology) -> usize {
