@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the speed and growth targets, and exits 1 if one is missed: targets.sh [speed|growth]...
+# Checks the targets, and exits 1 if one is missed: targets.sh [speed|growth|fleets]...
 # BASELINE may name the binary to compare with. Otherwise version 0.1.0 is built, once.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -9,7 +9,7 @@ if [ -z "${EDGEPLACE:-}" ]; then
     cargo build --release --locked --target-dir target
     export EDGEPLACE="$PWD/target/release/edgeplace"
 fi
-if [ -z "${BASELINE:-}" ] && [ "$*" != growth ]; then
+if [ -z "${BASELINE:-}" ] && [[ $# = 0 || "$*" = *speed* ]]; then
     mkdir -p "target/$release"
     git archive "$release" | tar -x -C "target/$release"
     # With the variable set, this folder's allocator settings do not reach that build.

@@ -136,7 +136,7 @@ impl<'a> Estimator<'a> {
     }
 
     /// The same for a bound: whatever is placed next, no time falls.
-    pub(super) fn for_floor(instance: &'a Instance, weights: Option<Weights>) -> Self {
+    pub(crate) fn for_floor(instance: &'a Instance, weights: Option<Weights>) -> Self {
         Self::made_for(Purpose::Floor, instance, weights)
     }
 

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use super::Estimator;
 use crate::model::{Bytes, Hop, LinkId, NodeId, Topology, VertexId};
 
-/// More than a sum of rates can be off by, as a share of it.
+/// More than a sum can be off by, as a share of it.
 const ROUNDING: f64 = 1e-9;
 /// How far up a way out is followed.
 const LEVELS: usize = 4;
@@ -71,11 +71,16 @@ impl Subtrees {
     pub fn floors(&self, placed: &Estimator<'_>, operators: &[VertexId]) -> Vec<f64> {
         let (app, topology) = (&placed.instance().application, &placed.instance().topology);
         let (mut below, mut all) = (vec![0.0; topology.nodes().len()], 0.0);
+        // Under Flink, a stream to any other node also waits to be sent.
+        let (mut local_waits, mut waits) = (below.clone(), 0.0);
         for &operator in operators {
             for (stream, other) in placed.neighbours(operator) {
                 if let Some(node) = placed.node(other).filter(|&node| topology.node(node).up) {
                     below[node.index()] += placed.stream_weight(stream);
                     all += placed.stream_weight(stream);
+                    let wait = placed.stream_weight(stream) * placed.least_send(stream).0.0;
+                    local_waits[node.index()] += wait;
+                    waits += wait;
                 }
             }
         }
@@ -95,7 +100,9 @@ impl Subtrees {
             floors[node.index()] =
                 floors[parent.index()] + latency * (all - 2.0 * below[node.index()]);
         }
-        floors.iter_mut().for_each(|floor| *floor = floor.max(0.0));
+        for (floor, local) in floors.iter_mut().zip(local_waits) {
+            *floor = floor.max(0.0) + (waits * (1.0 - ROUNDING) - local).max(0.0);
+        }
         floors
     }
 
@@ -105,8 +112,7 @@ impl Subtrees {
         // The bytes per second of its inputs and of its outputs.
         let (mut below, mut all) = (vec![[0.0; 2]; topology.nodes().len()], [0.0; 2]);
         for (stream, other) in placed.neighbours(operator) {
-            let node = placed.node(other).filter(|&node| topology.node(node).up);
-            if let Some(node) = node.filter(|_| placed.traffic(stream).is_none()) {
+            if let Some(node) = placed.node(other).filter(|&node| topology.node(node).up) {
                 let (flow, way) =
                     (app.stream_flow(stream), usize::from(app.stream(stream).to == other));
                 below[node.index()][way] += flow.rate.0 * flow.size.0;

@@ -8,10 +8,10 @@ use std::collections::{BTreeSet, VecDeque};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::estimate::queueing::Demand;
-use crate::estimate::{Estimator, NodeGroups, Rank, Subtrees};
+use super::wide_moves::WideMoves;
+use crate::estimate::{Estimator, NodeGroups, Rank};
 use crate::model::{Instance, NodeId, Placement, Random, Seconds, VertexId};
-use crate::placers::greedy::{SHAVE, TIE};
+use crate::placers::greedy::TIE;
 use crate::placers::{Problem, Score};
 
 /// About as much work as a subproblem of branch and bound.
@@ -26,8 +26,6 @@ const MAX_PAIRS: usize = 4;
 const MAX_TARGETS: usize = 24;
 /// A pass over this many streams is about as much work as a move.
 const STREAMS_PER_MOVE: usize = 8;
-/// A group with more streams than this gets a floor on each node before it is tried there.
-const MANY_STREAMS: usize = 64;
 /// The weight of all paths beside the worst, which most moves leave as it is.
 const OTHER_PATHS: f64 = 1e-6;
 
@@ -46,13 +44,6 @@ fn beats(standing: Standing, other: Standing) -> bool {
     standing < (other.0, Rank { cost: other.1.cost * (1.0 - TIE), ..other.1 })
 }
 
-/// Whether a group overloads a node by more than rounding could.
-fn is_too_small(at: &Estimator<'_>, id: NodeId, group: &[VertexId]) -> bool {
-    let (app, node) = (&at.instance().application, at.instance().topology.node(id));
-    let load: f64 = group.iter().map(|&member| Demand::of_operator(app, member, node).load).sum();
-    at.node_load(id) + load > f64::from(node.cores)
-}
-
 pub struct Descent<'a> {
     instance: &'a Instance,
     running: Option<&'a Placement>,
@@ -60,7 +51,7 @@ pub struct Descent<'a> {
     nodes: &'a NodeGroups,
     /// Whether to pass over moves that cannot be the best. It changes no choice.
     pub prunes: bool,
-    subtrees: Option<Subtrees>,
+    wide: Option<WideMoves<'a>>,
     random: Random,
     at: Estimator<'a>,
     /// The operators that may have a better node.
@@ -80,8 +71,8 @@ impl<'a> Descent<'a> {
             score,
             nodes,
             // Only in a plain sum is an operator known to add no less than its streams' latencies.
-            prunes: score.is_sum() && problem.instance.runtime.flink().is_none(),
-            subtrees: None,
+            prunes: score.is_sum(),
+            wide: None,
             random: problem.random(),
             at: Estimator::new(problem.instance),
             unsettled: VecDeque::new(),
@@ -152,21 +143,14 @@ impl<'a> Descent<'a> {
             let targets = self.targets(&group, &elsewhere);
             self.evaluations += targets.len() as u64;
             self.moves += ((targets.len() + 1) * group.len() + targets.len() * per_rank) as u64;
-            let Instance { application: app, topology, .. } = self.instance;
-            let degree = |&member: &VertexId| app.inputs(member).len() + app.outputs(member).len();
-            let is_wide = self.prunes && group.iter().map(degree).sum::<usize>() > MANY_STREAMS;
-            let subtrees =
-                is_wide.then(|| &*self.subtrees.get_or_insert_with(|| Subtrees::new(topology)));
+            let wide = (self.prunes && WideMoves::is_wide(self.instance, &group))
+                .then(|| self.wide.get_or_insert_with(|| WideMoves::new(self.instance)));
             self.at.trial(|at| {
                 at.assign_all(group.iter().map(|&member| (member, None)));
                 let others = score.downtime(at).0;
-                let trips = subtrees.map(|own| (rank(at, Seconds(0.0)).1, own.floors(at, &group)));
-                for node in targets {
-                    let is_hopeless = |(rest, trips): &(Rank, Vec<f64>)| {
-                        let floor = rest.cost + score.unit.latency * trips[node.index()];
-                        floor * SHAVE > best.1.cost || is_too_small(at, node, &group)
-                    };
-                    if best.0 == 0 && trips.as_ref().is_some_and(is_hopeless) {
+                let floors = wide.map(|wide| wide.floors(&score, at, &group, &targets));
+                for (number, node) in targets.into_iter().enumerate() {
+                    if best.0 == 0 && floors.as_ref().is_some_and(|all| all[number] > best.1.cost) {
                         continue;
                     }
                     let pauses = group.iter().map(|&member| score.migration(member, node).0);

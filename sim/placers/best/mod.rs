@@ -9,6 +9,7 @@ mod incumbent;
 mod starts;
 #[cfg(test)]
 mod tests;
+mod wide_moves;
 
 use std::sync::Arc;
 

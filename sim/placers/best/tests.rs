@@ -8,7 +8,7 @@ use crate::estimate::bound::tests::{
     brute_force, gathering, small_instance, small_instance_with_goals,
 };
 use crate::model::samples::{Sketch, placed, random_instance, random_placement};
-use crate::model::{Instance, Pricing, Role, Seed, Sink, Source, Vertex};
+use crate::model::{Flink, Instance, Pricing, Role, Runtime, Seed, Sink, Source, Vertex};
 use crate::placers::{Cloud, Lb, Rtr};
 
 const LATENCY: Objective = Objective {
@@ -291,7 +291,10 @@ fn hundreds_of_shops_are_proven_optimal_even_where_deadlines_are_out_of_reach() 
 #[test]
 fn a_descent_takes_the_same_moves_whether_it_prunes_or_not() {
     for seed in [1, 2, 4, 5, 8, 10] {
-        let instance = drawn_shops(seed, 70, 1);
+        let mut instance = drawn_shops(seed, 70, 1 + seed as usize / 8);
+        if seed % 4 == 2 || seed == 5 {
+            instance.runtime = Runtime::Flink(Flink::default());
+        }
         let (problem, groups) = (Problem::new(&instance, "best"), NodeGroups::new(&instance));
         let (mut score, start) =
             (Score::new(&problem), Rtr::PLAIN.place(&problem).or_else(|_| Cloud.place(&problem)));
