@@ -16,7 +16,6 @@ use crate::estimate::queueing::Demand;
 use crate::estimate::{Amounts, Estimator, NodeGroups, Proximity, Rank, SinksBehind, Subtrees};
 use crate::model::{Hop, Instance, NodeId, Placement, Seconds, StreamId, VertexId};
 use leads::{Lead, Leads};
-use pruning::MANY_GROUPS;
 
 /// Costs closer than this share are equal: the rest is rounding in the running totals.
 pub const TIE: f64 = 1e-12;
@@ -26,6 +25,9 @@ const TIE_BREAK: f64 = 1e-6;
 
 /// With more neighbouring nodes than this, an operator is not estimated on each of them.
 const MANY_ANCHORS: usize = 32;
+
+/// With more groups of nodes than this, it rules out many at once.
+const MANY_GROUPS: usize = 32;
 
 /// The most streams that one pass may look at to judge its candidates by deadlines or a worst path.
 const MAX_OUTLOOK: usize = 20_000_000;

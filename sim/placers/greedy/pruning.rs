@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::leads::Lead;
-use super::{Greedy, Horizon, MANY_ANCHORS, SHAVE};
+use super::{Greedy, Horizon, MANY_ANCHORS, MANY_GROUPS, SHAVE};
 use crate::estimate::{Proximity, Subtrees};
 use crate::model::{Instance, NodeId, VertexId};
 use crate::placers::draft::Draft;
@@ -12,9 +12,8 @@ use crate::placers::draft::Draft;
 /// The numbers of groups, and floors that stand for the others.
 type NearAndFar = (BTreeSet<usize>, Vec<(f64, Lead)>);
 
-/// With more groups than this, and once so many operators have looked at them all, it pays to find
-/// the nearest few hosts of each node.
-pub const MANY_GROUPS: usize = 32;
+/// Once so many operators have looked at all groups, it pays to find the nearest few hosts of each
+/// node.
 const FULL_SCANS: usize = 24;
 const NEAREST: usize = 3;
 

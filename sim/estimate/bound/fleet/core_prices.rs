@@ -3,7 +3,7 @@
 //! Let every operator pay for its load, and pay back the price of all cores. No feasible placement
 //! loses by that, so any prices that are not negative give a floor.
 
-use super::part_search::Spot;
+use super::parts::Spot;
 use crate::estimate::Proximity;
 use crate::estimate::queueing::{Demand, FULL};
 use crate::model::{Instance, VertexId};

@@ -22,8 +22,8 @@ use crate::estimate::deadlines::Ways;
 use crate::estimate::{Estimator, Proximity, Rank, Subtrees};
 use crate::model::{Instance, NodeId, Placement, VertexId};
 use core_prices::CorePrices;
-use part_search::{HubAt, PartSolver, Spot};
-use parts::{Cluster, Part, Thresholds};
+use part_search::{HubAt, PartSolver};
+use parts::{FleetPart, HubParts, Spot, Thresholds};
 
 /// On how many hosts a shared operator is tried.
 const HUB_HOSTS: usize = 8;
@@ -35,7 +35,7 @@ pub struct Fleet<'a> {
     instance: &'a Instance,
     proximity: Proximity,
     subtrees: Subtrees,
-    clusters: Vec<Cluster>,
+    by_hub: Vec<HubParts>,
 }
 
 /// What the parts of a fleet give.
@@ -92,10 +92,10 @@ impl<'a> Fleet<'a> {
         // A chain's time is no sum over its operators, and `nearest` changes the flows.
         let is_plain = instance.runtime.flink().is_none() && !instance.has_nearest();
         (is_plain && instance.application.path_count() <= MAX_PATHS).then_some(())?;
-        let mut clusters = parts::split(&instance.application, thresholds)?;
+        let mut by_hub = parts::split(&instance.application, thresholds)?;
         let proximity = Proximity::new(&instance.topology, thresholds.depth);
-        parts::locate(instance, &proximity, thresholds, &mut clusters);
-        Some(Self { instance, proximity, subtrees: Subtrees::new(&instance.topology), clusters })
+        parts::locate(instance, &proximity, thresholds, &mut by_hub);
+        Some(Self { instance, proximity, subtrees: Subtrees::new(&instance.topology), by_hub })
     }
 
     /// It weighs latency and WAN traffic. The goal's other prices could only add to the floor.
@@ -143,13 +143,13 @@ impl<'a> Fleet<'a> {
         ByParts { floor, placements, evaluations: solver.evaluations }
     }
 
-    fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.clusters.iter().flat_map(|cluster| &cluster.parts)
+    fn parts(&self) -> impl Iterator<Item = &FleetPart> {
+        self.by_hub.iter().flat_map(|own| &own.parts)
     }
 
     fn apart(&self, solver: &mut PartSolver<'_>, empty: &mut Estimator<'_>) -> Apart {
         let mut all = Apart { cost: solver.cost(empty), ..Apart::default() };
-        for Cluster { hub, parts } in &self.clusters {
+        for HubParts { hub, parts } in &self.by_hub {
             let own = match *hub {
                 None => each_alone(solver, empty, parts, HubAt::Anywhere),
                 Some(hub) => self.around_hub(solver, empty, hub, parts),
@@ -167,7 +167,7 @@ impl<'a> Fleet<'a> {
         solver: &mut PartSolver<'_>,
         empty: &mut Estimator<'_>,
         hub: VertexId,
-        parts: &[Part],
+        parts: &[FleetPart],
     ) -> Apart {
         let mut best = Apart { cost: f64::INFINITY, ..Apart::default() };
         let floors = self.hub_floors(solver, empty, hub, parts);
@@ -202,7 +202,7 @@ impl<'a> Fleet<'a> {
         solver: &mut PartSolver<'_>,
         empty: &mut Estimator<'_>,
         hub: VertexId,
-        parts: &[Part],
+        parts: &[FleetPart],
     ) -> Vec<(Rank, NodeId)> {
         let (mut all, mut spared) =
             (Apart::default(), vec![0.0; self.instance.topology.nodes().len()]);
@@ -236,7 +236,7 @@ impl<'a> Fleet<'a> {
         for _ in 0..if solver.prices.are_zero() { 1 } else { 2 } {
             // For each type, the first host that has had room so far.
             let mut roomy = vec![0; self.proximity.types.len()];
-            for Cluster { hub, parts } in &self.clusters {
+            for HubParts { hub, parts } in &self.by_hub {
                 for part in parts {
                     let nodes = part.operators.iter().chain(hub).filter_map(|&v| placed.node(v));
                     let mut more: Vec<_> = nodes.collect();
@@ -256,7 +256,12 @@ impl<'a> Fleet<'a> {
     }
 
     /// A host of each type that can take any one of a part's operators, for when the near are full.
-    fn with_room(&self, placed: &Estimator<'_>, part: &Part, first: &mut [usize]) -> Vec<NodeId> {
+    fn with_room(
+        &self,
+        placed: &Estimator<'_>,
+        part: &FleetPart,
+        first: &mut [usize],
+    ) -> Vec<NodeId> {
         let app = &self.instance.application;
         let types = self.proximity.types.iter().zip(first).filter_map(|(machine, first)| {
             let able = part.operators.iter().filter(|&&v| machine.least(app, v).is_some());
@@ -271,7 +276,7 @@ impl<'a> Fleet<'a> {
 fn each_alone(
     solver: &mut PartSolver<'_>,
     placed: &mut Estimator<'_>,
-    parts: &[Part],
+    parts: &[FleetPart],
     hub: HubAt,
 ) -> Apart {
     let mut all = Apart::default();

@@ -5,7 +5,7 @@
 
 use super::core_prices::CorePrices;
 use super::far_streams::FarStreams;
-use super::parts::Part;
+use super::parts::{FleetPart, Spot};
 use crate::estimate::deadlines::Ways;
 use crate::estimate::proximity::MachineType;
 use crate::estimate::queueing::window_wait;
@@ -14,13 +14,6 @@ use crate::model::{NodeId, Objective, VertexId};
 
 /// After this many estimates a search ends, with the lowest floor of what it has left.
 const MAX_ESTIMATES: u64 = 1000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Spot {
-    Host(NodeId),
-    /// Any host of this type that is not near.
-    Far(usize),
-}
 
 /// What is known of the operator that a part shares with others.
 #[derive(Clone, Copy)]
@@ -61,7 +54,7 @@ impl PartSolver<'_> {
     pub fn alone(
         &mut self,
         placed: &mut Estimator<'_>,
-        part: &Part,
+        part: &FleetPart,
         hub: HubAt,
     ) -> (Rank, Vec<Spot>) {
         let (more, far_hub) = match hub {
@@ -81,7 +74,7 @@ impl PartSolver<'_> {
     pub fn among_others(
         &mut self,
         placed: &mut Estimator<'_>,
-        part: &Part,
+        part: &FleetPart,
         more: &[NodeId],
     ) -> Option<Vec<(VertexId, Option<NodeId>)>> {
         let mut search = PartSearch::new(self, placed, part, more);
@@ -95,7 +88,7 @@ impl PartSolver<'_> {
 
 struct PartSearch<'s, 'a> {
     solver: &'s mut PartSolver<'a>,
-    part: &'s Part,
+    part: &'s FleetPart,
     hosts: Vec<NodeId>,
     /// The types that have other hosts than those.
     far_types: Vec<usize>,
@@ -115,7 +108,7 @@ impl<'s, 'a> PartSearch<'s, 'a> {
     fn new(
         solver: &'s mut PartSolver<'a>,
         placed: &Estimator<'_>,
-        part: &'s Part,
+        part: &'s FleetPart,
         more: &[NodeId],
     ) -> Self {
         let mut hosts = [&part.near[..], more].concat();

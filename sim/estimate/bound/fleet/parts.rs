@@ -27,14 +27,14 @@ impl Thresholds {
 
 /// Parts that share a hub, or those without one. A part with streams to several hubs belongs to
 /// one of them, and the floor leaves out its streams to the others.
-pub struct Cluster {
+pub struct HubParts {
     pub hub: Option<VertexId>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<FleetPart>,
 }
 
 /// Operators that streams connect without passing a hub.
 #[derive(Default)]
-pub struct Part {
+pub struct FleetPart {
     /// In deployment order.
     pub operators: Vec<VertexId>,
     /// The hosts that are tried one by one.
@@ -47,8 +47,16 @@ pub struct Part {
     pub own: Vec<VertexId>,
 }
 
+/// Where one of its operators goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spot {
+    Host(NodeId),
+    /// Any host of this type that is not near.
+    Far(usize),
+}
+
 /// `None` unless there are many parts, all small.
-pub fn split(app: &Application, thresholds: Thresholds) -> Option<Vec<Cluster>> {
+pub fn split(app: &Application, thresholds: Thresholds) -> Option<Vec<HubParts>> {
     (app.operators().len() >= thresholds.parts).then_some(())?;
     let around = |v| app.upstream(v).chain(app.downstream(v)).filter(|&v| app.pin(v).is_none());
     let hubs = app.operators().iter().filter(|&&v| around(v).count() >= thresholds.hub);
@@ -64,7 +72,7 @@ pub fn split(app: &Application, thresholds: Thresholds) -> Option<Vec<Cluster>> 
                     open.extend(around(next));
                 }
             }
-            parts.push((hub, Part::default()));
+            parts.push((hub, FleetPart::default()));
         }
         parts[part_of[operator.index()]?].1.operators.push(operator);
     }
@@ -82,10 +90,9 @@ pub fn split(app: &Application, thresholds: Thresholds) -> Option<Vec<Cluster>> 
             parts[own].1.own.extend(app.upstream(vertex).filter(is_source).chain([vertex]));
         }
     }
-    let mut clusters: BTreeMap<_, _> =
-        hubs.into_iter().map(|hub| (Some(hub), Vec::new())).collect();
-    parts.into_iter().for_each(|(hub, part)| clusters.entry(hub).or_default().push(part));
-    Some(clusters.into_iter().map(|(hub, parts)| Cluster { hub, parts }).collect())
+    let mut by_hub: BTreeMap<_, _> = hubs.into_iter().map(|hub| (Some(hub), Vec::new())).collect();
+    parts.into_iter().for_each(|(hub, part)| by_hub.entry(hub).or_default().push(part));
+    Some(by_hub.into_iter().map(|(hub, parts)| HubParts { hub, parts }).collect())
 }
 
 /// Fills in what depends on the network.
@@ -93,12 +100,12 @@ pub fn locate(
     instance: &Instance,
     proximity: &Proximity,
     thresholds: Thresholds,
-    clusters: &mut [Cluster],
+    by_hub: &mut [HubParts],
 ) {
     let timed = working_sinks(instance).filter(|(_, sink)| sink.deadline.is_some());
     let timed: BTreeSet<_> = timed.map(|(vertex, _)| vertex).collect();
     let mut types_by_limit = BTreeMap::new();
-    for part in clusters.iter_mut().flat_map(|cluster| &mut cluster.parts) {
+    for part in by_hub.iter_mut().flat_map(|own| &mut own.parts) {
         part.timed = part.own.iter().copied().filter(|vertex| timed.contains(vertex)).collect();
         part.near = nearest_hosts(instance, proximity, &part.operators);
         for &operator in &part.operators {
