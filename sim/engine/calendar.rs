@@ -6,7 +6,6 @@
 use super::event_queue::EventQueue;
 use super::network::Network;
 use super::tasks::Alarm;
-use super::wiring::Feed;
 use crate::model::Time;
 
 #[derive(Clone, Copy, Debug)]
@@ -100,26 +99,24 @@ impl Calendar {
         Self { list: EventQueue::new(events.len()), events, is_general }
     }
 
-    /// The calendar numbered 0 for a whole network without tasks, which can [follow](Self::follow)
-    /// handovers. Its events are so many `clocks`, and then the channels by index: without tasks,
-    /// simultaneous arrivals at different stations do not affect each other.
+    /// An empty calendar numbered 0 for a network without tasks, which is told what to
+    /// [follow](Self::follow). Its events are so many `clocks`, and then the channels by index: without
+    /// tasks, simultaneous arrivals at different stations do not affect each other.
     pub fn with_room(network: &Network, clocks: usize) -> (Self, Watched) {
-        let is_general = network.sizes_vary;
-        let events = vec![CalendarEvent::Vacant; clocks];
-        let mut calendar = Self { list: EventQueue::new(clocks), events, is_general };
-        let mut watched = Watched { clocks: Vec::from_iter(0..clocks), ..Watched::default() };
-        for (index, station) in network.stations.iter().enumerate() {
-            calendar.events[station.clock] = CalendarEvent::Departure { clock: station.clock };
-            for input in &station.inputs {
-                calendar.follow((input.channel, Some(index)), network, &mut watched);
-            }
-        }
-        watched.channels.resize(network.channels.len(), None);
-        (calendar, watched)
+        let (events, is_general) = (vec![CalendarEvent::Vacant; clocks], network.sizes_vary);
+        let channels = vec![None; network.channels.len()];
+        let watched = Watched { channels, clocks: Vec::from_iter(0..clocks), ..Watched::default() };
+        (Self { list: EventQueue::new(clocks), events, is_general }, watched)
     }
 
     /// Takes in that a channel now leads to this station or to none, and that either has changed.
-    pub fn follow(&mut self, (channel, station): Feed, network: &Network, watched: &mut Watched) {
+    pub fn follow(
+        &mut self,
+        channel: usize,
+        station: Option<usize>,
+        network: &Network,
+        watched: &mut Watched,
+    ) {
         let arrival = watched.clocks.len() + channel;
         self.events.resize(watched.clocks.len() + network.channels.len(), CalendarEvent::Vacant);
         self.list.make_room(self.events.len());
@@ -128,11 +125,15 @@ impl Calendar {
         self.events[arrival] = CalendarEvent::Vacant;
         if let Some(station) = station {
             let departure = network.stations[station].clock;
-            self.events[departure] = CalendarEvent::Departure { clock: departure };
             self.events[arrival] = CalendarEvent::Arrival { channel, station, departure };
-            self.look_at(departure, network);
+            self.follow_clock(departure, network);
         }
         self.look_at(arrival, network);
+    }
+
+    pub fn follow_clock(&mut self, clock: usize, network: &Network) {
+        self.events[clock] = CalendarEvent::Departure { clock };
+        self.look_at(clock, network);
     }
 
     /// Lets everything before `until` happen.

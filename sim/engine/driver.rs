@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Scheduler;
 use super::calendar::{Calendar, Watched};
 use super::fast::Fast;
+use super::islands::Islands;
 use super::network::Network;
 use super::wiring::{Feed, Wiring};
 use crate::model::{Seconds, Time};
@@ -16,19 +17,16 @@ pub const LARGEST_BATCH: f64 = 8192.0;
 pub const ALL_BATCHES: f64 = 262_144.0;
 /// Planning batches anew costs as much as a calendar loses on this many messages at each station.
 const MESSAGES_PER_PLAN: f64 = 16.0;
-/// A calendar that follows handovers stays until they are this many times as far apart.
+/// Islands stay until handovers are this many times as far apart.
 const PATIENCE: f64 = 4.0;
 
 #[derive(Debug)]
 enum Method {
     Fast(Fast),
     Calendar(Calendar, Watched),
-    /// Where handovers are too close for batches.
-    Roaming {
-        calendar: Calendar,
-        watched: Watched,
-        /// The stations that it has room for, and the feeds that it follows before the wiring is tidied.
-        clocks: usize,
+    Islands {
+        islands: Box<Islands>,
+        /// How many more it follows before the wiring is tidied.
         feeds_left: usize,
         /// From this time between handovers on, batches are quicker.
         calm: Time,
@@ -41,6 +39,8 @@ pub struct Driver {
     stride: Time,
     /// The links that migrating operators are crossing.
     transfers: Vec<usize>,
+    /// When no station last lagged.
+    level_at: Time,
 }
 
 impl Driver {
@@ -55,15 +55,9 @@ impl Driver {
         let plan = Seconds(MESSAGES_PER_PLAN * stations as f64 / rates.iter().sum::<f64>().abs());
         let is_restless = quiet.end < now + plan.into() && network.tasks.is_empty();
         let method = if scheduler == Scheduler::Fast && is_restless {
-            let (clocks, feeds_left) = (2 * stations + 16, 8 * network.channels.len());
-            let (calendar, watched) = Calendar::with_room(network, clocks);
-            Method::Roaming {
-                calendar,
-                watched,
-                clocks,
-                feeds_left,
-                calm: (plan * PATIENCE).into(),
-            }
+            let islands = Box::new(Islands::new(network, wiring.most_stations()));
+            let (feeds_left, calm) = (32 * network.channels.len(), (plan * PATIENCE).into());
+            Method::Islands { islands, feeds_left, calm }
         } else if scheduler == Scheduler::Fast {
             Method::Fast(Fast::new(network, &rates, now))
         } else {
@@ -71,7 +65,12 @@ impl Driver {
                 (Vec::from_iter(0..network.stations.len()), Watched::default());
             Method::Calendar(Calendar::new(0, network, &stations, &mut watched), watched)
         };
-        Self { method, stride: stride(&rates), transfers: wiring.transfer_stations() }
+        Self {
+            method,
+            stride: stride(&rates),
+            transfers: wiring.transfer_stations(),
+            level_at: now,
+        }
     }
 
     /// Whether the load has changed so much that a new driver would do better.
@@ -80,48 +79,63 @@ impl Driver {
         wanted.0 / 2 > self.stride.0 || self.stride.0 / 2 > wanted.0
     }
 
-    /// Takes in a handover if it can, and should with the next so far `ahead`. Says whether it has.
+    /// Takes in a handover, and says whether it still suits with the next so far `ahead`.
     pub fn follow(&mut self, feeds: &[Feed], network: &Network, ahead: Time) -> bool {
-        let Method::Roaming { calendar, watched, clocks, feeds_left, calm } = &mut self.method
-        else {
-            return false;
-        };
+        let Method::Islands { islands, feeds_left, calm } = &mut self.method else { return false };
+        islands.follow(feeds, network);
         *feeds_left = feeds_left.saturating_sub(feeds.len());
-        let follows = *feeds_left > 0 && network.stations.len() <= *clocks && ahead < *calm;
-        feeds.iter().filter(|_| follows).for_each(|&feed| calendar.follow(feed, network, watched));
-        follows
+        *feeds_left > 0 && ahead < *calm
     }
 
     /// Comes before [`Self::run`], unless nothing but handovers has happened since the last.
     pub fn refresh(&mut self, network: &Network) {
-        if let Method::Roaming { calendar, .. } = &mut self.method {
-            calendar.look_at_all(network);
+        if let Method::Islands { islands, .. } = &mut self.method {
+            islands.refresh(network);
         }
     }
 
-    /// Lets everything before `until` happen, or before a migrating operator arrives if that is
-    /// sooner. Gives the time reached.
+    /// Brings these stations up to `now`, and all that they are joined to.
+    pub fn catch_up(
+        &mut self,
+        network: &mut Network,
+        stations: impl Iterator<Item = usize>,
+        now: Time,
+    ) {
+        if let Method::Islands { islands, .. } = &mut self.method {
+            islands.run(network, stations, now);
+        }
+    }
+
+    /// Lets everything before the end of `span` happen, or before a migrating operator arrives if that
+    /// is sooner. Gives the time reached. If they `may_lag`, stations may be left to [catch up](Self::catch_up).
     pub fn run(
         &mut self,
         network: &mut Network,
         wiring: &Wiring,
-        mut now: Time,
-        until: Time,
+        span: Range<Time>,
+        may_lag: bool,
     ) -> Time {
+        let Range { start: mut now, end: until } = span;
         while now < until {
             let target = wiring.lookahead(network, &self.transfers, until.min(now + self.stride));
             if target <= now {
                 break;
             }
+            // No station lags by more than a stride, so that held streams are still trimmed in time.
+            let lags = may_lag && target < self.level_at + self.stride;
             match &mut self.method {
                 Method::Calendar(calendar, watched) => calendar.run(0, network, watched, target),
-                Method::Roaming { calendar, watched, .. } => {
-                    calendar.go_on(0, network, watched, target)
+                Method::Islands { islands, .. } if lags => islands.run(network, 0..0, target),
+                Method::Islands { islands, .. } => {
+                    islands.run(network, 0..network.stations.len(), target)
                 }
                 Method::Fast(fast) => fast.run(network, target),
             }
             now = target;
-            wiring.sweep(network);
+            if !lags {
+                self.level_at = now;
+                wiring.sweep(network);
+            }
         }
         now
     }

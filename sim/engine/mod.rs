@@ -23,6 +23,7 @@ mod fast;
 mod fifo;
 mod goals;
 mod histogram;
+mod islands;
 mod keys;
 mod lanes;
 mod lindley;

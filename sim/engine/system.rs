@@ -118,22 +118,19 @@ impl System {
         self.guard.as_ref().is_some_and(|guard| guard.excess.get().is_some())
     }
 
-    /// Lets everything before `until` happen, or before a migrating operator arrives.
-    pub fn run(&mut self, until: Time) {
+    /// Comes before [`Self::run`], unless nothing but [`Self::hand_over`] has happened since the last.
+    pub fn refresh(&mut self) {
         self.driver.iter_mut().for_each(|driver| driver.refresh(&self.network));
-        self.run_on(until);
     }
 
-    /// The same, when nothing but [`Self::hand_over`] has happened since.
-    pub fn run_on(&mut self, until: Time) {
+    /// Lets everything before `until` happen, or before a migrating operator arrives. If they `may_lag`,
+    /// as before a handover in passing, stations are left to [catch up](Self::catch_up).
+    pub fn run(&mut self, until: Time, may_lag: bool) {
         while self.now < until && !self.is_halted() {
             let Self { instance, network, wiring, now, scheduler, driver, guard, .. } = self;
             let driver = driver.get_or_insert_with(|| {
                 wiring.tidy(network, &self.conditions.topology, *now);
-                let mut new =
-                    Driver::new(*scheduler, network, wiring, *now..self.roaming.next_time());
-                new.refresh(network);
-                new
+                Driver::new(*scheduler, network, wiring, *now..self.roaming.next_time())
             });
             let target = guard.as_ref().map_or(until, |guard| until.min(guard.next_look(*now)));
             let since = *now;
@@ -145,7 +142,7 @@ impl System {
                 .flatten();
             let born = |source: VertexId| (source.index(), network.stations[source.index()].born());
             let before = Vec::from_iter(sources.map(born));
-            *now = driver.run(network, wiring, since, target);
+            *now = driver.run(network, wiring, since..target, may_lag && target == until);
             for (source, before) in before {
                 network.recorder.note_births(
                     source,
@@ -190,12 +187,33 @@ impl System {
         self.network.tasks.is_empty() && self.wiring.is_steady()
     }
 
-    /// In place of a rewiring, for these streams of devices that have roamed.
+    /// Brings all that these streams cross up to now.
+    pub fn catch_up(&mut self, streams: &[usize]) {
+        let Self { driver, network, wiring, now, .. } = self;
+        driver.iter_mut().for_each(|own| own.catch_up(network, wiring.senders(streams), *now));
+    }
+
+    /// In place of a rewiring, for these streams of devices that have roamed. They have caught up.
     pub fn hand_over(&mut self, streams: &[usize]) {
-        let Self { network, wiring, conditions, roaming, now, .. } = self;
+        let Self { driver, network, wiring, conditions, roaming, now, .. } = self;
+        let level = |driver: &mut Option<Driver>, network: &mut Network| {
+            let all = 0..network.stations.len();
+            driver.iter_mut().for_each(|own| own.catch_up(network, all.clone(), *now));
+        };
+        let room = wiring.room_for(streams, network);
+        if room > network.capacity {
+            // The new bound must not hold for the past of a station that lags.
+            level(driver, network);
+            network.capacity = room;
+        }
         let feeds = wiring.hand_over(streams, network, &conditions.topology, *now);
         let ahead = roaming.next_time() - *now;
-        self.driver.take_if(|driver| !feeds.is_empty() && !driver.follow(&feeds, network, ahead));
+        if !feeds.is_empty()
+            && !driver.as_mut().is_some_and(|own| own.follow(&feeds, network, ahead))
+        {
+            level(driver, network);
+            *driver = None;
+        }
         self.approaches = None;
     }
 

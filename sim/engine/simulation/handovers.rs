@@ -12,14 +12,14 @@ use crate::model::Time;
 impl Simulation {
     /// Runs to `until`, or to a handover that needs a barrier.
     pub(super) fn run_past_handovers(&mut self, until: Time) {
-        let stop = |system: &System| until.min(system.roaming.next_time());
-        self.system.run(stop(&self.system));
         let is_watched = self.monitor.as_ref().is_some_and(Monitor::awaits_handovers);
         let in_passing = !is_watched && self.system.hands_over_alone();
-        while in_passing && self.system.now < until && self.system.now == stop(&self.system) {
+        self.system.refresh();
+        while in_passing && self.system.roaming.next_time() < until && !self.system.is_halted() {
+            self.system.run(self.system.roaming.next_time(), true);
             self.roam();
-            self.system.run_on(stop(&self.system));
         }
+        self.system.run(until.min(self.system.roaming.next_time()), false);
     }
 
     /// Gives the devices that are due their cells, and their streams new routes.
@@ -31,6 +31,7 @@ impl Simulation {
         let mut laid = None;
         if devices.is_empty() || self.system.hands_over_alone() {
             let streams = self.system.wiring.displaced(&devices, self.system.topology());
+            self.system.catch_up(&streams);
             self.meter.read_streams(&self.system, &streams);
             self.system.hand_over(&streams);
             laid = Some(streams.len());

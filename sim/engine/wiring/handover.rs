@@ -2,10 +2,15 @@
 
 use super::Wiring;
 use crate::engine::network::Network;
-use crate::model::{NodeId, StreamId, Time, Topology};
+use crate::model::{NodeId, StreamId, Time, Topology, VertexId};
 
-/// A channel whose contents may have changed, and the station that now reads it, if any.
-pub type Feed = (usize, Option<usize>);
+/// A channel whose contents or ends may have changed, and the stations at those.
+#[derive(Clone, Copy, Debug)]
+pub struct Feed {
+    pub channel: usize,
+    pub writer: usize,
+    pub reader: Option<usize>,
+}
 
 impl Wiring {
     /// Notes the streams that lead to or from each device.
@@ -30,8 +35,20 @@ impl Wiring {
         streams
     }
 
-    /// Does for these streams what a rewiring would, in a steady run without tasks. It adds to the
-    /// stations' inputs and outputs, and leaves it to [`Self::tidy`] to take the old ones out.
+    /// The senders of these streams, from which all that they cross can be reached.
+    pub fn senders(&self, streams: &[usize]) -> impl Iterator<Item = usize> {
+        streams.iter().map(|&index| self.connections[index].sender.index())
+    }
+
+    /// What queues must have room for, so that they drop none of what these streams hold.
+    pub fn room_for(&self, streams: &[usize], network: &Network) -> usize {
+        let held = streams.iter().filter(|index| self.closed.contains(index));
+        let held = held.map(|&index| network.channels[index].len().min(network.max_backlog));
+        held.fold(network.max_backlog, usize::saturating_add)
+    }
+
+    /// Does for these streams what a rewiring would, in a steady run without tasks. Links keep their
+    /// old legs and idle channels until [`Self::tidy`].
     pub fn hand_over(
         &mut self,
         streams: &[usize],
@@ -39,27 +56,28 @@ impl Wiring {
         topology: &Topology,
         now: Time,
     ) -> Vec<Feed> {
-        let (mut feeds, mut released) = (Vec::new(), 0);
+        let mut feeds = Vec::new();
         for &index in streams {
             if self.closed.remove(&index) {
                 self.sweep_stream(index, network);
-                released += network.channels[index].len();
             }
-            let before = Vec::from_iter(self.feeds(index, network));
-            if let [.., (_, Some(last_link)), (end, _)] = before[..]
-                && self.has_own_end(index, network)
-            {
-                network.stations[last_link].outputs.retain(|&channel| channel != end);
+            for feed in self.feeds(index, network) {
+                feeds.push(feed);
+                let is_last =
+                    feed.reader == self.connections[index].receiver().map(VertexId::index);
+                if feed.channel == index || is_last && self.has_own_end(index, network) {
+                    feeds.push(feed.detach(network));
+                }
             }
-            feeds.extend(before.into_iter().chain([(index, None)]));
             self.switch(index, self.wanted(index, topology), network, topology, now);
-            feeds.extend(self.feeds(index, network));
             match self.route_use(index) {
                 Some(way) => self.join_passage(way, network, topology, now),
                 None => _ = self.closed.insert(index),
             }
+            feeds.extend(
+                self.feeds(index, network).into_iter().inspect(|feed| feed.sort_in(network)),
+            );
         }
-        network.capacity = network.capacity.max(network.max_backlog + released);
         let mut firsts = Vec::from_iter(streams.iter().filter_map(|&at| self.first_of_nearest(at)));
         firsts.dedup();
         firsts.into_iter().for_each(|first| self.choose_nearest(first, network, topology));
@@ -67,21 +85,28 @@ impl Wiring {
         feeds
     }
 
-    /// Leaves each station with the inputs and outputs that it has now, as a new driver needs.
+    /// Leaves each station with just the inputs, outputs and legs that it has now.
     pub fn tidy(&mut self, network: &mut Network, topology: &Topology, now: Time) {
         if self.is_untidy {
             self.join_stations(network, topology, now);
         }
     }
 
-    /// Each channel on an open stream's way, with its station.
-    fn feeds(&self, index: usize, network: &Network) -> impl Iterator<Item = Feed> {
+    /// The channels on a stream's way, if it is open.
+    fn feeds(&self, index: usize, network: &Network) -> Vec<Feed> {
         let connection = &self.connections[index];
-        let (route, receiver) = (connection.state.route(), connection.receiver());
-        let links = route.into_iter().flatten().map(|hop| self.link_stations[hop]);
-        let stations = links.chain(route.and(receiver).map(|receiver| receiver.index()));
-        let onward = network.legs.iter().skip(connection.first_leg).map(|leg| leg.channel);
-        [index].into_iter().chain(onward).zip(stations.map(Some))
+        let Some((route, receiver)) = connection.state.route().zip(connection.receiver()) else {
+            return Vec::new();
+        };
+        let readers = route.iter().map(|hop| self.link_stations[hop]).chain([receiver.index()]);
+        let onward = network.legs[connection.first_leg..].iter().map(|leg| leg.channel);
+        let mut writer = connection.sender.index();
+        let feed = |(channel, reader)| Feed {
+            channel,
+            writer: std::mem::replace(&mut writer, reader),
+            reader: Some(reader),
+        };
+        [index].into_iter().chain(onward).zip(readers).map(feed).collect()
     }
 
     /// Of the streams from one sender to a `nearest` operator's replicas, the first.
@@ -96,5 +121,31 @@ impl Wiring {
         ends[0] != ends[1]
             && ends.into_iter().all(|end| topology.node(end).up)
             && ends.into_iter().any(|end| topology.is_offline(end))
+    }
+}
+
+impl Feed {
+    fn detach(self, Network { stations, .. }: &mut Network) -> Self {
+        stations[self.writer].outputs.retain(|&channel| channel != self.channel);
+        if let Some(reader) = self.reader {
+            stations[reader].inputs.retain(|input| input.channel != self.channel);
+        }
+        Self { reader: None, ..self }
+    }
+
+    /// Its stations have it last in their lists, which are otherwise in order.
+    fn sort_in(&self, Network { stations, .. }: &mut Network) {
+        sort_in_last(&mut stations[self.writer].outputs, |&channel| channel);
+        if let Some(reader) = self.reader {
+            sort_in_last(&mut stations[reader].inputs, |input| input.channel);
+        }
+    }
+}
+
+fn sort_in_last<T>(list: &mut Vec<T>, key: fn(&T) -> usize) {
+    let Some(last) = list.pop() else { return };
+    match list.binary_search_by_key(&key(&last), key) {
+        Ok(at) => list[at] = last,
+        Err(at) => list.insert(at, last),
     }
 }

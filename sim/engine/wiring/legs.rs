@@ -69,6 +69,11 @@ impl Wiring {
             && self.connections[index].receiver().is_some_and(is_alone)
     }
 
+    /// With every direction of every link in use.
+    pub fn most_stations(&self) -> usize {
+        self.instance.application.vertices().len() + 2 * self.instance.topology.links().len()
+    }
+
     fn link_station(&mut self, hop: Hop, network: &mut Network, topology: &Topology) -> usize {
         *self.link_stations.entry(hop).or_insert_with(|| {
             let link = topology.link(hop.link());

@@ -135,7 +135,7 @@ pub struct Wiring {
     device_streams: Vec<Vec<usize>>,
     /// The first of the legs that a stream has had for a route of this many hops, to be used again.
     used_legs: BTreeMap<(usize, usize), usize>,
-    /// Whether stations list inputs and outputs that handovers have taken from them.
+    /// Whether stations list legs and channels that handovers have left idle.
     is_untidy: bool,
     link_stations: BTreeMap<Hop, usize>,
     /// Routes that go from one station to the same next one share a channel, which saves merging.
