@@ -1,4 +1,4 @@
-"""Fleets of shops and phones: placing 1,000 should take at most 15 times as long as 100."""
+"""Fleets of shops and phones: placing or moving 1,000 should take at most 15 times as long as 100."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from growth import capped
-from measure import ROUNDS, Finding
+from measure import ROUNDS, Finding, edgeplace, quickest
 
 MOST_GROWTH = 15
+MOST_MB = 1000
 SIZES = (100, 1000)
 PHONES_PER_CELL = 8
 
@@ -89,5 +90,58 @@ def placing(folder: Path) -> Iterator[Finding]:
             yield Finding(f"{placer}, {SIZES[1]:,} {name}", found, f"at most {MOST_GROWTH}", met)
 
 
+def city(count: int, mobility: str, *, shared: bool) -> str:
+    """Phones among 125 cells, whose messages go to the cloud and back. With `shared`, also to one operator."""
+    streams = ["in{phone} -> work{phone} -> out{phone}"]
+    counting = ""
+    if shared:
+        streams.append("work{phone} -> count -> dashboard")
+        counting = 'operators.count.cpu = 1e5\nsinks.dashboard.on = "dc"'
+    return f"""
+        repeat = {{ phone = {count}, cell = 125 }}
+        run.duration = "5 min"
+
+        [application]
+        streams = {streams}
+        sources."in{{phone}}" = {{ on = "phone{{phone}}", rate = "5/s", size = "10 kB" }}
+        operators."work{{phone}}" = {{ cpu = 1e6, size_ratio = 0.1 }}
+        sinks."out{{phone}}".on = "phone{{phone}}"
+        {counting}
+
+        [topology]
+        nodes.dc = {{ tier = "cloud", cpu = "10000 MIPS", cores = 64 }}
+        nodes."phone{{phone}}" = {{ tier = "edge", cpu = "10 MIPS", mobility = {{ model = "waypoint", {mobility} }} }}
+        links."up{{cell}}" = {{ between = ["cell{{cell}}", "dc"], bandwidth = "1 Gbps", latency = "10 ms" }}
+
+        [topology.nodes."cell{{cell}}"]
+        tier = "fog"
+        cpu = "8000 MIPS"
+        position = {{ x = {{ uniform = ["0 m", "2 km"] }}, y = {{ uniform = ["0 m", "1.3 km"] }} }}
+        radio = {{ bandwidth = "100 Mbps", latency = "5 ms", range = "400 m", handover = "50 ms" }}
+    """
+
+
+def roaming(folder: Path) -> Iterator[Finding]:
+    walk, drive = 'speed = "1.4 m/s", pause = "60 s"', 'speed = "10 m/s"'
+    cases = [
+        ("walkers, served in the cloud", walk, False, "cloud"),
+        ("cars, served in the cloud", drive, False, "cloud"),
+        ("cars that also feed one operator", drive, True, "cloud"),
+        ("cars, served where rtr puts them", drive, False, "rtr"),
+    ]
+    for name, mobility, shared, placer in cases:
+        jobs = []
+        for size in SIZES:
+            path = folder / f"city-{size}.toml"
+            path.write_text(city(size, mobility, shared=shared))
+            jobs.append(partial(edgeplace, str(path), f"--compare={placer}"))
+        small, big = quickest(*jobs)
+        ratio = big.cpu_seconds / small.cpu_seconds
+        found = f"{big.cpu_seconds:.2f} s and {big.peak_mb:.0f} MB, which is {ratio:.1f} times as long as a tenth of them"
+        met = ratio <= MOST_GROWTH and big.peak_mb < MOST_MB
+        yield Finding(f"{SIZES[1]:,} {name}", found, f"at most {MOST_GROWTH}, under {MOST_MB} MB", met)
+
+
 def findings(folder: Path) -> Iterator[Finding]:
     yield from placing(folder)
+    yield from roaming(folder)

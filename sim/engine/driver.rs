@@ -55,7 +55,7 @@ impl Driver {
         let plan = Seconds(MESSAGES_PER_PLAN * stations as f64 / rates.iter().sum::<f64>().abs());
         let is_restless = quiet.end < now + plan.into() && network.tasks.is_empty();
         let method = if scheduler == Scheduler::Fast && is_restless {
-            let islands = Box::new(Islands::new(network, wiring.most_stations()));
+            let islands = Box::new(Islands::new(network, wiring));
             let (feeds_left, calm) = (32 * network.channels.len(), (plan * PATIENCE).into());
             Method::Islands { islands, feeds_left, calm }
         } else if scheduler == Scheduler::Fast {
@@ -106,6 +106,13 @@ impl Driver {
         }
     }
 
+    /// Brings all stations up to `now`.
+    pub fn level(&mut self, network: &mut Network, now: Time) {
+        if let Method::Islands { islands, .. } = &mut self.method {
+            islands.run_all(network, now);
+        }
+    }
+
     /// Lets everything before the end of `span` happen, or before a migrating operator arrives if that
     /// is sooner. Gives the time reached. If they `may_lag`, stations may be left to [catch up](Self::catch_up).
     pub fn run(
@@ -127,7 +134,7 @@ impl Driver {
                 Method::Calendar(calendar, watched) => calendar.run(0, network, watched, target),
                 Method::Islands { islands, .. } if lags => islands.run(network, 0..0, target),
                 Method::Islands { islands, .. } => {
-                    islands.run(network, 0..network.stations.len(), target)
+                    islands.run_all(network, target)
                 }
                 Method::Fast(fast) => fast.run(network, target),
             }

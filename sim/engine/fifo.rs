@@ -138,8 +138,14 @@ impl Fifo {
 
     /// Moves the messages whose tags are `wanted` to the end of `into`, in order.
     pub fn extract(&mut self, wanted: impl Fn(Tag) -> bool, into: &mut Self) {
-        let Some(first) = self.held().find(|&slot| wanted(self.tags.get(slot))) else { return };
-        if self.held().all(|slot| wanted(self.tags.get(slot))) {
+        self.extract_after(0, wanted, into);
+    }
+
+    /// The same, but the first `kept` stay.
+    pub fn extract_after(&mut self, kept: usize, wanted: impl Fn(Tag) -> bool, into: &mut Self) {
+        let mut others = self.head + kept..self.tail;
+        let Some(first) = others.find(|&slot| wanted(self.tags.get(slot))) else { return };
+        if first == self.head && self.held().all(|slot| wanted(self.tags.get(slot))) {
             return into.take_from(self, self.len(), Time::ZERO, identity);
         }
         let end = std::mem::replace(&mut self.tail, first);

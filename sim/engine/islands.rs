@@ -3,17 +3,25 @@
 //! A calendar of a whole fleet finds none of a message's stations in the cache. But a fleet mostly
 //! falls into small **islands**, which no channel or processor joins to any other station. An island
 //! lags behind until a handover or a barrier needs it, and then runs by itself. All other stations
-//! are the **mainland**, whose one calendar follows the handovers and never lags.
+//! are the **mainland**, whose one calendar follows the handovers and never lags. **Collectors**, such
+//! as a sink that all devices feed, act on nothing else. So they join nothing, and wait for a barrier.
 
 use std::collections::BTreeMap;
 
 use super::calendar::{Calendar, Watched};
 use super::network::Network;
-use super::wiring::Feed;
+use super::wiring::{Feed, Wiring};
 use crate::model::Time;
 
 /// A larger island joins the mainland, since each of its handovers would visit all its stations.
 const LARGEST: usize = if cfg!(test) { 8 } else { 256 };
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ground {
+    Island,
+    Mainland,
+    Collector,
+}
 
 #[derive(Debug)]
 pub struct Islands {
@@ -21,8 +29,9 @@ pub struct Islands {
     readers: Vec<Option<usize>>,
     /// By clock, the other stations of a shared processor.
     sharers: BTreeMap<usize, Vec<usize>>,
-    /// By station: whether it is on the mainland, and the last round in which it was found.
-    is_mainland: Vec<bool>,
+    collectors: Vec<usize>,
+    /// By station: where it is, and the last round in which it was found.
+    grounds: Vec<Ground>,
     found_in: Vec<usize>,
     round: usize,
     mainland: (Calendar, Watched),
@@ -32,12 +41,17 @@ pub struct Islands {
 }
 
 impl Islands {
-    /// Of a network without tasks, which will never have more than `most_stations`.
-    pub fn new(network: &Network, most_stations: usize) -> Self {
+    /// Of a network without tasks.
+    pub fn new(network: &Network, wiring: &Wiring) -> Self {
+        let (most_stations, collects) = (wiring.most_stations(), wiring.collectors(network));
+        let collectors = Vec::from_iter((0..collects.len()).filter(|&vertex| collects[vertex]));
+        let mut grounds = vec![Ground::Island; most_stations];
+        collectors.iter().for_each(|&vertex| grounds[vertex] = Ground::Collector);
         let mut islands = Self {
             readers: vec![None; network.channels.len()],
             sharers: BTreeMap::new(),
-            is_mainland: vec![false; most_stations],
+            collectors,
+            grounds,
             found_in: vec![0; most_stations],
             round: 0,
             mainland: Calendar::with_room(network, most_stations),
@@ -72,14 +86,23 @@ impl Islands {
                 self.annex(network, &island);
             } else if !island.is_empty() {
                 island.sort_unstable();
-                self.calendars += 1;
-                let mut calendar =
-                    Calendar::new(self.calendars, network, &island, &mut self.watched);
-                calendar.run(self.calendars, network, &self.watched, until);
+                self.run_alone(network, &island, until);
             }
         }
         let (calendar, watched) = &mut self.mainland;
         calendar.go_on(0, network, watched, until);
+    }
+
+    /// Lets everything before `until` happen.
+    pub fn run_all(&mut self, network: &mut Network, until: Time) {
+        self.run(network, 0..network.stations.len(), until);
+        self.run_alone(network, &self.collectors.clone(), until);
+    }
+
+    fn run_alone(&mut self, network: &mut Network, stations: &[usize], until: Time) {
+        self.calendars += 1;
+        let mut calendar = Calendar::new(self.calendars, network, stations, &mut self.watched);
+        calendar.run(self.calendars, network, &self.watched, until);
     }
 
     /// Takes in a handover. What it has joined to the mainland becomes a part of that.
@@ -87,19 +110,19 @@ impl Islands {
         self.readers.resize(network.channels.len(), None);
         for &Feed { channel, reader, .. } in feeds {
             self.readers[channel] = reader;
-            let ((calendar, watched), reader) =
-                (&mut self.mainland, reader.filter(|&at| self.is_mainland[at]));
-            calendar.follow(channel, reader, network, watched);
+            let reader = reader.filter(|&at| self.grounds[at] == Ground::Mainland);
+            self.mainland.0.follow(channel, reader, network, &mut self.mainland.1);
         }
         self.round += 1;
         for &Feed { writer, reader, .. } in feeds {
-            let ends = [writer, reader.unwrap_or(writer)];
-            if let Some(&ashore) = ends.iter().find(|&&end| !self.is_mainland[end])
-                && ends.iter().any(|&end| self.is_mainland[end])
-            {
-                let island = self.find(network, ashore);
-                self.annex(network, &island);
-            }
+            let reader = reader.unwrap_or(writer);
+            let joined = match [writer, reader].map(|end| self.grounds[end]) {
+                [Ground::Island, Ground::Mainland] => writer,
+                [Ground::Mainland, Ground::Island] => reader,
+                _ => continue,
+            };
+            let island = self.find(network, joined);
+            self.annex(network, &island);
         }
     }
 
@@ -107,7 +130,7 @@ impl Islands {
     fn find(&mut self, network: &Network, start: usize) -> Vec<usize> {
         let (mut island, mut next) = (Vec::new(), 0);
         let mut reach = |station: usize, island: &mut Vec<_>| {
-            if !self.is_mainland[station] && self.found_in[station] != self.round {
+            if self.grounds[station] == Ground::Island && self.found_in[station] != self.round {
                 self.found_in[station] = self.round;
                 island.push(station);
             }
@@ -128,7 +151,7 @@ impl Islands {
     fn annex(&mut self, network: &Network, island: &[usize]) {
         let (calendar, watched) = &mut self.mainland;
         for &station in island {
-            self.is_mainland[station] = true;
+            self.grounds[station] = Ground::Mainland;
             calendar.follow_clock(network.stations[station].clock, network);
             for input in &network.stations[station].inputs {
                 calendar.follow(input.channel, Some(station), network, watched);

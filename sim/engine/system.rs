@@ -196,14 +196,10 @@ impl System {
     /// In place of a rewiring, for these streams of devices that have roamed. They have caught up.
     pub fn hand_over(&mut self, streams: &[usize]) {
         let Self { driver, network, wiring, conditions, roaming, now, .. } = self;
-        let level = |driver: &mut Option<Driver>, network: &mut Network| {
-            let all = 0..network.stations.len();
-            driver.iter_mut().for_each(|own| own.catch_up(network, all.clone(), *now));
-        };
         let room = wiring.room_for(streams, network);
         if room > network.capacity {
             // The new bound must not hold for the past of a station that lags.
-            level(driver, network);
+            driver.iter_mut().for_each(|own| own.level(network, *now));
             network.capacity = room;
         }
         let feeds = wiring.hand_over(streams, network, &conditions.topology, *now);
@@ -211,8 +207,7 @@ impl System {
         if !feeds.is_empty()
             && !driver.as_mut().is_some_and(|own| own.follow(&feeds, network, ahead))
         {
-            level(driver, network);
-            *driver = None;
+            driver.take().iter_mut().for_each(|own| own.level(network, *now));
         }
         self.approaches = None;
     }

@@ -265,18 +265,20 @@ fn the_schedulers_agree_under_mobility_and_only_failures_lose_messages() {
 
 #[test]
 fn the_schedulers_agree_on_a_fleet_of_islands() {
-    for seed in 0..24 {
+    for seed in 0..40 {
         let (r, cells) = (&mut Seed::new(seed).random(), [0.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0]);
         let mut road =
             Road::new(&cells, *[0.9, 800.0].choose(r).unwrap(), *[0.0, 0.02].choose(r).unwrap());
         road.sketch.nodes[0].scheduling =
             *[Scheduling::Dedicated, Scheduling::Shared].choose(r).unwrap();
+        road.sketch.sink("all", "cloud");
         for name in (0..8).map(|number| format!("p{number}")) {
             road.phone(&name, r.random_range(0.0..12.0), r.random_range(0.0..12.0));
             let [source, work, sink] = ["in", "work", "out"].map(|role| format!("{name}-{role}"));
             road.sketch.source(&source, &name, 200.0, 1000.0);
             road.sketch.operator(&work, 1e5);
             road.sketch.sink(&sink, &name).streams(&format!("{source} {work} {sink}"));
+            road.sketch.streams(&format!("{} all", if seed % 2 == 0 { source } else { work }));
         }
         let nodes = (0..8).map(|_| *["cloud", "cloud", "cloud", "m3", "p0"].choose(r).unwrap());
         let nodes = Vec::from_iter(nodes).join(" ");

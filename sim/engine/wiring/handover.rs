@@ -35,6 +35,23 @@ impl Wiring {
         streams
     }
 
+    /// By vertex, whether it only collects: it merges streams or follows one that does, and nothing
+    /// that comes of it leaves its node, or shares a processor with anything else.
+    pub fn collectors(&self, network: &Network) -> Vec<bool> {
+        let (app, node) = (&self.instance.application, |vertex| self.placement.node(vertex));
+        let mut collects = vec![false; app.vertices().len()];
+        for &vertex in app.order().iter().rev() {
+            let station = &network.stations[vertex.index()];
+            collects[vertex.index()] = network.stations[station.clock].processor.is_none()
+                && app.downstream(vertex).all(|next| collects[next.index()] && node(next) == node(vertex));
+        }
+        for &vertex in app.order() {
+            let follows = app.upstream(vertex).any(|sender| collects[sender.index()]);
+            collects[vertex.index()] &= follows || app.inputs(vertex).len() > 1;
+        }
+        collects
+    }
+
     /// The senders of these streams, from which all that they cross can be reached.
     pub fn senders(&self, streams: &[usize]) -> impl Iterator<Item = usize> {
         streams.iter().map(|&index| self.connections[index].sender.index())

@@ -198,13 +198,17 @@ impl Wiring {
         (topology, now): (&Topology, Time),
     ) {
         let keeps_all = self.keeps_all(index);
+        let may_lag = network.tasks.is_empty() && self.connections[index].receiver().is_some();
         for (position, hop) in route.iter().enumerate().rev() {
             let wire_works = topology.link(hop.link()).up;
             let queue_works = wire_works && topology.node(topology.ends(*hop)[0]).up;
             let into = if wire_works || keeps_all { &mut *recalled } else { &mut *lost };
             let leg = first_leg + position;
             let channel = network.legs[leg].channel;
-            network.channels[channel].extract(|tag| tag.leg() == leg + 1, into);
+            let channel = &mut network.channels[channel];
+            // A receiver that lags has yet to take what has reached it.
+            let arrived = if may_lag { channel.count_before(now) } else { 0 };
+            channel.extract_after(arrived, |tag| tag.leg() == leg + 1, into);
             let into = if queue_works || keeps_all { &mut *recalled } else { &mut *lost };
             network.withdraw(self.link_stations[hop], Some(index), now, into);
         }
