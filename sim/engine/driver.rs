@@ -133,9 +133,7 @@ impl Driver {
             match &mut self.method {
                 Method::Calendar(calendar, watched) => calendar.run(0, network, watched, target),
                 Method::Islands { islands, .. } if lags => islands.run(network, 0..0, target),
-                Method::Islands { islands, .. } => {
-                    islands.run_all(network, target)
-                }
+                Method::Islands { islands, .. } => islands.run_all(network, target),
                 Method::Fast(fast) => fast.run(network, target),
             }
             now = target;

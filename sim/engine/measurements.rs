@@ -36,6 +36,8 @@ pub struct Measurements {
     /// In the measured span: changes of cell, and applications that were turned away.
     pub(crate) handovers: u64,
     pub(crate) rejected: u64,
+    /// The share of their time that devices had no cell.
+    pub(crate) out_of_range: f64,
     pub(crate) overloads: Overloads,
     /// Every operator, and every node and link direction that was used.
     pub(crate) resources: Vec<Resource>,

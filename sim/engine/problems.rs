@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::system::System;
 use super::tenants::absent_with;
 use crate::estimate::Estimator;
-use crate::model::{Application, Instance, NodeId, Placement, Rate, Timeline, VertexId};
+use crate::model::{Application, Instance, NodeId, Placement, Rate, Stream, Timeline, VertexId};
 
 /// Halvings in the search for the share of an overload that the system can carry.
 const HALVINGS: usize = 10;
@@ -68,6 +68,15 @@ impl System {
         });
         app.leave_out(absent);
         running.operators(everyone).for_each(|own| app.confine(own, [running.node(own)].into()));
+        app.put_first(|vertex| running.runs(vertex));
+        // A stream that a failure has cut is no reason to turn a newcomer away.
+        let is_cut = |stream: &Stream| {
+            let [from, to] = [stream.from, stream.to];
+            running.runs(from) && !self.topology().joins(running.node(from), running.node(to))
+        };
+        if app.streams().any(|id| is_cut(app.stream(id))) {
+            app.retain_streams(|stream| !is_cut(stream));
+        }
         self.problem(app, running)
     }
 }

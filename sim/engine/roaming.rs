@@ -21,6 +21,10 @@ pub struct Roaming {
     start: Time,
     devices: Vec<RoamingDevice>,
     due: BTreeSet<(Time, usize)>,
+    /// How many devices have no cell, and the integral of that over time up to `counted`.
+    unserved: u128,
+    unserved_time: u128,
+    counted: Time,
 }
 
 /// What has happened at one instant.
@@ -37,7 +41,15 @@ pub struct Roamed {
 impl Roaming {
     pub fn new(topology: &Topology, start: Time) -> Self {
         let coverage = Arc::clone(topology.coverage());
-        let mut roaming = Self { coverage, start, devices: Vec::new(), due: BTreeSet::new() };
+        let mut roaming = Self {
+            coverage,
+            start,
+            devices: Vec::new(),
+            due: BTreeSet::new(),
+            unserved: 0,
+            unserved_time: 0,
+            counted: start,
+        };
         let devices = topology.coverage().devices.iter().filter(|_| topology.is_mobile());
         for (index, rover) in devices.filter_map(Rover::new).enumerate() {
             let Attachment { cell, is_online } = topology.attachment(index);
@@ -47,6 +59,7 @@ impl Roaming {
                 has_joined: is_online,
                 gap_end: Time::ZERO,
             });
+            roaming.unserved += u128::from(!is_online);
             roaming.schedule(index, topology, start);
         }
         roaming
@@ -54,6 +67,16 @@ impl Roaming {
 
     pub fn next_time(&self) -> Time {
         self.due.first().map_or(Time::NEVER, |&(time, _)| time)
+    }
+
+    /// The share of their time since the warm-up that devices have had no cell in range.
+    pub fn out_of_range(&self, now: Time) -> f64 {
+        let all = u128::from((now - self.start).0) * self.devices.len() as u128;
+        self.unserved_time_by(now) as f64 / all.max(1) as f64
+    }
+
+    fn unserved_time_by(&self, now: Time) -> u128 {
+        self.unserved_time + self.unserved * u128::from((now - self.counted).0)
     }
 
     /// Has every device choose anew now, if a cell is among what has changed.
@@ -70,13 +93,16 @@ impl Roaming {
     /// Gives the devices that are due their attachments.
     pub fn take_due(&mut self, topology: &mut Arc<Topology>, now: Time) -> Roamed {
         let mut roamed = Roamed::default();
+        (self.unserved_time, self.counted) = (self.unserved_time_by(now), now);
         while self.next_time() <= now
             && let Some((_, index)) = self.due.pop_first()
         {
             let (device, before) = (&mut self.devices[index], topology.attachment(index));
             device.rover.advance(now - self.start);
             let works = |cell| topology.cell_works(cell);
+            self.unserved -= u128::from(device.serving.is_none());
             device.serving = device.rover.serving(&self.coverage, &works, device.serving);
+            self.unserved += u128::from(device.serving.is_none());
             let cell = device.serving.unwrap_or(before.cell);
             if cell != before.cell && device.has_joined {
                 device.gap_end = now + self.coverage.cells[cell].handover.into();

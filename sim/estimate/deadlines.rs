@@ -49,7 +49,7 @@ impl Ways {
 impl Instance {
     pub(crate) fn has_deadlines(&self) -> bool {
         let app = &self.application;
-        app.vertices().any(|vertex| app.sink(vertex).is_some_and(|sink| sink.deadline.is_some()))
+        app.sinks().any(|vertex| app.sink(vertex).is_some_and(|sink| sink.deadline.is_some()))
     }
 }
 

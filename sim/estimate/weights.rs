@@ -57,7 +57,7 @@ impl Weights {
     pub fn are_paths(instance: &Instance) -> bool {
         let app = &instance.application;
         instance.objective.latency_of == LatencyOf::Paths
-            && app.vertices().filter_map(|v| app.sink(v)).all(|sink| sink.weight == 1.0)
+            && app.sinks().filter_map(|v| app.sink(v)).all(|sink| sink.weight == 1.0)
     }
 
     /// Those of the aggregate latency.

@@ -392,10 +392,17 @@ metrics! {
     /// How often a device [changed its cell](mobility.md#handovers); a field only of runs with devices
     Handovers("handovers", Count, "handovers", "Handovers") {
         run: Recorded(|run, instance| {
-            instance.topology.coverage().devices.first().map(|_| run.handovers as f64)
+            instance.topology.is_mobile().then_some(run.handovers as f64)
         }),
         needs: Needs::Feature,
         column: Some((Section::Delivery, 6, WithInterval)),
+    }
+    /// The share of their time that devices had no working cell in range; a field only of runs with devices
+    OutOfRange("out_of_range_ratio", Share, "out of range", "Time out of range") {
+        run: Recorded(|run, instance| instance.topology.is_mobile().then_some(run.out_of_range)),
+        needs: Needs::Feature,
+        column: Some((Section::Delivery, 7, MeanOnly)),
+        hide_zeros: true,
     }
     /// Applications that [arrived](arrivals.md) and fitted nowhere; a field only of runs with `from`
     /// or `until`

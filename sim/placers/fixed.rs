@@ -39,7 +39,7 @@ pub(super) struct Fixed(pub BTreeMap<String, String>);
 
 impl Placer for Fixed {
     fn suits(&self, instance: &Instance) -> Result<(), String> {
-        self.assigned(&self.scaled(&instance.with_everyone())).map(drop)
+        self.assigned(&self.scaled(instance)).map(drop)
     }
 
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {

@@ -55,7 +55,11 @@ impl PlacementFile {
             Some((_, 1..)) => " of the first instance",
             _ => "",
         };
-        Ok(format!("{} holds {}'s placement{which}", path.display(), entry.placer))
+        let lacks = match app.absent().iter().any(|&vertex| app.operator(vertex).is_some()) {
+            true => ", without the operators that arrive later; `fixed` needs a node for those too",
+            false => "",
+        };
+        Ok(format!("{} holds {}'s placement{which}{lacks}", path.display(), entry.placer))
     }
 }
 

@@ -162,6 +162,7 @@ impl<'a> Prepared<'a> {
                 break;
             }
             let instance = point.instance(number, self.index.attempt(number))?;
+            let instance = instance.with_everyone();
             for &(spec, contender) in &open {
                 let suits = self.placer(contender).map_or(Ok(()), |own| own.suits(&instance));
                 if suits.is_ok() || !self.suited.contains_key(&contender.name) {

@@ -11,7 +11,7 @@ use super::{
 use crate::estimate::bound::NOTHING_TO_BOUND;
 use crate::metrics::mean;
 use crate::model::Seconds;
-use crate::model::wording::{count, some_of};
+use crate::model::wording::{count, per_cent, some_of};
 use crate::scenario::NO_PLANNER;
 
 /// A quantile with fewer messages than this beyond it is mostly noise.
@@ -34,6 +34,7 @@ enum Trouble {
     Abandoned,
     SlowCheckpoints,
     Rejected,
+    OutOfRange,
     Silent,
     ThinTail,
     ThinPath,
@@ -125,6 +126,7 @@ impl WarningTally {
             self.overload(who, measured);
             self.samples(who, measured);
             self.checkpoints(who, measured);
+            self.coverage(who, measured);
         }
         if planning.is_some_and(|planning| planning.asked == 0) {
             self.add(Trouble::NeverAsked, who, 1, || {
@@ -202,6 +204,18 @@ impl WarningTally {
         }
     }
 
+    fn coverage(&mut self, who: &str, run: &Measured) {
+        if let Some(share) = run.fields.get(Metric::OutOfRange).filter(|&share| share > 0.0) {
+            self.add(Trouble::OutOfRange, who, 1, || {
+                format!(
+                    "devices are out of range for {} of their time, so their messages wait, and are \
+                     dropped beyond run.max_backlog; the map shows where, and a radio's `range` mends it",
+                    per_cent(share)
+                )
+            });
+        }
+    }
+
     fn checkpoints(&mut self, who: &str, run: &Measured) {
         let skipped = run.fields.get(Metric::SkippedCheckpoints);
         if let Some(share) = skipped.filter(|&share| share > MOST_SKIPPED) {
@@ -221,7 +235,7 @@ impl WarningTally {
         if let Some((mark, reason)) = run.marks.iter().find_map(|m| Some((m, m.reason.as_ref()?))) {
             self.add(Trouble::Rejected, who, 1, || {
                 let (at, name) = (Seconds(mark.at_s), &mark.name);
-                format!("at {at}, {name}: {reason}; latency leaves out those that are rejected")
+                format!("latency leaves out the applications that are rejected; under {who}, {name} at {at}: {reason}")
             });
         } else if let Some((name, _)) = silent().next() {
             self.add(Trouble::Silent, who, 1, || {

@@ -61,13 +61,62 @@ fn a_rejection_is_in_the_verdict_and_is_the_limit_of_capacity() {
     let sandbox = sandbox();
     let ran = sandbox.ok(&with_settings("run", &[STAYS, NO_CLOUD]));
     assert!(ran.stdout.contains("But it rejects 1 application in a run, and so"), "{}", ran.stdout);
-    assert!(ran.stderr.contains("at 30 s, b is rejected: ") && ran.stderr.contains("memory"));
+    assert!(ran.stderr.contains("b is rejected at 30 s: ") && ran.stderr.contains("memory"));
     let vary = ["--vary", "topology.nodes.box.memory=700 MB..2 GB"];
     let found = sandbox.json(&[&with_settings("capacity", &[STAYS, NO_CLOUD])[..], &vary].concat());
     assert!(
         (found["capacity"][0]["value"].as_f64().unwrap() / 1.2e9 - 1.0).abs() < 0.03,
         "{found}"
     );
+}
+
+#[test]
+fn what_arrives_later_changes_no_first_placement_estimate_or_bound() {
+    let sandbox = sandbox();
+    let placers = "compare=cloud,lb,rtr,rtr+rp,lpp,best";
+    let heavy = [
+        "application.operators.fb.cpu=1e8",
+        "application.sinks.ob={ deadline = '1 ms', weight = 3 }",
+    ];
+    for (runtime, goal) in [("ideal", "paths"), ("ideal", "worst-path"), ("flink", "messages")] {
+        let [runtime, goal] =
+            [format!("runtime={runtime}"), format!("objective.latency_of={goal}")];
+        let alone = [
+            "application.streams=['a -> fa -> oa']",
+            "application.sources={ a = { on = 'box', rate = '50/s', size = '1 kB' } }",
+        ];
+        let [with, without] = [heavy, alone].map(|own| {
+            let json = sandbox
+                .json(&with_settings("place", &[&[placers, &runtime, &goal][..], &own].concat()));
+            let runs = json["runs"].as_array().unwrap().iter();
+            let kept = |run: &Value| {
+                let estimate = &run["estimate"];
+                json!([
+                    run["placement"],
+                    estimate["objective_latency_s"],
+                    estimate["lower_bound_s"],
+                    estimate["proven_optimal"]
+                ])
+            };
+            Vec::from_iter(runs.map(kept))
+        });
+        assert_eq!(with, without, "{runtime}, {goal}");
+    }
+}
+
+#[test]
+fn a_latecomer_has_its_trace_its_autoscaler_and_its_part_in_capacity() {
+    let trace = "application.sources.b.trace={ steps = [['0 s', '1/s'], ['40 s', '150/s']] }";
+    let scaling = [
+        "application.operators.fb={ max_replicas = 2, memory = '1 MB', cpu = 6e6 }",
+        "reconfigure.planners=ds2",
+    ];
+    let run = &runs(&[&[trace][..], &scaling].concat())[0];
+    assert!((2800..3200).contains(&run["sinks"]["ob"]["delivered"].as_u64().unwrap()));
+    assert_eq!(run["reconfigurations"][0]["scaled"], json!({ "fb": 2 }));
+    let found =
+        sandbox().ok(&with_settings("capacity", &["application.sources.a.from=1 s"])).stdout;
+    assert!(found.contains("at each of 2"), "{found}");
 }
 
 #[test]

@@ -88,6 +88,17 @@ fn placers_spread_nearest_replicas_and_the_device_uses_each_in_turn() {
 }
 
 #[test]
+fn a_device_out_of_range_is_named_as_the_cause_of_what_it_drops() {
+    let short =
+        with_settings("run", &["topology.defaults.radio.range=300 m", "run.max_backlog=100"]);
+    let said = Sandbox::new().write("road.toml", ROAD).ok(&short).stderr;
+    assert!(
+        said.contains("out of range for 40% of their time") && !said.contains("saturated"),
+        "{said}"
+    );
+}
+
+#[test]
 fn a_site_is_a_cell_and_events_reach_its_radio() {
     let site = "topology.sites.depot={ tier = 'fog', nodes = 2, cpu = '8000 MIPS', lan = { bandwidth = '1 Gbps' }, \
         position = { x = '2.5 km', y = '0 m' }, radio = { bandwidth = '100 Mbps' } }";
@@ -107,7 +118,10 @@ fn following_five_cars_pays_for_a_small_state_and_not_for_a_large_one() {
     assert!(text.lines().count() <= 40);
     let json = Sandbox::new().json(&["run", "follow-me"]);
     let winners = json["verdicts"].as_array().unwrap().iter().map(|own| &own["winner"]["planner"]);
-    assert_eq!(Vec::from_iter(winners), ["rtr", "rtr", "rtr", "rtr", "none", "none", "none"]);
+    assert_eq!(
+        Vec::from_iter(winners),
+        ["follow", "follow", "follow", "follow", "none", "none", "none"]
+    );
     let handovers = json["runs"].as_array().unwrap().iter().map(|run| run["handovers"].as_u64());
     let distinct = std::collections::BTreeSet::from_iter(handovers);
     assert!((2..=5).contains(&distinct.len()), "one for each instance at most: {distinct:?}");

@@ -99,7 +99,12 @@ impl Simulation {
         let measured = system.network.recorder.measured.clone();
         let mut simulation = Self {
             duration: measured.end - measured.start,
-            timeline: TimelinePlayer::new(&instance, measured.start, seed, &mut system.conditions),
+            timeline: TimelinePlayer::new(
+                &system.running,
+                measured.start,
+                seed,
+                &mut system.conditions,
+            ),
             system,
             monitor: settings.triggers.as_ref().map(|t| Monitor::new(t, &instance, measured.start)),
             decisions: 0,
@@ -217,6 +222,7 @@ impl Simulation {
         let visits = self.system.network.queues().map(|queue| queue.totals.served).sum();
         let arrived = self.system.network.recorder.arrivals();
         let replica_time = self.system.replica_time();
+        let out_of_range = self.system.roaming.out_of_range(self.system.now);
         let unfinished = self.wait_for_stragglers();
         let has_rescaled = self.reconfigurations.has_rescaled();
         let instance = match has_rescaled {
@@ -250,6 +256,7 @@ impl Simulation {
                 .as_ref()
                 .and_then(|own| own.skipped_share()),
             handovers: self.handovers,
+            out_of_range,
             rejected: self.system.tenants.rejected,
             overloads: self.overloads,
             lags,

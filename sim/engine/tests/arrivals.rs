@@ -118,6 +118,24 @@ fn an_overload_or_a_failure_elsewhere_turns_nobody_away() {
 }
 
 #[test]
+fn nor_does_a_link_that_cuts_another_tenant_off_from_its_operator() {
+    let mut instance = tenants(&[(0.0, 90.0), (20.0, 50.0)], true);
+    instance.timeline.events =
+        vec![event(10.0, Some(20.0), Action::Fail(Element::Link(LinkId::new(0))))];
+    let result = hundred_seconds(&instance);
+    assert_eq!((result.rejected, deliveries(&result)[1]), (0, (300, 101)));
+}
+
+#[test]
+fn a_newcomer_comes_last_in_the_order_of_deployment() {
+    let instance = tenants(&[(20.0, 90.0), (0.0, 50.0)], true);
+    let mut simulation =
+        Simulation::new(instance.clone(), &placed(&instance, "box"), &settings(100.0));
+    let app = simulation.next_decision().unwrap().instance.application;
+    assert!(app.operators().iter().map(|&operator| app.name(operator)).eq(["fb", "fa"]));
+}
+
+#[test]
 fn the_schedulers_agree_as_applications_come_and_go_and_pauses_change_nothing() {
     let (mut arrivals, mut rejected) = (0, 0);
     for seed in 0..400 {

@@ -139,6 +139,7 @@ fn out_of_range_a_device_holds_its_messages_within_its_bound() {
     let result = drive(&instance, "cloud", &sampled(30.0));
     assert_eq!((result.handovers, result.latency().count()), (1, 3000));
     assert_near(result.latency().max().unwrap().0, 20.0, 0.01);
+    assert_near(result.out_of_range, 20.0 / 30.0, 1e-9);
     assert_in_order(&result);
     let mut road = Road::new(&[0.0, 300.0], 50.0, 0.0).with_echo(300.0);
     road.sketch.tune_sink("out").node = road.sketch.node_id("cloud");
@@ -146,6 +147,7 @@ fn out_of_range_a_device_holds_its_messages_within_its_bound() {
         let result = drive(&road.build(), node, &Settings { max_backlog: 500, ..sampled(30.0) });
         assert!((1500..1503).contains(&result.whole.dropped), "{}", result.whole.dropped);
         assert_eq!(result.latency().count() + result.whole.dropped, 3000);
+        assert_eq!(resource(&result, "work").dropped, 0);
     }
 }
 

@@ -43,7 +43,9 @@ impl Wiring {
         for &vertex in app.order().iter().rev() {
             let station = &network.stations[vertex.index()];
             collects[vertex.index()] = network.stations[station.clock].processor.is_none()
-                && app.downstream(vertex).all(|next| collects[next.index()] && node(next) == node(vertex));
+                && app
+                    .downstream(vertex)
+                    .all(|next| collects[next.index()] && node(next) == node(vertex));
         }
         for &vertex in app.order() {
             let follows = app.upstream(vertex).any(|sender| collects[sender.index()]);

@@ -322,7 +322,13 @@ impl Wiring {
             || queue.is_none() && network.tasks.is_protected;
         if !keeps_all {
             let excess = channel.truncate(network.max_backlog);
-            queue.into_iter().for_each(|queue| queue.totals.dropped += excess.len() as u64);
+            // What a device cannot send says nothing of its receiver's queue.
+            let is_held_for_it =
+                self.is_paused(VertexId::new(receiver)) || network.tasks.is_protected;
+            queue
+                .into_iter()
+                .filter(|_| is_held_for_it)
+                .for_each(|queue| queue.totals.dropped += excess.len() as u64);
             network.recorder.drop(receiver, excess.messages());
         }
     }

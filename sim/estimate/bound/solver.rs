@@ -85,7 +85,9 @@ impl<'a> Solver<'a> {
             goal,
             classes,
             effort,
-            order: elimination::order(neighbours).into_iter().map(VertexId::new).collect(),
+            order: (elimination::order(neighbours).into_iter().map(VertexId::new))
+                .filter(|&vertex| !app.is_absent(vertex))
+                .collect(),
             bucket: MAX_BUCKET.min(MAX_WORK / app.streams().len().max(1)),
             before: HopLoads::new(topology),
             after: HopLoads::new(topology),

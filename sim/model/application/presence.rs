@@ -45,6 +45,18 @@ impl Application {
         self.is_whole = is_whole;
     }
 
+    /// Has the vertices that are `settled` deployed first, as far as all that feeds them is. A placer
+    /// that goes in order then sees their load before it places the others.
+    pub(crate) fn put_first(&mut self, settled: impl Fn(VertexId) -> bool) {
+        let mut waits = vec![false; self.vertices.len()];
+        for &vertex in &self.order {
+            waits[vertex.index()] =
+                !settled(vertex) || self.upstream(vertex).any(|v| waits[v.index()]);
+        }
+        self.order.sort_by_key(|vertex| waits[vertex.index()]);
+        self.operators.sort_by_key(|vertex| waits[vertex.index()]);
+    }
+
     /// With nothing absent.
     pub(crate) fn with_everyone(&self) -> Self {
         Self::lay_out((*self.logical).clone(), self.vertices.clone())

@@ -13,8 +13,7 @@ use crate::report::copies::{by_place, label};
 use crate::scenario::{NameSpace, Templates};
 use crate::study::{Metric, RunRecord, Status, VertexRole, replica_number, written_name};
 
-const TENANTS: &str =
-    "Applications that come and go are where they last ran, and were not all there at once.";
+const TENANTS: &str = "Applications that come and go are where they last ran, and were not all there at once. Those that were rejected are left out.";
 
 /// A contender's first run, if that is of the instance whose graph the results hold.
 pub fn first_run<'a>(

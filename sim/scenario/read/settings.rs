@@ -252,9 +252,11 @@ fn refuse_incomplete(file: &Value, on: &Value, app: &Application) -> Result<(), 
         return Ok(());
     };
     let line = format!("{} = \"NODE\"", quote::key(name));
+    let help =
+        "or save it again with `edgeplace place --save`, which covers what runs at the start";
     Err(file
         .error(format!("`{}` gives operator {name} no node", file.text()))
-        .help(format!("add {line} to it, or save it again with `edgeplace place --save`")))
+        .help(format!("add {line} to it, {help}")))
 }
 
 fn refuse_too_long(whole: Seconds, place: &Value) -> Result<(), Diagnostic> {

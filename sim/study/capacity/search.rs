@@ -79,7 +79,7 @@ pub fn run<'a>(subject: Subject<'a>, step: &'a dyn Fn()) -> Result<Answer, Halt>
         if answer.status == CapacityStatus::Never {
             (answer.value, answer.ci95) = (Some(0.0), Some([0.0; 2]));
         }
-        let app = &as_offered(&instance).application;
+        let app = &as_offered(&instance.with_everyone()).application;
         let rate = |v| Some((app.name(v).into(), app.flow(v).rate * answer.value?));
         answer.rates = app.sources().filter_map(rate).collect();
     }
