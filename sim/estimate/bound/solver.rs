@@ -45,7 +45,7 @@ pub struct Solver<'a> {
     goal: Goal<'a>,
     classes: Classes<'a>,
     pub effort: Effort,
-    /// All vertices, in the order of elimination.
+    /// The operators that run, in the order of elimination.
     order: Vec<VertexId>,
     bucket: usize,
     /// By vertex, the least that an operator takes on any node. Empty where latency is a sum.
@@ -67,6 +67,9 @@ impl<'a> Solver<'a> {
             let around = around.filter(|&other| app.pin(other).is_none());
             neighbours[operator.index()] = around.map(VertexId::index).collect();
         }
+        // Spares and absent operators have no node either, but need none.
+        let runs: BTreeSet<_> = app.operators().iter().copied().collect();
+        let order = elimination::order(neighbours).into_iter().map(VertexId::new);
         let least = |vertex| {
             let nodes = classes.open_to(instance, vertex).map(|class| topology.node(class[0]));
             let delays = nodes.filter_map(|node| match instance.runtime.flink() {
@@ -85,7 +88,7 @@ impl<'a> Solver<'a> {
             goal,
             classes,
             effort,
-            order: elimination::order(neighbours).into_iter().map(VertexId::new).collect(),
+            order: order.filter(|vertex| runs.contains(vertex)).collect(),
             bucket: MAX_BUCKET.min(MAX_WORK / app.streams().len().max(1)),
             before: HopLoads::new(topology),
             after: HopLoads::new(topology),
