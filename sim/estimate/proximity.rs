@@ -98,8 +98,11 @@ impl Proximity {
     pub fn new(topology: &Topology, depth: usize) -> Self {
         let (nodes, depth) = (topology.nodes().len(), depth.max(1));
         let mut neighbours = vec![Vec::new(); nodes];
-        for link in topology.links().map(|id| topology.link(id)).filter(|link| link.up) {
-            let [a, b] = link.ends;
+        let links = topology.links().map(|id| topology.link(id));
+        let wires = links.filter(|link| link.up && !link.is_radio()).map(|link| (link.ends, link));
+        let radios = topology.radio_hops();
+        let radios = radios.map(|(device, cell, hop)| ([device, cell], topology.link(hop.link())));
+        for ([a, b], link) in wires.chain(radios) {
             neighbours[a.index()].push((link.latency.0, b));
             neighbours[b.index()].push((link.latency.0, a));
         }

@@ -27,7 +27,9 @@ impl Subtrees {
         // For each node, how many links it has left, and the exclusive or of their numbers.
         let mut left = vec![(0_usize, 0); topology.nodes().len()];
         let links: Vec<_> = topology.links().map(|id| topology.link(id)).collect();
-        for (number, link) in links.iter().enumerate().filter(|(_, link)| link.up) {
+        for (number, link) in
+            links.iter().enumerate().filter(|(_, link)| link.up && !link.is_radio())
+        {
             for end in link.ends {
                 left[end.index()] = (left[end.index()].0 + 1, left[end.index()].1 ^ number);
             }
@@ -36,6 +38,12 @@ impl Subtrees {
         let (mut edges, mut edge_of, mut hosts) =
             (Vec::new(), vec![None; left.len()], vec![0; left.len()]);
         topology.hosts().iter().for_each(|host| hosts[host.index()] = 1);
+        // A device hangs from its cell by the radio, as if that were its own.
+        for edge @ (device, cell, _) in topology.radio_hops() {
+            edge_of[device.index()] = Some(edges.len());
+            edges.push(edge);
+            hosts[cell.index()] += hosts[device.index()];
+        }
         while let Some(leaf) = leaves.pop_front() {
             let (1, number) = std::mem::take(&mut left[leaf.index()]) else { continue };
             let hop = LinkId::new(number).hop(usize::from(links[number].ends[0] != leaf));

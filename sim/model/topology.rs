@@ -114,6 +114,15 @@ impl Topology {
         Some(self.coverage.cells[self.attachments[self.coverage.device(device)?].cell].node)
     }
 
+    /// Each device whose radio works, with its cell and the hop that leads there.
+    pub(crate) fn radio_hops(&self) -> impl Iterator<Item = (NodeId, NodeId, Hop)> {
+        let devices = self.coverage.devices.iter().zip(&self.attachments);
+        devices.filter_map(|(device, own)| {
+            let cell = &self.coverage.cells[own.cell];
+            self.link(cell.radio).up.then_some((device.node, cell.node, cell.radio.hop(0)))
+        })
+    }
+
     /// Whether it is a device that is out of range, or in the gap of a handover.
     pub(crate) fn is_offline(&self, node: NodeId) -> bool {
         self.coverage.device(node).is_some_and(|device| !self.attachments[device].is_online)
