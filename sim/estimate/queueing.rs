@@ -75,6 +75,12 @@ pub struct Mix {
 }
 
 impl Mix {
+    /// All that tells it from another.
+    pub fn numbers(self) -> [f64; 8] {
+        let Self { load, weight, random, regular, spared, squares, burst, peak_load } = self;
+        [load, weight, random, regular, spared, squares, burst, peak_load]
+    }
+
     /// With other streams or, with a sign of −1, without them.
     #[inline]
     pub fn with(self, other: Self, sign: f64) -> Self {

@@ -35,6 +35,14 @@ impl Cadence {
         }
     }
 
+    /// All that tells it from another.
+    pub fn numbers(self) -> [f64; 5] {
+        let Self { regularity, concentration, random_work, arrival_curve } = self;
+        let ArrivalCurve { burst, peak_rate } =
+            arrival_curve.unwrap_or(ArrivalCurve { burst: -1.0, peak_rate: -1.0 });
+        [regularity, concentration, random_work, burst, peak_rate]
+    }
+
     /// At a link.
     pub fn regularity(self) -> f64 {
         self.regularity

@@ -51,6 +51,13 @@ impl Surges {
 }
 
 impl Unevenness {
+    /// All that tells it from another.
+    pub fn numbers(self) -> [f64; 6] {
+        let Self { surges: Surges { variance, third_moment, memory }, size_variance, tick, copies } =
+            self;
+        [variance, third_moment, memory.0, size_variance, tick.map_or(-1.0, |own| own.0), copies]
+    }
+
     pub(super) fn of(source: &Source) -> Self {
         let Rate(mean) = source.mean_rate(source.rate);
         let surges = source.burst.filter(|_| mean > 0.0).map(|burst| {

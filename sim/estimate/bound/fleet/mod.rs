@@ -3,15 +3,18 @@
 //! Parts only ever slow each other down, so the sum of their optima, each with the network to
 //! itself, is a floor (`part_search`). A shared operator is tried on the few hosts that could be
 //! best. Where the optima together overload a node, its cores get a price, which raises the floor
-//! and says which parts should give way (`core_prices`).
+//! and says which parts should give way (`core_prices`). Equal parts are searched once (`equal_parts`).
 //!
 //! Nothing here takes parts to be independent. They are put together in one estimate, and only a
 //! placement that then meets the floor is proven optimal.
 
 mod core_prices;
+mod equal_parts;
 mod far_streams;
+mod key;
 mod part_search;
 mod parts;
+mod shapes;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -95,16 +98,17 @@ impl<'a> Fleet<'a> {
         let mut by_hub = parts::split(&instance.application, thresholds)?;
         let proximity = Proximity::new(&instance.topology, thresholds.depth);
         parts::locate(instance, &proximity, thresholds, &mut by_hub);
+        shapes::compare(instance, &mut by_hub);
         Some(Self { instance, proximity, subtrees: Subtrees::new(&instance.topology), by_hub })
     }
 
     /// It weighs latency and WAN traffic. The goal's other prices could only add to the floor.
     pub fn solve(&self, goal: &Goal<'_>) -> ByParts {
-        let mut empty = Estimator::new(self.instance);
-        if !empty.is_feasible() {
-            return ByParts { floor: Rank::LAST, placements: Vec::new(), evaluations: 0 };
-        }
-        let mut solver = PartSolver {
+        self.solve_with(&mut self.solver(goal))
+    }
+
+    fn solver(&self, goal: &Goal<'_>) -> PartSolver<'_> {
+        PartSolver {
             proximity: &self.proximity,
             subtrees: &self.subtrees,
             unit: goal.prices,
@@ -112,11 +116,19 @@ impl<'a> Fleet<'a> {
             prices: CorePrices::new(self.instance, &self.proximity),
             ways: Ways::new(&self.instance.application),
             evaluations: 0,
-        };
+            searches: 0,
+        }
+    }
+
+    fn solve_with<'s>(&'s self, solver: &mut PartSolver<'s>) -> ByParts {
+        let mut empty = Estimator::new(self.instance);
+        if !empty.is_feasible() {
+            return ByParts { floor: Rank::LAST, placements: Vec::new(), evaluations: 0 };
+        }
         let (mut floor, mut guide) = (Rank { missed: 0, cost: 0.0 }, None);
         let most = ESTIMATES_PER_PART * self.parts().count() as u64;
         for _ in 0..PRICE_ROUNDS {
-            let Apart { missed, cost, hubs, spots } = self.apart(&mut solver, &mut empty);
+            let Apart { missed, cost, hubs, spots } = self.apart(solver, &mut empty);
             if !cost.is_finite() {
                 let evaluations = solver.evaluations;
                 return ByParts { floor: Rank::LAST, placements: Vec::new(), evaluations };
@@ -126,6 +138,13 @@ impl<'a> Fleet<'a> {
             let tried = solver.prices.clone();
             let fits = solver.prices.adjust(&spots, cost);
             let is_settled = fits && tried.are_zero();
+            if is_settled && let Some(placement) = side_by_side(solver, &empty, &spots, rank) {
+                return ByParts {
+                    floor,
+                    placements: vec![placement],
+                    evaluations: solver.evaluations,
+                };
+            }
             // The last prices at which all fitted, or else the last of all.
             if fits || guide.as_ref().is_none_or(|(fitted, ..): &(bool, _, _)| !fitted) {
                 guide = Some((fits, tried, hubs));
@@ -138,7 +157,7 @@ impl<'a> Fleet<'a> {
         if let Some((_, prices, hubs)) = guide {
             solver.prices = prices;
             empty.assign_all(hubs.into_iter().map(|(hub, node)| (hub, Some(node))));
-            placements = self.together(&mut solver, empty);
+            placements = self.together(solver, empty);
         }
         ByParts { floor, placements, evaluations: solver.evaluations }
     }
@@ -151,7 +170,7 @@ impl<'a> Fleet<'a> {
         let mut all = Apart { cost: solver.cost(empty), ..Apart::default() };
         for HubParts { hub, parts } in &self.by_hub {
             let own = match *hub {
-                None => each_alone(solver, empty, parts, HubAt::Anywhere),
+                None => sum_alone(solver, empty, parts, HubAt::Anywhere),
                 Some(hub) => self.around_hub(solver, empty, hub, parts),
             };
             all.add(own.rank());
@@ -182,7 +201,7 @@ impl<'a> Fleet<'a> {
             let own = empty.trial(|placed| {
                 placed.place(hub, host);
                 placed.is_feasible().then(|| {
-                    let mut own = each_alone(solver, placed, parts, HubAt::Host(host));
+                    let mut own = sum_alone(solver, placed, parts, HubAt::Host(host));
                     own.cost += solver.cost(placed) - before;
                     own.cost += solver.prices.of(hub, Spot::Host(host));
                     own.hubs.push((hub, host));
@@ -206,9 +225,9 @@ impl<'a> Fleet<'a> {
     ) -> Vec<(Rank, NodeId)> {
         let (mut all, mut spared) =
             (Apart::default(), vec![0.0; self.instance.topology.nodes().len()]);
-        for part in parts {
-            let (anywhere, _) = solver.alone(empty, part, HubAt::Anywhere);
-            let (far, _) = solver.alone(empty, part, HubAt::Far(hub));
+        let [anywhere, far] =
+            [HubAt::Anywhere, HubAt::Far(hub)].map(|hub| solver.each_alone(empty, parts, hub));
+        for (part, ((anywhere, _), (far, _))) in parts.iter().zip(anywhere.into_iter().zip(far)) {
             let is_comparable = far.missed == anywhere.missed && far.cost.is_finite();
             let trip = if is_comparable { (far.cost - anywhere.cost).max(0.0) } else { 0.0 };
             all.add(Rank { cost: anywhere.cost + trip, ..anywhere });
@@ -273,15 +292,29 @@ impl<'a> Fleet<'a> {
     }
 }
 
-fn each_alone(
+/// The parts' own optima all at once, if they meet the floor. No part then needs another search.
+fn side_by_side(
+    solver: &PartSolver<'_>,
+    empty: &Estimator<'_>,
+    spots: &[(VertexId, Spot)],
+    floor: Rank,
+) -> Option<Placement> {
+    let nodes = spots.iter().map(|&(operator, spot)| Some((operator, Some(spot.host()?))));
+    let (nodes, mut whole) = (nodes.collect::<Option<Vec<_>>>()?, empty.clone());
+    whole.assign_all(nodes.into_iter());
+    let placement = whole.placement().filter(|_| whole.is_feasible())?;
+    let missed = if solver.deadlines { whole.deadlines_missed() } else { 0 };
+    (!beats(floor, Rank { missed, cost: solver.cost(&whole) })).then_some(placement)
+}
+
+fn sum_alone(
     solver: &mut PartSolver<'_>,
     placed: &mut Estimator<'_>,
     parts: &[FleetPart],
     hub: HubAt,
 ) -> Apart {
     let mut all = Apart::default();
-    for part in parts {
-        let (floor, spots) = solver.alone(placed, part, hub);
+    for (part, (floor, spots)) in parts.iter().zip(solver.each_alone(placed, parts, hub)) {
         all.add(floor);
         all.spots.extend(part.operators.iter().copied().zip(spots));
     }

@@ -2,6 +2,8 @@
 //!
 //! An operator goes to a near host, where the estimate is exact, or to any other host of a type,
 //! where it takes its least time, and its streams what no route to such a host can avoid.
+//!
+//! Whatever a search reads of a part has to be in the key of `equal_parts`.
 
 use super::core_prices::CorePrices;
 use super::far_streams::FarStreams;
@@ -26,6 +28,12 @@ pub enum HubAt {
     Host(NodeId),
 }
 
+impl HubAt {
+    pub fn host(self) -> Option<NodeId> {
+        if let Self::Host(host) = self { Some(host) } else { None }
+    }
+}
+
 pub struct PartSolver<'a> {
     pub proximity: &'a Proximity,
     pub subtrees: &'a Subtrees,
@@ -34,6 +42,7 @@ pub struct PartSolver<'a> {
     pub prices: CorePrices<'a>,
     pub ways: Ways,
     pub evaluations: u64,
+    pub searches: u64,
 }
 
 impl PartSolver<'_> {
@@ -57,13 +66,8 @@ impl PartSolver<'_> {
         part: &FleetPart,
         hub: HubAt,
     ) -> (Rank, Vec<Spot>) {
-        let (more, far_hub) = match hub {
-            HubAt::Anywhere => (None, None),
-            HubAt::Far(hub) => (None, Some(hub)),
-            HubAt::Host(host) => (Some(host), None),
-        };
-        let mut search = PartSearch::new(self, placed, part, more.as_slice());
-        search.far_hub = far_hub;
+        let mut search = PartSearch::new(self, placed, part, hub.host().as_slice());
+        search.far_hub = if let HubAt::Far(hub) = hub { Some(hub) } else { None };
         search.open_far_types();
         search.descend(placed, 0.0);
         let PartSearch { best: (best, spots), unexplored, .. } = search;
@@ -79,9 +83,8 @@ impl PartSolver<'_> {
     ) -> Option<Vec<(VertexId, Option<NodeId>)>> {
         let mut search = PartSearch::new(self, placed, part, more);
         search.descend(placed, 0.0);
-        let host = |spot| if let Spot::Host(host) = spot { Some(host) } else { None };
         let (rank, spots) = search.best;
-        let nodes = part.operators.iter().copied().zip(spots.into_iter().map(host));
+        let nodes = part.operators.iter().copied().zip(spots.into_iter().map(Spot::host));
         rank.cost.is_finite().then(|| nodes.collect())
     }
 }
@@ -111,9 +114,7 @@ impl<'s, 'a> PartSearch<'s, 'a> {
         part: &'s FleetPart,
         more: &[NodeId],
     ) -> Self {
-        let mut hosts = [&part.near[..], more].concat();
-        hosts.sort_unstable();
-        hosts.dedup();
+        solver.searches += 1;
         let mut rest = vec![0.0; part.operators.len()];
         for (at, &operator) in part.operators.iter().enumerate().skip(1).rev() {
             let types = solver.proximity.types.iter();
@@ -125,7 +126,7 @@ impl<'s, 'a> PartSearch<'s, 'a> {
             last_estimate: solver.evaluations + MAX_ESTIMATES,
             solver,
             part,
-            hosts,
+            hosts: part.hosts(more),
             far_types: Vec::new(),
             far_hub: None,
             rest,

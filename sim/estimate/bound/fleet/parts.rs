@@ -45,6 +45,26 @@ pub struct FleetPart {
     pub timed: Vec<VertexId>,
     /// The vertices that only this part's sources feed, and those sources, each after its senders.
     pub own: Vec<VertexId>,
+    /// `None` if no other part has its shape.
+    pub shape: Option<PartShape>,
+}
+
+impl FleetPart {
+    /// The near hosts and `more`, in rising order.
+    pub fn hosts(&self, more: &[NodeId]) -> Vec<NodeId> {
+        let mut hosts = [&self.near[..], more].concat();
+        hosts.sort_unstable();
+        hosts.dedup();
+        hosts
+    }
+}
+
+/// A part's graph, with all its numbers and without its names.
+pub struct PartShape {
+    /// The same for all parts of this shape.
+    pub number: usize,
+    /// The vertices beside its operators whose nodes matter to it, in the same order for all of those.
+    pub others: Vec<VertexId>,
 }
 
 /// Where one of its operators goes.
@@ -53,6 +73,12 @@ pub enum Spot {
     Host(NodeId),
     /// Any host of this type that is not near.
     Far(usize),
+}
+
+impl Spot {
+    pub fn host(self) -> Option<NodeId> {
+        if let Self::Host(host) = self { Some(host) } else { None }
+    }
 }
 
 /// `None` unless there are many parts, all small.

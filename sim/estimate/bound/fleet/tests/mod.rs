@@ -1,3 +1,7 @@
+mod reuse;
+
+use std::sync::Arc;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -5,7 +9,10 @@ use super::*;
 use crate::estimate::bound::lower_bound;
 use crate::estimate::bound::tests::{brute_force, small_instance_with_goals};
 use crate::model::samples::{Sketch, with_goals};
-use crate::model::{Bytes, Objective, Scheduling, Seconds, Seed, Tier};
+use crate::model::{
+    Bandwidth, Bytes, Cell, Coverage, Device, Link, LinkId, Metres, Objective, Position,
+    Scheduling, Seconds, Seed, Tier, Topology, Track,
+};
 
 /// Shops behind their uplinks to one cloud. Each has `operators` in a row from its cameras to an
 /// alert, and may feed one shared `count`.
@@ -78,6 +85,42 @@ pub fn drawn_shops(seed: u64, count: usize, operators: usize) -> Instance {
     if seed % 4 == 3 { with_goals(instance, seed) } else { instance }
 }
 
+/// The same [`shops`], but most of their computers are devices, in cells at the first gateways.
+/// Some of those can host, and at times a radio has failed.
+pub fn with_devices(instance: Instance, seed: u64) -> Instance {
+    let (old, r) = (&instance.topology, &mut Seed::new(seed).named("devices").random());
+    let mut nodes: Vec<_> = old.nodes().map(|node| old.node(node).clone()).collect();
+    let mut links: Vec<_> = old.links().map(|link| old.link(link).clone()).collect();
+    let (mut coverage, cells) = (Coverage::default(), old.sites().len().div_ceil(3));
+    let position = |cell: usize| Position { x: 100.0 * cell as f64, y: 0.0 };
+    for site in old.sites().iter().filter(|_| r.random_bool(0.8)).collect::<Vec<_>>() {
+        links.retain(|link| !link.ends.contains(&site.nodes[0]));
+        let track = Track::Points([(Seconds(0.0), position(r.random_range(0..cells)))].into());
+        coverage.devices.push(Device { node: site.nodes[0], track });
+    }
+    let (bandwidth, latency) = (*[6e7, 1e9].choose(r).unwrap(), *[0.0, 0.004].choose(r).unwrap());
+    for (at, site) in old.sites()[..cells].iter().enumerate() {
+        let (node, radio, range) = (site.gateway, LinkId::new(links.len()), Metres(f64::INFINITY));
+        let handover = Seconds(0.0);
+        coverage.cells.push(Cell { node, radio, position: position(at), range, handover });
+        nodes[node.index()].gateway = r.random_bool(0.5);
+        let link =
+            Link::new(format!("radio{at}"), [node; 2], Bandwidth(bandwidth), Seconds(latency));
+        links.push(Link { up: seed % 13 != 12 || at > 0, ..link });
+    }
+    let topology = Topology::with_cells(nodes, links, old.sites().into(), coverage);
+    Instance { topology: Arc::new(topology), ..instance }
+}
+
+/// The same [`shops`] without the first few, as before they arrive or after they have left.
+pub fn without_shops(mut instance: Instance, count: usize) -> Instance {
+    let app = &mut instance.application;
+    let is_gone = |v| (0..count).any(|shop| app.name(v).starts_with(&format!("cam{shop}-")));
+    let absent = app.absent_unless(|source| !is_gone(source));
+    app.leave_out(&absent);
+    instance
+}
+
 /// Holds the floor and any proof to brute force. Says whether there was a proof, if anything fits.
 fn check(instance: &Instance, seed: u64, hub: usize) -> Option<bool> {
     let thresholds =
@@ -114,6 +157,17 @@ fn the_floor_and_proofs_of_small_fleets_hold_against_brute_force() {
     });
     let (proven, open): (Vec<_>, Vec<_>) = outcomes.partition(|&is_proven| is_proven);
     assert!(proven.len() > 60 && open.len() > 60, "{} and {}", proven.len(), open.len());
+}
+
+#[test]
+fn they_hold_with_devices_and_with_absent_shops() {
+    let outcomes = (0..240).filter_map(|seed| {
+        let (count, operators, absent) = [(4, 1, 1), (2, 2, 0), (3, 1, 0)][seed as usize / 4 % 3];
+        let instance = with_devices(drawn_shops(seed, count, operators), seed);
+        check(&without_shops(instance, absent), seed, (count - absent).max(2))
+    });
+    let (proven, open): (Vec<_>, Vec<_>) = outcomes.partition(|&is_proven| is_proven);
+    assert!(proven.len() > 20 && open.len() > 20, "{} and {}", proven.len(), open.len());
 }
 
 #[test]
