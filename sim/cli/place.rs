@@ -53,6 +53,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
         .jobs(args.jobs.map_or(0, NonZeroUsize::get))
         .allow_commands(source.allow_commands)
         .stop_when(&interrupt::STOP)
+        .on_early_warning(&|warning| bar.warn(warning))
         .on_progress(&|progress| bar.update(progress))
         .place(args.explain);
     bar.clear();

@@ -57,6 +57,12 @@ impl ProgressDisplay {
         latest.reused = progress.reused.max(latest.reused);
     }
 
+    pub fn warn(&self, warning: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| output::warn(warning));
+        }
+    }
+
     pub fn latest(&self) -> Progress {
         *self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -46,6 +46,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
     let bar = ProgressDisplay::new("runs", flags.quiet);
     explain_interrupt(bar.clone(), &folder, args.study.fresh);
     let progress = |progress| bar.update(progress);
+    let warn = |warning: &str| bar.warn(warning);
     let study = Study::new(&scenario)
         .jobs(args.jobs.map_or(0, NonZeroUsize::get))
         .allow_commands(source.allow_commands)
@@ -55,6 +56,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
         .sample_messages(messages.is_some())
         .command(source.command())
         .stop_when(&interrupt::STOP)
+        .on_early_warning(&warn)
         .on_progress(&progress);
     let written = folder.run(&study);
     bar.clear();

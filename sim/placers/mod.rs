@@ -27,6 +27,7 @@ mod retries;
 mod rtr;
 mod salvage;
 mod score;
+mod slowness;
 mod spread;
 #[cfg(test)]
 mod tests;
@@ -46,3 +47,4 @@ pub(crate) use repair::repair;
 pub(crate) use rtr::Rtr;
 pub(crate) use salvage::salvage;
 pub(crate) use score::Score;
+pub(crate) use slowness::Slowness;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::OnceLock;
 
+use super::slowness::Slowness;
 use crate::engine::{Decision, LoadSpan, Settings, Trigger};
 use crate::model::{Instance, NodeId, Placement, Random, Seconds, Seed, VertexId};
 
@@ -25,6 +26,12 @@ pub trait Placer: Send + Sync {
     /// Why not, and what would help.
     fn suits(&self, _instance: &Instance) -> Result<(), String> {
         Ok(())
+    }
+
+    /// For a built-in placer, why it will be slow on this problem.
+    #[doc(hidden)]
+    fn slowness(&self, _problem: &Problem<'_>) -> Option<Slowness> {
+        None
     }
 
     /// For a built-in autoscaler, its state at the start of a run.

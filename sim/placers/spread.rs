@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Autoscaler, PlaceError, Placer, Problem, Proposal};
+use super::{Autoscaler, PlaceError, Placer, Problem, Proposal, Slowness};
 use crate::estimate::{Estimate, Estimator};
 use crate::model::{Bytes, Instance, NodeId, Placement, Time, VertexId};
 
@@ -29,6 +29,10 @@ impl Placer for Spreading {
 
     fn suits(&self, instance: &Instance) -> Result<(), String> {
         self.0.suits(instance)
+    }
+
+    fn slowness(&self, problem: &Problem<'_>) -> Option<Slowness> {
+        self.0.slowness(problem)
     }
 
     fn autoscaler(&self) -> Option<Box<dyn Autoscaler>> {

@@ -4,8 +4,8 @@ use super::placing::guarded;
 use crate::engine::{Excess, Workload};
 use crate::estimate::Estimate;
 use crate::model::Instance;
-use crate::placers::{Placer, Problem};
-use crate::scenario::{Diagnostic, NO_PLANNER, Point};
+use crate::placers::{Placer, Problem, Slowness};
+use crate::scenario::{Diagnostic, NO_PLANNER, PlacerSpec, Point};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
@@ -46,6 +46,24 @@ pub fn of_instance(
         Some(excess) => Err(point.error_at(&excess.key, &excess.what).help(excess.help())),
         None => Ok(cost),
     }
+}
+
+/// A warning for a placer, or one that `plans`, if it will be slow on the instance.
+pub fn slowness(
+    point: &Point,
+    instance: &Instance,
+    (spec, placer): (&PlacerSpec, &dyn Placer),
+    plans: bool,
+) -> Option<String> {
+    let budget = point.reconfigure.as_ref().filter(|_| plans).and_then(|rules| rules.budget);
+    let problem = Problem { budget, ..Problem::new(instance, &spec.name) };
+    let Slowness { reason, remedy } = placer.slowness(&problem.under(&point.run.settings))?;
+    let (role, list) =
+        if plans { ("planner", "of `reconfigure.planners`") } else { ("placer", "with --compare") };
+    Some(format!(
+        "the {role} {} will be slow, since {reason}; {remedy}, or leave it out {list}",
+        spec.name
+    ))
 }
 
 /// Why no run of the instance can be simulated, if the limits are the reason. A slow node or link

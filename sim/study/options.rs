@@ -28,6 +28,7 @@ pub struct Study<'a> {
     pub(super) command: String,
     stop: Option<&'a AtomicBool>,
     progress: Option<&'a (dyn Fn(Progress) + Sync)>,
+    forewarn: Option<&'a (dyn Fn(&str) + Sync)>,
 }
 
 impl<'a> Study<'a> {
@@ -44,6 +45,7 @@ impl<'a> Study<'a> {
             command: RERUN.into(),
             stop: None,
             progress: None,
+            forewarn: None,
         }
     }
 
@@ -103,6 +105,13 @@ impl<'a> Study<'a> {
         Self { progress: Some(listener), ..self }
     }
 
+    /// Calls `listener` before the work starts, with a sentence for each placer or planner that
+    /// will be slow on a problem of this size. The results do not repeat these warnings.
+    #[must_use]
+    pub fn on_early_warning(self, listener: &'a (dyn Fn(&str) + Sync)) -> Self {
+        Self { forewarn: Some(listener), ..self }
+    }
+
     pub(super) fn tell(&self, progress: Progress) {
         self.progress.inspect(|tell| tell(progress));
     }
@@ -118,7 +127,11 @@ impl<'a> Study<'a> {
         work: impl FnOnce(Prepared<'a>) -> Result<T, StudyError> + Send,
     ) -> Result<T, StudyError> {
         let pool = threads(self.jobs, self.scenario.name())?;
-        pool.install(|| work(Prepared::new(self.scenario, self.allow_commands, simulates)?))
+        pool.install(|| {
+            let prepared = Prepared::new(self.scenario, self.allow_commands, simulates)?;
+            self.forewarn.inspect(|warn| prepared.forewarnings().for_each(warn));
+            work(prepared)
+        })
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Overview {
     pub instance: Instance,
     /// Its operators, in deployment order.
     pub loads: Vec<OperatorLoad>,
-    /// What was assumed or ignored, each a sentence.
+    /// What was assumed or ignored, and which placers will be slow, each a sentence.
     pub warnings: Vec<String>,
     pub(crate) name: String,
     pub(crate) templates: Arc<Templates>,
@@ -76,6 +76,7 @@ impl Overview {
         let everyone = instance.with_everyone().into_owned();
         let operators = everyone.application.operators().iter();
         let (runs, redraws) = (index.runs(|replications| replications.first), index.redraws());
+        let general = index.warnings().chain(warnings::exhausted(&redraws));
         Ok(Self {
             points: index.points.len(),
             runs,
@@ -84,7 +85,7 @@ impl Overview {
             cpu_time: Seconds(study.cost.work / VISITS_PER_SECOND + runs as f64 * SECONDS_PER_RUN),
             loads: operators.filter_map(|&operator| load(&everyone, operator)).collect(),
             instance: everyone,
-            warnings: index.warnings().chain(warnings::exhausted(&redraws)).collect(),
+            warnings: general.chain(study.forewarnings().map(String::from)).collect(),
             name: index.name.clone(),
             templates: index.templates.clone(),
             varies: index.points.len() > 1 || base.run.instances > 1,

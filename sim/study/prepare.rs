@@ -24,6 +24,8 @@ pub struct Prepared<'a> {
     pub index: Index,
     /// Of all its runs; nothing unless it is to be simulated.
     pub cost: Cost,
+    /// A warning for each placer and planner that will be slow, by whether it plans and its name.
+    slow: BTreeMap<(bool, Name), String>,
     simulates: bool,
     host: Arc<FileHost>,
     /// The key of each placer, by the hash of its spec alone.
@@ -39,6 +41,8 @@ struct Survey {
     nodes: Arc<[GraphNode]>,
     /// Of one replication of each instance.
     cost: Cost,
+    /// On the first instance.
+    slow: Vec<((bool, Name), String)>,
 }
 
 /// Like collecting into a `Result`, but the error is the first one, whatever the threads do.
@@ -63,8 +67,9 @@ impl<'a> Prepared<'a> {
         });
         let index = Index { params: params.collect(), ..Index::of(scenario) };
         let host = Arc::new(FileHost::new(&scenario.folder, allow_commands));
-        let (cost, built, placers, suited) = Default::default();
-        let mut study = Self { scenario, index, cost, simulates, host, built, placers, suited };
+        let (cost, slow, built, placers, suited) = Default::default();
+        let mut study =
+            Self { scenario, index, cost, slow, simulates, host, built, placers, suited };
         for start in (0..scenario.points()).step_by(BATCH) {
             let numbers = start..scenario.points().min(start + BATCH);
             study.add(&in_order(numbers.into_par_iter().map(|number| scenario.point(number)))?)?;
@@ -83,6 +88,11 @@ impl<'a> Prepared<'a> {
         Ok(())
     }
 
+    /// What the user should know before the work starts, each a sentence with its remedy.
+    pub fn forewarnings(&self) -> impl Iterator<Item = &str> {
+        self.slow.values().map(String::as_str)
+    }
+
     /// `None` for the planner `none`.
     pub fn placer(&self, contender: &Contender) -> Option<&dyn Placer> {
         self.placers.get(&contender.key).map(|placer| &**placer)
@@ -98,13 +108,18 @@ impl<'a> Prepared<'a> {
         }
         self.redraw(points.iter().map(|point| point.run.instances).max().unwrap_or(0))?;
         let surveys = points.par_iter().zip(&contenders);
-        let surveys = in_order(surveys.map(|(point, (placers, _))| self.survey(point, placers)))?;
+        let surveys = in_order(
+            surveys.map(|(point, (placers, planners))| self.survey(point, placers, planners)),
+        )?;
         for ((point, survey), contenders) in points.iter().zip(surveys).zip(contenders) {
             let (mut placers, mut planners) = contenders;
             let specs = point.compare.iter().chain(&point.planners);
             self.try_out(point, specs.zip(placers.iter().chain(&planners)).collect())?;
             placers.shrink_to_fit();
             planners.shrink_to_fit();
+            for (who, warning) in survey.slow {
+                self.slow.entry(who).or_insert(warning);
+            }
             let replications = Replications::new(&point.run);
             self.cost = self.cost.and(survey.cost.times(replications.first as f64));
             let (graph, nodes) = (Digest::of(&survey.graph), Digest::of(&survey.nodes));
@@ -188,7 +203,15 @@ impl<'a> Prepared<'a> {
         Ok(())
     }
 
-    fn survey(&self, point: &Point, placers: &[Contender]) -> Result<Survey, Diagnostic> {
+    fn survey(
+        &self,
+        point: &Point,
+        placers: &[Contender],
+        planners: &[Contender],
+    ) -> Result<Survey, Diagnostic> {
+        let placing = point.compare.iter().zip(placers).map(|own| (own, false));
+        let planning = point.planners.iter().zip(planners).map(|own| (own, true));
+        let at_work = placing.chain(planning.filter(|_| self.simulates));
         let draw = |number: u64| point.instance(number, self.index.attempt(number));
         let placers: Vec<_> = placers.iter().filter_map(|placer| self.placer(placer)).collect();
         let cost = |instance: &_| match self.simulates {
@@ -199,8 +222,16 @@ impl<'a> Prepared<'a> {
         let of_first = cost(&first)?;
         let others = (1..point.run.instances as usize).into_par_iter();
         let others = in_order(others.map(|number| cost(&draw(number as u64)?)))?;
+        let everyone = first.with_everyone();
+        // Without a simulation, nobody arrives.
+        let largest = if self.simulates { &*everyone } else { &first };
+        let slow = at_work.filter_map(|((spec, contender), plans)| {
+            let warning = cost::slowness(point, largest, (spec, self.placer(contender)?), plans)?;
+            Some(((plans, contender.name.clone()), warning))
+        });
         Ok(Survey {
-            graph: StoredGraph::of(&first.with_everyone().application),
+            slow: slow.collect(),
+            graph: StoredGraph::of(&everyone.application),
             nodes: GraphNode::all(&first.topology),
             cost: others.into_iter().fold(of_first, Cost::and),
         })

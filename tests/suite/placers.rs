@@ -1,5 +1,10 @@
 //! The built-in placers and planners, from a scenario file to measured results.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -102,4 +107,47 @@ fn explain_names_the_constraint_against_a_runner_up() {
     let ran = Sandbox::new().ok(&["place", "traffic-lights", "--compare", "rtr", "--explain"]);
     assert!(ran.stdout.contains("detect-north on uptown"), "{}", ran.stdout);
     assert!(ran.stdout.contains("node north-1 needs 1.1 GB of its 1 GB"), "{}", ran.stdout);
+}
+
+/// The warnings of `check` about slow placers, on so many shops.
+fn slow_on_shops(shops: usize, more: &[&str]) -> Vec<String> {
+    let size = format!("repeat.shop={shops}");
+    let anywhere = "application.operators.detect{shop}={cpu=5e7,size_ratio=0.01}";
+    let args = ["check", "shop-chain", "--set", &size, "--set", anywhere];
+    let ran = Sandbox::new().ok(&[&args, more].concat());
+    ran.stderr.lines().filter(|line| line.contains("will be slow")).map(String::from).collect()
+}
+
+#[test]
+fn check_names_the_placers_that_will_be_slow_on_a_fleet() {
+    let all = ["--compare", "rtr+rp,best,best-sim,lpp,mcts-uct,tdts-sarsa"];
+    let warnings = slow_on_shops(1000, &all);
+    assert_eq!(warnings.len(), 4, "{warnings:?}");
+    for (warning, name) in warnings.iter().zip(["best-sim", "lpp", "mcts-uct", "tdts-sarsa"]) {
+        assert!(warning.contains(&format!("placer {name} ")) && warning.contains("--compare"));
+        assert_eq!(warning.contains("`budget`"), name != "lpp", "{warning}");
+    }
+    assert_eq!(slow_on_shops(40, &all), [""; 0]);
+    let brief = ["--set", "placers.brief={use='mcts-uct',budget=50}", "--compare", "brief"];
+    assert_eq!(slow_on_shops(200, &brief), [""; 0]);
+    let planner = "reconfigure={planners=['mcts-uct'],on_failure=true,budget=100000}";
+    assert!(slow_on_shops(200, &["--set", planner])[0].contains("planner mcts-uct"));
+}
+
+#[test]
+fn run_and_place_warn_of_a_slow_placer_before_it_starts() {
+    let endless = "placers.endless={use='mcts-uct',budget=10000000}";
+    for command in ["run", "place"] {
+        let sandbox = Sandbox::new();
+        let args = ["--set", "repeat.shop=200", "--set", endless, "--compare", "endless"];
+        let mut child = sandbox.command(&[&[command, "shop-chain"], &args[..]].concat());
+        let mut child = child.stderr(Stdio::piped()).spawn().unwrap();
+        let (stderr, (send, receive)) = (child.stderr.take().unwrap(), mpsc::channel());
+        std::thread::spawn(move || send.send(BufReader::new(stderr).lines().next()));
+        let first = receive.recv_timeout(Duration::from_secs(30));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let first = first.unwrap().unwrap().unwrap();
+        assert!(first.contains("the placer endless will be slow"), "{command}: {first}");
+    }
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use super::options::NoHost;
 use super::{
     Entry, Host, OptionKind, OptionSpec, Options, PlaceError, Placer, Problem, Proposal, Score,
-    best, cloud, explain, lb, lpp, repair, replica_search, rtr,
+    Slowness, best, cloud, explain, lb, lpp, repair, replica_search, rtr,
 };
 use crate::estimate::{Estimate, Rank};
 use crate::model::Placement;
@@ -30,6 +30,8 @@ const PLAN_BUDGET: u64 = 300;
 const LEAST_BUDGET: u64 = 40;
 /// The work, in visits, that each simulation of the default budget may take.
 const WORK_PER_SIMULATION: f64 = 4e5;
+/// So many visits take about ten seconds.
+const SLOW: f64 = 4e8;
 /// Neighbours in one race.
 const FIELD: u64 = 32;
 /// Candidates in the last race.
@@ -95,6 +97,16 @@ impl Placer for BestSim {
         })?;
         proposal.warnings.extend(replica_search::warning(problem.instance));
         Ok(proposal)
+    }
+
+    fn slowness(&self, problem: &Problem<'_>) -> Option<Slowness> {
+        let streams = Slowness::many_streams(problem.instance)?;
+        let testbed = self.testbed(problem, Score::new(problem));
+        let budget = self.budget(problem, &testbed);
+        (budget as f64 * testbed.work >= SLOW).then(|| Slowness {
+            reason: format!("it simulates all {streams} streams up to {budget} times"),
+            remedy: Slowness::LOWER_BUDGET,
+        })
     }
 }
 

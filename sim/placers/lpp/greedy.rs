@@ -7,10 +7,13 @@ use super::shortlist::Shortlist;
 use crate::estimate::{Estimator, NodeGroups};
 use crate::model::{Instance, NodeId, Placement, Seconds, VertexId};
 use crate::placers::draft::RUNNERS_UP;
-use crate::placers::{Explanation, PlaceError, Placer, Problem, Proposal, repair};
+use crate::placers::{Explanation, PlaceError, Placer, Problem, Proposal, Slowness, repair};
 
 /// Times that differ by less than this share are equal.
 const TIE: f64 = 1e-6;
+
+/// So many tries of an operator on a node take some seconds.
+const SLOW: usize = 1_000_000;
 
 const OVER_LIMITS: &str = "LPP found no node within `max_operators`, `max_chains` and its \
     classifier for some operator, and chose among the feasible ones by the estimate";
@@ -35,6 +38,26 @@ impl Placer for Lpp {
     fn place(&self, problem: &Problem<'_>) -> Result<Proposal, PlaceError> {
         self.suits(problem.instance).map_err(PlaceError::Failed)?;
         place(&self.0, problem)
+    }
+
+    fn slowness(&self, problem: &Problem<'_>) -> Option<Slowness> {
+        Slowness::many_streams(problem.instance)?;
+        let (instance, app) = (problem.instance, &problem.instance.application);
+        let groups = NodeGroups::new(instance);
+        let nodes = Shortlist::new(instance, &groups).count();
+        let open = |&operator: &VertexId| instance.candidates(operator).take(nodes).count();
+        // The sum stops at the limit, or it would be as slow as the placer.
+        let mut tries = app.operators().iter().scan(0, |sum, operator| {
+            *sum += open(operator);
+            Some(*sum)
+        });
+        tries.any(|sum| sum >= SLOW).then(|| Slowness {
+            reason: format!(
+                "it tries {} operators on up to {nodes} nodes each",
+                app.operators().len()
+            ),
+            remedy: "confine the operators with `on`",
+        })
     }
 }
 

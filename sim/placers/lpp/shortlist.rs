@@ -45,6 +45,11 @@ impl<'a> Shortlist<'a> {
         }
     }
 
+    /// How many nodes an operator without `on` is tried on now.
+    pub fn count(&self) -> usize {
+        self.groups.iter().map(|group| group.nodes.len().min(group.used.len() + 1)).sum()
+    }
+
     /// Of each permitted group: the nodes in use, the one that the operator is `running` on, and
     /// the nearest of the rest.
     pub fn nodes(&self, operator: VertexId, running: Option<NodeId>) -> Vec<NodeId> {

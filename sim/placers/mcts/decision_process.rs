@@ -15,7 +15,7 @@ const PER_DEADLINE: f64 = 2.0;
 
 /// Where a rank takes a pass over the streams, an episode ranks this many states one by one, and
 /// from then on at doubling intervals, and its last.
-const RANKED: usize = 32;
+pub const RANKED: usize = 32;
 
 /// How often a rollout draws a node without the memory before the operator stays.
 const DRAWS: usize = 16;
@@ -44,8 +44,6 @@ pub struct DecisionProcess<'a> {
     /// Whether an episode goes on through infeasible states.
     pub lenient: bool,
     pub evaluations: u64,
-    /// How many states it has ranked.
-    pub ranks: u64,
     /// The episode so far: the nodes chosen, their downtime, and the state that they lead to.
     chosen: Vec<NodeId>,
     downtime: Seconds,
@@ -96,7 +94,6 @@ impl<'a> DecisionProcess<'a> {
             later_downtime,
             lenient: false,
             evaluations: 0,
-            ranks: 0,
             chosen: Vec::new(),
             downtime: Seconds(0.0),
             reward: 0.0,
@@ -172,7 +169,6 @@ impl<'a> DecisionProcess<'a> {
     /// For a feasible state, which is remembered if it is the best so far.
     fn reward_of(&mut self, estimator: &Estimator<'_>) -> f64 {
         let downtime = Seconds(self.downtime.0.max(self.later_downtime[self.chosen.len()].0));
-        self.ranks += 1;
         let (rank, start) = (self.score.rank(estimator, downtime), self.start_rank);
         if rank < (Rank { cost: self.best.0.cost - TIE * start.cost, ..self.best.0 }) {
             self.best = (rank, self.chosen.clone());

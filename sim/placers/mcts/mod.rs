@@ -5,18 +5,18 @@ mod tree;
 
 use std::sync::Arc;
 
-use decision_process::{ActionSpace, DecisionProcess};
+use decision_process::{ActionSpace, DecisionProcess, RANKED};
 use tree::{Backup, Tree};
 
 use super::{Cloud, Entry, OptionKind, OptionSpec, Options, PlaceError, Placer, Problem, Proposal};
-use super::{Score, repair};
+use super::{Score, Slowness, repair};
 use crate::estimate::Estimator;
 
 /// The tree grows by a node in each iteration, so this bounds its memory.
 const MAX_BUDGET: u64 = 10_000_000;
 
-/// Looking at this many streams takes some tens of seconds.
-const SLOW: u64 = 200_000_000;
+/// Looking at this many streams takes about ten seconds.
+const SLOW: u64 = 50_000_000;
 
 const BUDGET: OptionSpec = OptionSpec {
     name: "budget",
@@ -82,6 +82,10 @@ impl TreeSearch {
         Self::new(options, Backup::Sarsa { gamma, lambda: options.number("lambda").unwrap_or(0.8) })
     }
 
+    fn budget(&self, problem: &Problem<'_>) -> u64 {
+        self.budget.or(problem.budget).unwrap_or(10_000).min(MAX_BUDGET)
+    }
+
     fn new(options: &Options, backup: Backup) -> Self {
         Self {
             backup,
@@ -107,7 +111,7 @@ impl Placer for TreeSearch {
         let mut estimator = Estimator::with(problem.instance, &start);
         let mut process =
             DecisionProcess::new(&estimator, start, score, self.actions, problem.random());
-        let budget = self.budget.or(problem.budget).unwrap_or(10_000).min(MAX_BUDGET);
+        let budget = self.budget(problem);
         let mut tree = Tree::new(self.backup, self.exploration);
         let mut progress = vec![(0, 1.0)];
         let mut iterations = 0;
@@ -130,19 +134,20 @@ impl Placer for TreeSearch {
         if progress.last().is_some_and(|&(step, _)| step < iterations) {
             progress.push((iterations, process.best_share()));
         }
-        let streams = problem.instance.application.streams().len();
-        let is_slow = !score.is_sum() && process.ranks.saturating_mul(streams as u64) > SLOW;
-        let warnings = Vec::from_iter(is_slow.then(|| {
-            format!(
-                "It is slow here, since deadlines, joins or a worst path take a pass over all \
-                 {streams} streams for each move. Lower its `budget`, or use `best`."
-            )
-        }));
-        Ok(Proposal {
-            evaluations: process.evaluations,
-            progress,
-            warnings,
-            ..process.best().into()
+        Ok(Proposal { evaluations: process.evaluations, progress, ..process.best().into() })
+    }
+
+    fn slowness(&self, problem: &Problem<'_>) -> Option<Slowness> {
+        let (streams, budget) = (Slowness::many_streams(problem.instance)?, self.budget(problem));
+        // A state is ranked after a move, and about half of an episode's steps are none.
+        let ranked = problem.instance.application.operators().len().min(RANKED) / 2;
+        let (passes, often) = match Score::new(problem).is_sum() {
+            true => (1, ""),
+            false => (1 + ranked, ", and many times over for deadlines, joins or a worst path"),
+        };
+        (budget.saturating_mul((streams * passes) as u64) >= SLOW).then(|| Slowness {
+            reason: format!("each of its {budget} iterations goes over {streams} streams{often}"),
+            remedy: Slowness::LOWER_BUDGET,
         })
     }
 }
