@@ -16,7 +16,7 @@ fn compare_pruning(mut instance: Instance, seed: u64) -> usize {
     let other = f64::from(seed % 7 < 2);
     instance.objective = Objective { wan: other, downtime: other, ..instance.objective };
     let running = random_placement(&instance, &mut Seed::new(seed).random());
-    let current = (seed % 7 == 0).then_some(&running);
+    let current = seed.is_multiple_of(7).then_some(&running);
     let problem = Problem { current, ..Problem::new(&instance, "rtr") };
     let horizon = if seed % 11 < 2 { Horizon::Upstream } else { Horizon::Aggregate };
     let [pruned, full] = [true, false].map(|prunes| {
