@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Aggregate, Application, Combining, Time};
+use crate::model::{Application, Time};
 
 #[derive(Debug, Default)]
 pub struct CatchUp {
@@ -66,10 +66,7 @@ fn regions_before_windows(app: &Application) -> Vec<Option<usize>> {
     let graph = app.logical();
     let mut regions = Vec::from_iter(graph.regions().into_iter().map(Some));
     for &vertex in app.order() {
-        let combining = app.operator(vertex).and_then(|operator| operator.combining);
-        if regions[graph.position(vertex)].is_none()
-            || matches!(combining, Some(Combining::Aggregate(Aggregate::Time { .. })))
-        {
+        if regions[graph.position(vertex)].is_none() || app.closes_by_time(vertex) {
             app.downstream(vertex).for_each(|next| regions[graph.position(next)] = None);
         }
     }

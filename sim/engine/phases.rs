@@ -11,8 +11,6 @@ use crate::model::{Pricing, Time};
 /// These bound the memory of a run with very many events. The last phase takes in the rest.
 const MAX_PHASES: usize = 64;
 const MAX_MARKS: usize = 1000;
-/// In bytes, after which a phase names no more of what happened at its start.
-const LONGEST_NAME: usize = 200;
 
 #[derive(Debug)]
 pub struct Phases {
@@ -62,12 +60,7 @@ impl Phases {
         let (count, began) =
             (self.phases.len(), recorder.cohorts.last().map(|cohort| cohort.start));
         match self.phases.last_mut() {
-            Some((names, _)) if began == Some(now) && names.len() < LONGEST_NAME => {
-                *names = format!("{names}, {name}");
-            }
-            Some((names, _)) if began == Some(now) => {
-                *names = format!("{} and more", names.trim_end_matches(" and more"));
-            }
+            Some((names, _)) if began == Some(now) => *names = format!("{names}, {name}"),
             _ if count < MAX_PHASES => {
                 let name =
                     if count + 1 < MAX_PHASES { name.into() } else { format!("{name} and later") };

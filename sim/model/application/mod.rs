@@ -17,8 +17,8 @@ pub use rates::TotalRates;
 use super::combiner::Combiner;
 use super::logical::LogicalGraph;
 use super::{
-    Bytes, Cadence, NodeId, Operator, Partition, Rate, Role, Sink, Source, Stream, StreamId,
-    Unevenness, Vertex, VertexId, WhenFull,
+    Aggregate, Bytes, Cadence, Combining, NodeId, Operator, Partition, Rate, Role, Sink, Source,
+    Stream, StreamId, Unevenness, Vertex, VertexId, WhenFull,
 };
 
 /// The most vertices that an application may have.
@@ -202,6 +202,12 @@ impl Application {
     /// Whether it is an aggregate or a join.
     pub(crate) fn combines(&self, vertex: VertexId) -> bool {
         self.operator(vertex).is_some_and(|operator| operator.combining.is_some())
+    }
+
+    /// Whether it is an aggregate over windows of time.
+    pub(crate) fn closes_by_time(&self, vertex: VertexId) -> bool {
+        let combining = self.operator(vertex).and_then(|operator| operator.combining);
+        matches!(combining, Some(Combining::Aggregate(Aggregate::Time { .. })))
     }
 
     pub(crate) fn sources(&self) -> impl Iterator<Item = VertexId> + Clone {

@@ -1,7 +1,7 @@
 //! What was measured of an operator, over all its replicas.
 
 use crate::engine::{LoadSpan, ReplicaLoad};
-use crate::model::{Aggregate, Application, Combining, VertexId};
+use crate::model::{Application, VertexId};
 
 /// Rates are per second. Time in which a replica was paused does not count, and time in which it
 /// was blocked is not busy.
@@ -43,7 +43,8 @@ impl Strain {
             gets[graph.position(first)] = own;
             passes[graph.position(first)] = match app.source(first) {
                 Some(_) => [made / span.length.0.max(f64::MIN_POSITIVE), own[1]],
-                None if served > 0.0 && !closes_by_time(app, first) => {
+                // A span may see the end of a window of time or not, and so tells nothing of its results.
+                None if served > 0.0 && !app.closes_by_time(first) => {
                     own.map(|amount| amount * made / served)
                 }
                 None => own.map(|amount| amount * expected_gain(app, first)),
@@ -71,12 +72,6 @@ impl Strain {
     pub fn bounded(&self, replicas: usize) -> usize {
         replicas.clamp(1, self.max_replicas)
     }
-}
-
-/// A span may see the end of such a window or not, and so tells nothing of its results.
-fn closes_by_time(app: &Application, vertex: VertexId) -> bool {
-    let combining = app.operator(vertex).and_then(|operator| operator.combining);
-    matches!(combining, Some(Combining::Aggregate(Aggregate::Time { .. })))
 }
 
 /// An operator's outputs for each input, at the rates of the measured problem.
