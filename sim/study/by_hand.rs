@@ -174,7 +174,7 @@ impl Collected {
             instances: instances.len() as u64,
             replications: Replications { first: count, most: count, precision: None },
             placers: placers.collect(),
-            planners: vec![Contender { name: NO_PLANNER.into(), key: Digest::default() }],
+            planners: [Contender { name: NO_PLANNER.into(), key: Digest::default() }].into(),
             graph: Digest::of(&graph),
             nodes: Digest::of(&nodes),
         };

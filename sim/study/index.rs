@@ -104,8 +104,8 @@ pub struct PointPlan {
     pub fingerprint: Digest,
     pub instances: u64,
     pub replications: Replications,
-    pub placers: Vec<Contender>,
-    pub planners: Vec<Contender>,
+    pub placers: Box<[Contender]>,
+    pub planners: Box<[Contender]>,
     pub graph: Digest,
     pub nodes: Digest,
 }

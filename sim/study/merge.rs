@@ -214,14 +214,14 @@ impl PointPlan {
     }
 }
 
-fn unite(own: &mut Vec<Contender>, others: &[Contender]) -> Result<(), String> {
+fn unite(own: &mut Box<[Contender]>, others: &[Contender]) -> Result<(), String> {
     for other in others {
         match own.iter().find(|known| known.name == other.name) {
             Some(known) if known != other => {
                 return Err(format!("`{}` has other options", other.name));
             }
             Some(_) => {}
-            None => own.push(other.clone()),
+            None => *own = own.iter().cloned().chain([other.clone()]).collect(),
         }
     }
     Ok(())

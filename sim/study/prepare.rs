@@ -112,11 +112,9 @@ impl<'a> Prepared<'a> {
             surveys.map(|(point, (placers, planners))| self.survey(point, placers, planners)),
         )?;
         for ((point, survey), contenders) in points.iter().zip(surveys).zip(contenders) {
-            let (mut placers, mut planners) = contenders;
+            let (placers, planners) = contenders;
             let specs = point.compare.iter().chain(&point.planners);
             self.try_out(point, specs.zip(placers.iter().chain(&planners)).collect())?;
-            placers.shrink_to_fit();
-            planners.shrink_to_fit();
             for (who, warning) in survey.slow {
                 self.slow.entry(who).or_insert(warning);
             }
@@ -132,8 +130,8 @@ impl<'a> Prepared<'a> {
                 fingerprint: point.fingerprint.into(),
                 instances: point.run.instances,
                 replications,
-                placers,
-                planners,
+                placers: placers.into(),
+                planners: planners.into(),
                 graph,
                 nodes,
             });
