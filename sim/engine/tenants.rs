@@ -45,9 +45,7 @@ impl Tenants {
 
     /// Sources that arrive together are one application if they share something that is new.
     pub fn queue(&mut self, sources: &[VertexId], app: &Application, running: &Placement) {
-        let absent = absent_with(sources, app, running);
-        let is_new = |vertex| !running.runs(vertex) && absent.binary_search(&vertex).is_err();
-        self.waiting.extend(app.groups_of(sources, is_new));
+        self.waiting.extend(app.groups_of(sources, brought_by(sources, app, running)));
     }
 
     /// The sources of the application whose turn it is.
@@ -72,10 +70,18 @@ pub fn absent_with(sources: &[VertexId], app: &Application, running: &Placement)
     app.absent_unless(|source| running.runs(source) || sources.binary_search(&source).is_ok())
 }
 
+/// Whether a vertex would start with them.
+fn brought_by(
+    sources: &[VertexId],
+    app: &Application,
+    running: &Placement,
+) -> impl Fn(VertexId) -> bool {
+    let absent = absent_with(sources, app, running);
+    move |vertex| !running.runs(vertex) && absent.binary_search(&vertex).is_err()
+}
+
 /// The operators that they bring, in deployment order.
 pub fn newcomers(sources: &[VertexId], app: &Application, running: &Placement) -> Vec<VertexId> {
-    let absent = absent_with(sources, app, running);
-    let is_new =
-        |vertex: &VertexId| !running.runs(*vertex) && absent.binary_search(vertex).is_err();
-    app.operators().iter().copied().filter(is_new).collect()
+    let is_new = brought_by(sources, app, running);
+    app.operators().iter().copied().filter(|&operator| is_new(operator)).collect()
 }

@@ -16,6 +16,16 @@ impl Timeline {
         let found = self.tenancies.binary_search_by_key(&source, |own| own.source);
         found.ok().map(|at| &self.tenancies[at])
     }
+
+    /// The nodes and links that fail, by an event or at random. One may come more than once.
+    pub fn failing(&self) -> impl Iterator<Item = Element> {
+        let actions = self.events.iter().flat_map(|event| &event.actions);
+        let planned = actions.filter_map(|action| match *action {
+            Action::Fail(element) => Some(element),
+            _ => None,
+        });
+        planned.chain(self.failures.iter().flat_map(|failure| failure.elements.iter().copied()))
+    }
 }
 
 /// When a source is live. One from zero on is live during the warm-up too.

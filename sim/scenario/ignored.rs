@@ -38,12 +38,10 @@ fn upkeep(Instance { topology, .. }: &Instance) -> Option<String> {
 fn parallel_link(Instance { topology, timeline, .. }: &Instance) -> Option<String> {
     let actions = timeline.events.iter().flat_map(|event| &event.actions);
     let rerouting = actions.filter_map(|action| match *action {
-        Action::Fail(element) => Some(element),
         Action::SetLatency(link, _) => Some(Element::Link(link)),
         _ => None,
     });
-    let failing = timeline.failures.iter().flat_map(|failure| failure.elements.iter().copied());
-    let changing: BTreeSet<_> = rerouting.chain(failing).collect();
+    let changing: BTreeSet<_> = rerouting.chain(timeline.failing()).collect();
     let mut seen = BTreeMap::new();
     // One of a pair may be the other's stand-in.
     topology.links().filter(|&id| !changing.contains(&Element::Link(id))).find_map(|id| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 use super::journeys::{self, Journeys, TrackPoint};
 use crate::model::wording::listed;
-use crate::model::{Action, Device, Element, Instance, NodeId, Position, Seconds, Time};
+use crate::model::{Device, Element, Instance, NodeId, Position, Seconds, Time};
 
 /// With all cells working. Places are in metres east and north.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -110,13 +110,7 @@ impl StoredMap {
 }
 
 fn cells_can_fail(Instance { topology, timeline, .. }: &Instance) -> bool {
-    let actions = timeline.events.iter().flat_map(|event| &event.actions);
-    let planned = actions.filter_map(|action| match action {
-        Action::Fail(element) => Some(element),
-        _ => None,
-    });
-    let random = timeline.failures.iter().flat_map(|failure| &failure.elements);
-    let failing = BTreeSet::from_iter(planned.chain(random));
+    let failing = BTreeSet::from_iter(timeline.failing());
     let mut cells = topology.coverage().cells.iter();
     cells.any(|cell| {
         failing.contains(&Element::Node(cell.node)) || failing.contains(&Element::Link(cell.radio))

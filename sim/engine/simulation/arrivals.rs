@@ -25,8 +25,10 @@ impl Simulation {
             self.system.set_present(running.application.absent_unless(stays), &[]);
             self.follow_tenants(MarkKind::Departure, &leaving, (Vec::new(), None));
         }
-        let System { running, wiring, tenants, .. } = &mut self.system;
-        tenants.queue(&arriving, &running.application, &wiring.placement);
+        if !arriving.is_empty() {
+            let System { running, wiring, tenants, .. } = &mut self.system;
+            tenants.queue(&arriving, &running.application, &wiring.placement);
+        }
     }
 
     /// The decision on the next application that waits. One that was left without an answer is rejected.
