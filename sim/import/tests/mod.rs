@@ -1,6 +1,7 @@
 //! Small files with the quirks of real ones, against values worked out by hand.
 
 mod applications;
+mod dot;
 mod flink;
 mod hostile;
 mod node_link;
@@ -52,7 +53,8 @@ fn says(text: &str, words: &[&str]) {
 
 #[test]
 fn the_manual_names_every_option() {
-    let page = include_str!("../../../docs/import.md");
+    let page =
+        concat!(include_str!("../../../docs/import.md"), include_str!("../../../docs/dot.md"));
     for key in super::GRAPH_OPTIONS.keys() {
         let flag = super::notes::flag(key);
         assert!(
@@ -60,6 +62,7 @@ fn the_manual_names_every_option() {
             "{flag}"
         );
     }
+    let page = include_str!("../../../docs/traces.md");
     for key in super::trace::TRACE_OPTIONS.keys().chain(super::track::TRACK_OPTIONS.keys()) {
         assert!(page.contains(&format!("| `{key}` |")), "{key}");
     }

@@ -1,0 +1,1 @@
+//! DOT as Graphviz reads it.

@@ -1,0 +1,1 @@
+//! DOT files through the command.

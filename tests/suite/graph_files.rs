@@ -1,0 +1,1 @@
+//! Other tools' topologies, read as those tools read them.

@@ -1,0 +1,1 @@
+//! Traces as users bring them, through the command.
