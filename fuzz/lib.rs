@@ -61,21 +61,21 @@ pub fn trace(bytes: &[u8]) {
         "",
         "gaps = 'zero'\nunit = 'count'\ndates = 'month-first'",
         "time_column = 2\ncolumn = 1\ndecimal = ','\ntime_unit = 'd'",
+        "holds = 'totals'\nrepeats = 'last'",
+        "holds = 'inter-arrival'\nheader = true",
+        "holds = 'messages'\nbin = '10 ms'",
+        "series = '2=*'\nrepeats = 'mean'\ngaps = 'zero'",
+        "header = 3\nunit = 'Mbps'",
     ];
     if let Err(error) = import::track::read("fuzzed", &text, &options(bytes, &["", "id = 7"])) {
         drop(error.to_string());
     }
     graph(bytes, "");
-    match import::trace::read("fuzzed", &text, &options(bytes, &choices)) {
-        Ok((trace, _)) => {
-            assert_eq!(trace.steps[0].0.0, 0.0);
-            assert!(trace.steps.is_sorted_by(|a, b| a.0 < b.0));
-            assert!(
-                trace
-                    .steps
-                    .iter()
-                    .all(|(time, rate)| time.0.is_finite() && rate.0.is_finite() && rate.0 >= 0.0)
-            );
+    let of = if bytes.len() % 5 == 0 { Dimension::Bandwidth } else { Dimension::Rate };
+    match import::trace::read("fuzzed", &text, &options(bytes, &choices), of).map(|own| own.steps) {
+        Ok(steps) => {
+            assert!(steps[0].0 == 0.0 && steps.is_sorted_by(|a, b| a.0 < b.0));
+            assert!(steps.iter().all(|&(at, rate)| (at + rate).is_finite() && rate >= 0.0));
         }
         Err(error) => drop(error.to_string()),
     }

@@ -89,7 +89,7 @@ pub fn convert_job(
     Ok(with_heading(flink::convert(answers, options, destination)?, destination))
 }
 
-fn with_heading(converted: Converted, destination: Destination) -> Imported {
+pub(super) fn with_heading(converted: Converted, destination: Destination) -> Imported {
     let Converted { section, toml, summary, notes } = converted;
     let notes =
         if destination == Destination::Scenario { notes.with_keys() } else { notes.with_flags() };

@@ -9,6 +9,7 @@ use super::notes::Notes;
 pub enum ScenarioPart {
     Topology,
     Application,
+    Trace,
 }
 
 /// Where the TOML goes, which decides how notes name options and where paths start.

@@ -1,7 +1,10 @@
 //! Numbers as spreadsheets write them, in any locale.
 
+use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::wording::is_in;
 
 /// The mark before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -12,49 +15,27 @@ pub(crate) enum Decimal {
     Comma,
 }
 
-/// Marks that only ever group digits.
-const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
-
 impl Decimal {
     /// Reads a finite number. Digits may be grouped, but only as a locale would group them.
     pub fn parse(self, text: &str) -> Option<f64> {
-        let (mark, grouping) = match self {
-            Self::Point => ('.', ','),
-            Self::Comma => (',', '.'),
-        };
-        let (sign, text) = match text.strip_prefix(['-', '−']) {
-            Some(rest) => (-1.0, rest),
-            None => (1.0, text.strip_prefix('+').unwrap_or(text)),
-        };
-        if !text.starts_with(|c: char| c.is_ascii_digit() || c == mark) {
-            return None;
-        }
-        let (whole, rest) = text.split_at(text.find([mark, 'e', 'E']).unwrap_or(text.len()));
-        let groups: Vec<&str> = whole.split(|c| c == grouping || SPACERS.contains(&c)).collect();
-        if let [first, middle @ .., last] = &groups[..] {
-            // Indian grouping has pairs in the middle: 12,34,567.
-            let fits = (1..=3).contains(&first.len())
-                && !first.starts_with('0')
-                && middle.iter().all(|group| (2..=3).contains(&group.len()))
-                && last.len() == 3;
-            if !fits {
-                return None;
+        let swapped = |c| {
+            if c == ',' {
+                '.'
+            } else if c == '.' {
+                ','
+            } else {
+                c
             }
-        }
-        if rest.contains(grouping) {
-            return None;
-        }
-        let plain = groups.concat() + &rest.replace(',', ".");
-        plain.parse::<f64>().ok().filter(|x| x.is_finite()).map(|x| sign * x + 0.0)
-    }
-
-    /// Whether an item of a list has the other mark where it may group digits or, if it is a
-    /// comma, part two items.
-    pub fn is_open_in_list(self, item: &str) -> bool {
-        match self {
-            Self::Comma => item.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3),
-            Self::Point => item.contains(','),
-        }
+        };
+        let text: String =
+            if self == Self::Comma { text.chars().map(swapped).collect() } else { text.into() };
+        // Indian grouping has pairs in the middle: 12,34,567.
+        let numbers = regex!(
+            r"^[-−+]?([1-9]\d{0,2}([,'’\s]\d{2,3})*[,'’\s]\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?$"
+        );
+        let plain = numbers.find(&text)?.as_str().replace('−', "-");
+        let plain = plain.replace(|c: char| ",'’".contains(c) || c.is_whitespace(), "");
+        plain.parse::<f64>().ok().filter(|x| x.is_finite()).map(|x| x + 0.0)
     }
 
     /// The mark that `text` proves, by being a number with it and none with the other.
@@ -73,6 +54,17 @@ impl Decimal {
 /// Whether `text` is a number with either mark.
 pub(super) fn is_number(text: &str) -> bool {
     Decimal::Point.parse(text).or_else(|| Decimal::Comma.parse(text)).is_some()
+}
+
+/// The number, the multiple and the unit of a cell such as `200/s` or, from a dashboard, `1.2K req/s`.
+pub(super) fn split_unit(cell: &str) -> (&str, f64, &str) {
+    let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit() && c != '.');
+    let number = if number.len() < cell.len() && is_number(number) { number } else { cell };
+    let unit = cell[number.len()..].trim();
+    let (word, rest) = unit.split_at(unit.find([' ', '/']).unwrap_or(unit.len()));
+    let multiple =
+        [("k K", 1e3), ("M Mil", 1e6), ("G Bil", 1e9)].into_iter().find(|own| is_in(own.0, word));
+    multiple.map_or((number, 1.0, unit), |own| (number, own.1, rest.trim()))
 }
 
 /// The middle value, or the lower of the middle two, so that it is one that occurs.

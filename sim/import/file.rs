@@ -3,17 +3,19 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::convert::{HEADING, Imported, convert, convert_job};
+use super::convert::{HEADING, Imported, convert, convert_job, with_heading};
 use super::converted::Destination;
 use super::flink::{FlinkAnswer, FlinkSampler};
 use super::graph::GraphFile;
 use super::options::{GRAPH_OPTIONS, ImportOptions};
+use super::trace::TRACE_OPTIONS;
+use super::trace_import;
 use crate::input::{Diagnostic, text};
 
-/// Converts another tool's topology or application, as `edgeplace import` does.
+/// Converts another tool's topology or application, or a trace, as `edgeplace import` does.
 ///
-/// It reads GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, CSV files of sites,
-/// and a Flink job's plan and metrics, and tells the format from the content.
+/// It reads GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, CSV files of sites
+/// and of traces, and a Flink job's plan and metrics, and tells the format from the content.
 ///
 /// ```no_run
 /// use edgeplace::Import;
@@ -31,6 +33,8 @@ pub struct Import {
     sampler: Option<FlinkSampler>,
     /// As they would stand beside `file` in a scenario.
     options: serde_json::Map<String, serde_json::Value>,
+    /// Likewise, for a trace.
+    trace_options: serde_json::Map<String, serde_json::Value>,
     force: bool,
 }
 
@@ -46,7 +50,8 @@ impl Import {
     }
 
     fn of(paths: Vec<PathBuf>, sampler: Option<FlinkSampler>) -> Self {
-        Self { paths, sampler, options: serde_json::Map::new(), force: false }
+        let (options, trace_options) = Default::default();
+        Self { paths, sampler, options, trace_options, force: false }
     }
 
     /// Adds a further answer about the same Flink job. Other formats come in one file.
@@ -55,19 +60,26 @@ impl Import {
         self
     }
 
-    /// Sets one of the options in `docs/import.md`, named with `_` or `-`, to a value as its flag
+    /// Sets one of the options in `docs/import.md` and `docs/traces.md`, named with `_` or `-`, to a value as its flag
     /// takes it. An option that takes several values, such as `rename`, keeps them all.
     ///
     /// # Errors
     /// When there is no such option, or the value is not of its type.
     pub fn option(mut self, name: &str, value: impl ToString) -> Result<Self, Diagnostic> {
-        ImportOptions::set(&mut self.options, &name.replace('-', "_"), &value.to_string())?;
+        let (key, text) = (name.replace('-', "_"), value.to_string());
+        if TRACE_OPTIONS.contains_key(&key) && !GRAPH_OPTIONS.contains_key(&key) {
+            trace_import::set(&mut self.trace_options, &key, &text)?;
+        } else {
+            ImportOptions::set(&mut self.options, &key, &text)?;
+        }
         Ok(self)
     }
 
     /// A JSON object with the name of each option, and the JSON Schema of its value.
     pub fn option_schemas() -> String {
-        serde_json::to_string(&*GRAPH_OPTIONS).unwrap_or_default()
+        let mut all = GRAPH_OPTIONS.clone();
+        all.extend(trace_import::flag_schemas());
+        serde_json::to_string(&all).unwrap_or_default()
     }
 
     /// Whether [`Self::save`] may replace a file that no import wrote.
@@ -102,13 +114,15 @@ impl Import {
     fn convert_for(&self, destination: Destination) -> Result<Imported, Diagnostic> {
         let options = ImportOptions::of(&self.options)?;
         if let ([path], None) = (&self.paths[..], &self.sampler) {
-            let name = path.display().to_string();
-            return convert(&name, &text::read(path)?, &options, destination)?.ok_or_else(|| {
-                Diagnostic::new(format!("`{name}` is in no format that can be imported"))
-                    .note("the formats are GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, Flink's JSON, and CSV of sites")
-                    .help("sites need a header with `lat` and `lon`, or `x` and `y`; or name their columns, as in --columns id,lat,lon")
-                    .help("a scenario uses TOML files and CSV traces as they are")
-            });
+            let (name, text) = (path.display().to_string(), text::read(path)?);
+            let graph = match self.trace_options.is_empty() {
+                true => convert(&name, &text, &options, destination)?,
+                false => None,
+            };
+            return graph.map_or_else(|| self.convert_trace(&name, &text, destination), Ok);
+        }
+        if let Some(key) = self.trace_options.keys().next() {
+            return Err(Diagnostic::new(format!("`{key}` is for a trace, which is one CSV file")));
         }
         let mut answers =
             self.paths.iter().map(|path| flink_answer(path)).collect::<Result<Vec<_>, _>>()?;
@@ -120,6 +134,31 @@ impl Import {
             answers.extend(sampler.sample(check)?);
         }
         convert_job(&answers, &options, destination)
+    }
+
+    /// What is no graph may be a trace.
+    fn convert_trace(
+        &self,
+        name: &str,
+        text: &str,
+        to: Destination,
+    ) -> Result<Imported, Diagnostic> {
+        const SITES: &str = "sites need a header with `lat` and `lon`, or `x` and `y`; or name their columns, as in --columns id,lat,lon";
+        let mut options = self.trace_options.clone();
+        options.extend(self.options.clone());
+        let foreign = options.keys().find(|key| !TRACE_OPTIONS.contains_key(*key));
+        let is_table = [".csv", ".tsv"].iter().any(|end| name.to_lowercase().ends_with(end));
+        match (foreign, self.trace_options.keys().next()) {
+            (Some(foreign), Some(own)) => Err(Diagnostic::new(format!("`{own}` is for traces, and `{foreign}` is not"))),
+            (None, Some(_)) => trace_import::convert(name, text, &options),
+            (None, None) if is_table => trace_import::convert(name, text, &options).map_err(|error| error.note(format!("it was read as a trace; {SITES}"))),
+            _ => Err(Diagnostic::new(format!("`{name}` is in no format that can be imported"))
+                .note("the formats are GraphML, GML, node-link JSON, BRITE, YAFS, iFogSim, Graphviz DOT, Flink's JSON, and CSV of sites or traces")
+                .help(SITES)
+                .help("a trace's name ends in .csv, or an option such as --holds says that it is one")
+                .help("a scenario uses TOML files as they are")),
+        }
+        .map(|converted| with_heading(converted, to))
     }
 }
 

@@ -4,9 +4,10 @@
 //! a trace has its fields in any order and with any punctuation. So this file finds the fields.
 
 use jiff::civil::{Date, date};
+use regex::{Captures, regex};
 
 use super::decimal::is_number;
-use super::wording::is_in;
+use super::wording::{is_in, rewritten};
 
 pub const DAY: f64 = 86_400.0;
 
@@ -19,22 +20,14 @@ const FILLERS: &str = "t at of st nd rd th h uhr 年 月 日 m";
 const ZONES: &str = "z:0 utc:0 gmt:0 wet:0 west:1 bst:1 cet:1 cest:2 eet:2 eest:3 jst:9 \
     est:-5 edt:-4 mst:-7 mdt:-6 pst:-8 pdt:-7";
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum TimeForm {
-    Date,
-    TimeOfDay,
-    Both,
+/// Whether a cell has a date and whether a time of day, if it has either.
+pub fn form(cell: &str) -> Option<(bool, bool)> {
+    let stamp = Timestamp::parse(cell).filter(|_| !is_number(cell))?;
+    Some((stamp.dates.is_some(), stamp.clock.is_some()))
 }
 
-/// What a cell holds, if it is a date or a time of day.
-pub fn form(cell: &str) -> Option<TimeForm> {
-    let stamp = Timestamp::parse(cell).filter(|_| !is_number(cell))?;
-    Some(match (stamp.dates, stamp.clock) {
-        (Some(_), Some(_)) => TimeForm::Both,
-        (Some(_), None) => TimeForm::Date,
-        (None, _) => TimeForm::TimeOfDay,
-    })
-}
+pub const DATE: Option<(bool, bool)> = Some((true, false));
+pub const TIME_OF_DAY: Option<(bool, bool)> = Some((false, true));
 
 #[derive(Clone, Copy, Default)]
 pub struct Timestamp {
@@ -48,37 +41,25 @@ pub struct Timestamp {
     pub two_fields: bool,
 }
 
-#[derive(Clone, Copy)]
-enum TimeToken<'a> {
-    Digits(&'a str),
-    Word(&'a str),
-    Mark(char),
-}
-use TimeToken::{Digits, Mark, Word};
-
-fn tokens(mut text: &str) -> impl Iterator<Item = TimeToken<'_>> {
-    std::iter::from_fn(move || {
-        let (all, first) = (text, text.chars().next()?);
-        let run = |test: fn(char) -> bool| &all[..all.find(|c| !test(c)).unwrap_or(all.len())];
-        let (token, length) = match (run(|c| c.is_ascii_digit()), run(char::is_alphabetic)) {
-            ("", "") => (Mark(if first.is_whitespace() { ' ' } else { first }), first.len_utf8()),
-            ("", word) => (Word(word), word.len()),
-            (digits, _) => (Digits(digits), digits.len()),
-        };
-        text = &all[length..];
-        Some(token)
-    })
+/// In lower case, with marks between the fields of a date and colons between those of a clock.
+fn respelt(text: &str) -> String {
+    let spellings = [
+        (regex!(r"([ap])\.m\."), "${1}m"),
+        (regex!(r"^(\d{4})(\d\d)(\d\d)(\d{4}|\d{6})?(\D|$)"), "$1-$2-$3 $4$5"),
+        (regex!(r"^(\d+[^\d:]+\d+[^\d:]+\d+)[ t_-]+(\d\d)(\d\d)(\d\d)?(\D|$)"), "$1 $2:$3:$4$5"),
+        // As Finnish has it, and as file names do.
+        (regex!(r"^(\d+[^\d:]+\d+[^\d:]+\d+)[ t_](\d+)[.-](\d+)[.-](\d+)"), "$1 $2:$3:$4"),
+        // Web servers' logs put a colon between the year and the hour.
+        (regex!(r"([-/. ]\d{4}):"), "$1 "),
+    ];
+    rewritten(text.to_lowercase(), &spellings)
 }
 
-fn clock(hours: &str, minutes: &str, seconds: &str) -> Option<f64> {
-    let [hours, minutes, seconds] = [hours, minutes, seconds].map(|part| part.parse::<f64>().ok());
-    (minutes? < 60.0 && seconds? <= 60.0).then_some(hours? * 3600.0 + minutes? * 60.0 + seconds?)
-}
-
-/// `0530` or `053000`.
-fn compact_clock(digits: &str) -> Option<f64> {
-    let seconds = if digits.len() == 4 { "0" } else { digits.get(4..).filter(|s| s.len() == 2)? };
-    clock(&digits[..2], &digits[2..4], seconds)
+/// The seconds in the groups `h`, `m` and `s`.
+fn clock(found: &Captures) -> Option<f64> {
+    let part = |name| found.name(name).map_or(Some(0.0), |own| own.as_str().parse().ok());
+    let (hours, minutes, seconds): (f64, _, _) = (part("h")?, part("m")?, part("s")?);
+    (minutes < 60.0 && seconds <= 60.0).then_some(hours * 3600.0 + minutes * 60.0 + seconds)
 }
 
 /// Dates with dots have the day first wherever they are used.
@@ -104,112 +85,54 @@ impl Timestamp {
     pub fn parse(text: &str) -> Option<Self> {
         // A zone's name after the offset adds nothing.
         let text = text.split(['[', '(']).find(|part| !part.is_empty()).filter(|t| t.len() < 80)?;
-        let text = text.to_lowercase().replace("a.m.", "am").replace("p.m.", "pm");
-        let (tokens, mut stamp) = (Vec::from_iter(tokens(&text)), Self::default());
-        let (mut fields, mut month, mut days, mut afternoon) = (Vec::new(), None, 0.0, None);
-        let mut rest = &tokens[..];
-        while !rest.is_empty() {
-            let (timed, known) =
-                (stamp.clock.is_some(), fields.len() + usize::from(month.is_some()));
-            let dated = !timed && fields.len() == 3;
-            let taken = match *rest {
-                // As pandas and Python print a span.
-                [Digits(whole), Mark(' '), Word("day" | "days"), ..] => {
-                    days = whole.parse().ok()?;
-                    3
-                }
-                // Web servers' logs put a colon between the year and the hour.
-                [Digits(h), Mark(':'), Digits(m), ..]
-                    if !timed && (h.len() <= 2 || fields.is_empty()) =>
-                {
-                    let (s, taken) = match rest[3..] {
-                        [Mark(':'), Digits(s), ..] => (s, 5),
-                        _ => ("0", 3),
-                    };
-                    stamp.two_fields = taken == 3;
-                    taken + stamp.set_clock(clock(h, m, s)?, &rest[taken..])?
-                }
-                [Word("t") | Mark(' ' | '_' | '-'), Digits(all), ..] if dated && all.len() >= 4 => {
-                    2 + stamp.set_clock(compact_clock(all)?, &rest[2..])?
-                }
-                // As Finnish has it, and as file names do.
-                [
-                    Word("t") | Mark(' ' | '_'),
-                    Digits(h),
-                    Mark('.' | '-'),
-                    Digits(m),
-                    Mark('.' | '-'),
-                    Digits(s),
-                    ..,
-                ] if dated => 6 + stamp.set_clock(clock(h, m, s)?, &[])?,
-                // Within a date that follows the time, a hyphen is no sign.
-                [Mark(sign @ ('+' | '-' | '−')), Digits(h), ..]
-                    if timed
-                        && (stamp.offset.is_some() || known != 1)
-                        && (sign == '+' || known != 2) =>
-                {
-                    let (offset, taken) = match rest[2..] {
-                        [Mark(':'), Digits(m), ..] => (clock(h, m, "0"), 4),
-                        _ => (if h.len() <= 2 { clock(h, "0", "0") } else { compact_clock(h) }, 2),
-                    };
-                    let offset = offset.filter(|&offset| offset <= DAY)?;
-                    stamp.offset = Some(if sign == '+' { offset } else { -offset });
-                    taken
-                }
-                [Digits(all), ..] if fields.is_empty() && matches!(all.len(), 8 | 12 | 14) => {
-                    fields.extend([&all[..4], &all[4..6], &all[6..8]]);
-                    if all.len() > 8 {
-                        stamp.clock = Some(compact_clock(&all[8..])?);
-                    }
-                    1
-                }
-                [Digits(field), ..] => {
-                    fields.push(field);
-                    1
-                }
-                [Word(word), ..] => {
-                    let among = |names: &str| {
-                        names.split(' ').position(|name| word.len() >= 3 && name.starts_with(word))
-                    };
-                    let zone =
-                        ZONES.split(' ').find_map(|z| z.strip_prefix(word)?.strip_prefix(':'));
-                    match (zone, among(MONTHS)) {
-                        (Some(hours), _) => {
-                            _ = stamp.offset.get_or_insert(hours.parse::<f64>().ok()? * 3600.0)
-                        }
-                        (_, Some(index)) => month = Some(index as i8 + 1),
-                        _ if word == "am" || word == "pm" => afternoon = Some(word == "pm"),
-                        _ if is_in(FILLERS, word) || among(WEEKDAYS).is_some() => {}
-                        _ => return None,
-                    }
-                    1
-                }
-                [Mark(mark), ..] if " ,./-:_]".contains(mark) => 1,
-                _ => return None,
-            };
-            rest = &rest[taken..];
+        let (text, mut stamp) = (respelt(text), Self::default());
+        let (rest, days) = stamp.take_clock(&text)?;
+        let mut month = None;
+        for word in rest.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
+            let is_it = |name: &str| word.len() >= 3 && name.starts_with(word);
+            let zone = ZONES.split(' ').find_map(|zone| zone.strip_prefix(word)?.strip_prefix(':'));
+            if let Some(hours) = zone {
+                stamp.offset.get_or_insert(hours.parse::<f64>().ok()? * 3600.0);
+            } else if let Some(index) = MONTHS.split(' ').position(is_it) {
+                month = Some(index as i8 + 1);
+            } else if is_in("am pm", word) {
+                let clock = stamp.clock.filter(|&clock| clock < 13.0 * 3600.0)?;
+                stamp.clock = Some(clock % (DAY / 2.0) + f64::from(word == "pm") * DAY / 2.0);
+                stamp.two_fields = false;
+            } else if !(is_in(FILLERS, word) || WEEKDAYS.split(' ').any(is_it)) {
+                return None;
+            }
         }
-        if let Some(afternoon) = afternoon {
-            let clock = stamp.clock.filter(|&clock| clock < 13.0 * 3600.0)?;
-            stamp.clock = Some(clock % (DAY / 2.0) + if afternoon { DAY / 2.0 } else { 0.0 });
-            stamp.two_fields = false;
-        }
+        let is_known = |c: char| c.is_alphanumeric() || c.is_whitespace() || ",./-:_]".contains(c);
+        rest.chars().all(is_known).then_some(())?;
+        let fields = Vec::from_iter(regex!(r"\d+").find_iter(&rest).map(|own| own.as_str()));
         if fields.is_empty() && month.is_none() {
             return Some(Self { clock: Some(stamp.clock? + days * DAY), ..stamp });
         }
-        stamp.dates =
-            Some(dates(&fields, month, matches!(tokens[..], [Digits(_), Mark('.'), ..]))?);
+        stamp.dates = Some(dates(&fields, month, regex!(r"^\d+\.").is_match(&text))?);
         stamp.clock.is_none_or(|clock| clock <= DAY).then_some(stamp)
     }
 
-    /// Sets the clock, with the fraction that may open `rest`, and says how many tokens that is.
-    fn set_clock(&mut self, clock: f64, rest: &[TimeToken]) -> Option<usize> {
-        self.clock = Some(clock);
-        let [Mark('.' | ','), Digits(digits), ..] = *rest else { return Some(0) };
+    /// Takes the clock and the offset after it. Gives the other text, and the days of a span as
+    /// pandas prints one.
+    fn take_clock(&mut self, text: &str) -> Option<(String, f64)> {
+        let clocks = regex!(r"(?:(\d+) days?,? *)?(?<h>\d+):(?<m>\d+)(?::(?<s>\d+)?)?([.,]\d+)?");
+        let Some(found) = clocks.captures(text) else { return Some((text.into(), 0.0)) };
+        let number = |at| found.get(at).and_then(|own| own.as_str().replace(',', ".").parse().ok());
+        let (fraction, is_short): (Option<f64>, _) = (number(5), found.name("s").is_none());
         // Only seconds have fractions, so `12:30.5` is minutes and seconds.
-        let whole = if std::mem::take(&mut self.two_fields) { clock / 60.0 } else { clock };
-        self.clock = Some(whole + format!("0.{digits}").parse::<f64>().ok()?);
-        Some(2)
+        let whole = clock(&found)? / if is_short && fraction.is_some() { 60.0 } else { 1.0 };
+        self.clock = Some(whole + fraction.unwrap_or(0.0));
+        self.two_fields = !found[0].ends_with(':') && is_short && fraction.is_none();
+        let (before, after) =
+            (&text[..found.get_match().start()], &text[found.get_match().end()..]);
+        // Within a date that follows the time, a hyphen is no sign.
+        let offsets = regex!(r"(?:\+|(^|\s|utc|gmt|[ap]m)[-−])(?<h>\d\d?):?(?<m>\d\d)?\b");
+        if let Some(found) = offsets.captures(after) {
+            let offset = clock(&found).filter(|&offset| offset <= DAY)?;
+            self.offset = Some(if found.get(1).is_some() { -offset } else { offset });
+        }
+        Some((format!("{before} {}", offsets.replace(after, "$1 ")), number(1).unwrap_or(0.0)))
     }
 
     /// From a fixed moment, for each of [`Self::dates`].

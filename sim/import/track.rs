@@ -7,10 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::coordinates::{PositionColumns, columns_key, rounded};
+use super::csv_layout::Header;
 use super::csv_table::{CsvTable, is_missing, plain_id};
 use super::decimal::Decimal;
 use super::options::{NameList, NameOrId, OptionSchemas, schemas};
-use super::trace::{ColumnName, DateOrder, RowTimes, TraceOptions, row_times};
+use super::trace::{ColumnName, DateOrder, TraceOptions};
+use super::track_times::{RowTimes, row_times};
 use super::wording::{brief, fold, is_in, some_of};
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
@@ -32,6 +34,8 @@ pub struct TrackOptions {
     pub id: Option<NameOrId>,
     /// Headings for the columns in order, in place of the file's; `-` skips one.
     pub columns: NameList,
+    /// The number of the header's line; `true` for the first, `false` for none.
+    pub header: Option<Header>,
     /// The heading of the time column, or its number from 1.
     pub time_column: Option<ColumnName>,
     /// The unit of times that are bare numbers, such as `ms`.
@@ -67,8 +71,7 @@ pub fn read(
     text: &str,
     options: &TrackOptions,
 ) -> Result<(TrackFile, Vec<String>), Diagnostic> {
-    let mut table = CsvTable::parse(name, text)?;
-    table.decimal = options.decimal;
+    let mut table = CsvTable::read(name, text, options.header, options.decimal)?;
     table.drop_leading_gaps();
     table.rename(&options.columns.0)?;
     let columns = PositionColumns::find(&table, columns_key)?;
@@ -76,7 +79,7 @@ pub fn read(
     let TrackOptions { time_column, time_unit, dates, .. } = options.clone();
     let of_times = TraceOptions { time_column, time_unit, dates, ..TraceOptions::default() };
     let RowTimes { seconds, columns: of_time, mut notes } =
-        row_times(name, &table, &of_times, &columns.columns)?;
+        row_times(&table, &of_times, &columns.columns)?;
     let owner = owner_column(name, &table, options.id.is_some())?;
     notes.extend(table.ignored(&[&columns.columns, &of_time[..], owner.as_slice()].concat()));
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use regex::Regex;
+
 use crate::model::wording;
 
 /// More are prose, and comparing them all with each other would take long.
@@ -57,4 +59,14 @@ pub fn narrow(c: char) -> char {
 /// Whether a list of words, set apart by spaces, has this one.
 pub(super) fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
+}
+
+/// Whether a heading has any of a list of words.
+pub(super) fn has_word(heading: &str, list: &str) -> bool {
+    words(heading).iter().any(|word| is_in(list, word))
+}
+
+/// `text` with each pattern's matches replaced, pattern by pattern.
+pub(super) fn rewritten(text: String, spellings: &[(&Regex, &str)]) -> String {
+    spellings.iter().fold(text, |text, (old, new)| old.replace_all(&text, *new).into())
 }

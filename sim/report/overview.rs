@@ -13,9 +13,13 @@ use crate::model::{Bytes, Instance, NodeId, Rate, Role, Tier, VertexId};
 use crate::study::{OperatorLoad, Overview};
 
 const MAX_VERTICES: usize = 100;
+const MAX_TRACES: usize = 20;
 
 pub fn sheet(overview: &Overview) -> Sheet {
     let mut notes = vec![application(&overview.instance), topology(&overview.instance)];
+    notes.extend(overview.traces.iter().take(MAX_TRACES).map(|trace| format!("Trace {trace}.")));
+    let more = overview.traces.len().saturating_sub(MAX_TRACES);
+    notes.extend((more > 0).then(|| format!("And {}.", count(more, "more trace"))));
     notes.extend(mobility(&overview.instance));
     notes.extend(scaling(&overview.instance).into_iter().chain(recovery(&overview.instance)));
     notes.extend(tenants(&overview.instance));

@@ -224,6 +224,11 @@ impl Scenario {
         Ok(scenario)
     }
 
+    /// How each trace was understood, in a line.
+    pub(crate) fn traces(&self) -> Vec<String> {
+        self.template.files.traces()
+    }
+
     fn read_params(&self) -> Result<Vec<Param>, Diagnostic> {
         let mut first = self.point(0)?;
         let mut params = Vec::new();

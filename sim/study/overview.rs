@@ -34,6 +34,8 @@ pub struct Overview {
     /// What was assumed or ignored, and which placers will be slow, each a sentence.
     pub warnings: Vec<String>,
     pub(crate) name: String,
+    /// How each trace was understood.
+    pub(crate) traces: Vec<String>,
     pub(crate) templates: Arc<Templates>,
     /// Whether there are other instances than `instance`.
     pub(crate) varies: bool,
@@ -87,6 +89,7 @@ impl Overview {
             instance: everyone,
             warnings: general.chain(study.forewarnings().map(String::from)).collect(),
             name: index.name.clone(),
+            traces: study.scenario.traces(),
             templates: index.templates.clone(),
             varies: index.points.len() > 1 || base.run.instances > 1,
             factors: [

@@ -5,6 +5,7 @@ use rand::seq::IndexedRandom;
 
 use super::*;
 use crate::import::{trace, track};
+use crate::input::quantity::Dimension;
 use crate::input::text;
 use crate::model::{Random, Seed};
 
@@ -77,11 +78,21 @@ fn a_damaged_graph_is_refused_or_becomes_valid_toml() {
 fn a_damaged_trace_is_refused_or_is_sound() {
     let mut random = Seed::new(1).named("damaged traces").random();
     let mut accepted = 0;
-    for sample in [LOAD, LOAD_SAVED, "t,rate\n0,1.5\n10,2\n20,0\n"].repeat(700) {
+    let series = "t,site,n\n0,a,1\n0,b,5\n10,a,2\n20,b,9\n20,a,3\n";
+    let samples = [
+        (LOAD, ""),
+        (LOAD_SAVED, ""),
+        ("t,rate\n0,1.5\n10,2\n20,0\n", ""),
+        (series, "series = 'site=*'\ngaps = 'zero'"),
+        (series, "holds = 'totals'\nrepeats = 'last'"),
+        (series, "holds = 'messages'\nheader = true"),
+    ];
+    for (sample, keys) in samples.repeat(300) {
         let text = damaged(sample, &mut random);
-        let Ok((trace, _)) = trace::read("load.csv", &text, &options("")) else { continue };
-        assert!(trace.steps[0].0.0 == 0.0 && trace.steps.is_sorted_by(|a, b| a.0 < b.0), "{text}");
-        assert!(trace.steps.iter().all(|(_, rate)| rate.0.is_finite() && rate.0 >= 0.0), "{text}");
+        let read = trace::read("load.csv", &text, &options(keys), Dimension::Rate);
+        let Ok(steps) = read.map(|file| file.steps) else { continue };
+        assert!(steps[0].0 == 0.0 && steps.is_sorted_by(|a, b| a.0 < b.0), "{text}");
+        assert!(steps.iter().all(|(_, rate)| rate.is_finite() && *rate >= 0.0), "{text}");
         accepted += 1;
     }
     assert!(accepted > 200, "{accepted}");

@@ -7,6 +7,7 @@ mod hostile;
 mod node_link;
 mod sites;
 mod topologies;
+mod trace_options;
 mod traces;
 mod tracks;
 

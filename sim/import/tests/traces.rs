@@ -1,16 +1,17 @@
 use super::*;
 use crate::import::csv_table::CsvTable;
 use crate::import::trace;
+use crate::input::quantity::Dimension;
 
 /// Each step's time and rate, and the notes.
-fn read(text: &str, keys: &str) -> (Vec<(f64, f64)>, String) {
-    let (trace, notes) = trace::read("load.csv", text, &options(keys))
+pub(super) fn read(text: &str, keys: &str) -> (Vec<(f64, f64)>, String) {
+    let file = trace::read("load.csv", text, &options(keys), Dimension::Rate)
         .unwrap_or_else(|error| panic!("{text}\n{error}"));
-    (trace.steps.iter().map(|(time, rate)| (time.0, rate.0)).collect(), notes.join("\n"))
+    (file.steps, file.notes.join("\n"))
 }
 
-fn refused(text: &str, keys: &str) -> String {
-    trace::read("load.csv", text, &options(keys)).expect_err(text).to_string()
+pub(super) fn refused(text: &str, keys: &str) -> String {
+    trace::read("load.csv", text, &options(keys), Dimension::Rate).err().expect(text).to_string()
 }
 
 #[test]
@@ -231,16 +232,16 @@ fn hours_and_minutes_may_have_columns_of_their_own() {
         assert_eq!(read(text, "").0, [(0.0, 1.0), (3600.0, 2.0), (7200.0, 3.0)], "{text}");
     }
     says(&refused("day,hour,rate\n1,0,1\n1,25,2", ""), &["load.csv:3", "`time_column`"]);
-    says(&refused("date,shift,rate\n2024-03-01,a,1\n2024-03-01,b,2", ""), &["join them"]);
+    says(
+        &refused("date,shift,rate\n2024-03-01,a,1\n2024-03-01,b,2", ""),
+        &["series = \"shift=a\""],
+    );
 }
 
 #[test]
 fn bandwidths_take_their_unit_from_cells_options_or_heading() {
     let read = |text: &str, keys: &str| {
-        let (trace, _) = trace::read_bandwidth("up.csv", text, &options(keys))?;
-        Ok::<_, crate::input::Diagnostic>(Vec::from_iter(
-            trace.steps.iter().map(|s| (s.0.0, s.1.0)),
-        ))
+        trace::read("up.csv", text, &options(keys), Dimension::Bandwidth).map(|file| file.steps)
     };
     for (text, keys) in [
         ("time,bandwidth (Mbps)\n0,8\n2,0\n5,0.5", ""),
@@ -260,7 +261,7 @@ fn bandwidths_take_their_unit_from_cells_options_or_heading() {
         says(&error, &["not clear", "unit = \"Mbps\""]);
     }
     let shouted = read("TIME,RSSI,UPLINK_KBPS\n0,-70,8\n", "").unwrap_err().to_string();
-    says(&shouted, &["`UPLINK_KBPS`", "bits or bytes", "unit = \"kbps\"", "unit = \"kB/s\""]);
+    says(&shouted, &["`UPLINK_KBPS`", "for bits", "for bytes"]);
     for bad in ["NaN", "#DIV/0!"] {
         let text = format!("time,snr,throughput\n0,21,{bad}\n1,18,8\n");
         says(&read(&text, "unit = 'Mbps'").unwrap_err().to_string(), &[bad, "up.csv:2"]);

@@ -1,111 +1,86 @@
 //! The time of each row of a trace, in the unit that its heading or the user gives.
 
-use super::clock::{self, TimeColumn};
-use super::headings::{self, TimeHeading};
+use regex::regex;
+
+use super::clock::{SERIAL_DAYS, TimeColumn};
+use super::headings::{self, phrase, span};
 use super::reader::TraceReader;
 use crate::import::decimal::{Decimal, is_number};
-use crate::import::timestamp::{self, DAY, TimeForm};
-use crate::import::wording::brief;
+use crate::import::timestamp::{DATE, DAY, TIME_OF_DAY, form};
+use crate::import::wording::{brief, has_word, is_in, words};
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension::Time;
 
+/// Under these words, a bare number is in seconds as a matter of course.
+const ELAPSED: &str = "time timestamp t ts elapsed offset start at from since sim simulation zeit";
+
+/// The seconds in the option `key`, such as `30 d` or `min`.
+pub fn parse_span(text: &str, key: &str) -> Result<f64, Diagnostic> {
+    let seconds = Some(Time.scale(text).or_else(|_| Time.parse(text))?).filter(|&own| own >= 1e-9);
+    seconds.ok_or_else(|| Diagnostic::new(format!("a trace's `{key}` must be 1 ns or more")))
+}
+
 impl TraceReader<'_> {
-    /// `fields` are added to the times of `columns`.
-    pub(super) fn times(
-        &mut self,
-        columns: &[usize],
-        fields: &[(usize, f64)],
-    ) -> Result<TimeColumn, Diagnostic> {
-        let (heading, label) =
-            (headings::of_times(&self.table.headings()[columns[0]]), self.label(columns[0]));
-        let first = self.first_value(columns[0]);
-        let serial = Decimal::Point.parse(first).or(Decimal::Comma.parse(first));
-        let unit = match (self.given_time_unit()?, heading) {
-            (Some(unit), _) | (None, TimeHeading::Unit(unit)) => Some(unit),
-            (None, TimeHeading::Date)
-                if serial.is_some_and(|day| clock::SERIAL_DAYS.contains(&day)) =>
-            {
-                self.notes
-                    .push(format!("read {label} as a spreadsheet's day numbers (`time_unit`)"));
-                Some(DAY)
-            }
-            _ => None,
+    /// The times in `column`, and in the columns that complete them.
+    pub fn times(&mut self, column: usize) -> Result<TimeColumn, Diagnostic> {
+        let (table, free) = (self.table, self.free_columns(&[]));
+        let holding = |kind| free.iter().copied().find(|&own| form(table.first_value(own)) == kind);
+        let columns = match (form(table.first_value(column)), holding(DATE), holding(TIME_OF_DAY)) {
+            (DATE, _, Some(time)) => vec![column, time],
+            (TIME_OF_DAY, Some(date), _) => vec![date, column],
+            _ => vec![column],
         };
-        let mut times =
-            clock::read(self.table, columns, unit, self.options.dates, &mut self.notes)?;
-        match heading {
-            _ if !times.unit_assumed => {}
-            TimeHeading::Open(why, unit) => {
-                return Err(self
-                    .table
-                    .error(0, format!("the unit of {label} is open: {why}"))
-                    .help(format!("say what 1 stands for, as in `time_unit = \"{unit}\"`")));
-            }
-            TimeHeading::Plain => {}
-            _ => self.notes.push(format!(
-                "{label} names no unit that is known, and is read as seconds (`time_unit`)"
-            )),
+        let (heading, first) = (&table.headings()[columns[0]], table.first_value(columns[0]));
+        let (label, word) = (self.label(columns[0]), headings::time_unit(heading));
+        let named = word.as_deref().and_then(span);
+        let is_date = word.is_none() && has_word(heading, "date datetime datum");
+        let given = self.options.time_unit.as_deref().map(|unit| parse_span(unit, "time_unit"));
+        let unit = given.transpose()?.or(named);
+        let number = Decimal::Point.parse(first).or(Decimal::Comma.parse(first));
+        let is_serial =
+            unit.is_none() && is_date && number.is_some_and(|own| SERIAL_DAYS.contains(&own));
+        note!(self, is_serial => "read {label} as a spreadsheet's day numbers (`time_unit`)");
+        let mut times = self.clock(columns, unit.or(is_serial.then_some(DAY)))?;
+        if let Some(word) = word.filter(|_| times.unit_assumed) {
+            refuse!(self, 0, "`{word}` in {label} has no one length"
+                => "say what 1 stands for, as in `time_unit = \"min\"` or `time_unit = \"30 d\"`");
         }
-        let mut whole = self.coarse_unit(columns).unwrap_or(DAY);
-        for &(column, unit) in fields {
-            for (row, (time, part)) in
-                times.seconds.iter_mut().zip(self.table.numbers(column)?).enumerate()
-            {
-                if part.is_some_and(|part| !(0.0..=whole).contains(&(part * unit))) {
-                    let (cell, label) = (brief(self.table.cell(row, column)), self.label(column));
-                    return Err(self
-                        .table
-                        .error(
-                            row,
-                            format!("`{cell}` is out of range for {label}, as part of a time"),
-                        )
-                        .help(
-                            "if that column holds the whole time, name it as the `time_column`",
-                        ));
-                }
-                *time = time.zip(part).map(|(time, part)| time + part * unit);
-            }
-            whole = unit;
+        note!(self, times.unit_assumed && !words(heading).iter().all(|word| is_in(ELAPSED, word))
+            => "{label} names no unit, and is read as seconds (`time_unit`)");
+        let coarse = named.or(is_date.then_some(DAY)).filter(|_| number.is_some());
+        if let Some(whole) = coarse.or((form(first) == DATE).then_some(DAY))
+            && times.columns.len() == 1
+            && times.seconds.windows(2).any(|pair| pair[0] == pair[1])
+        {
+            self.add_fields(&mut times, whole)?;
         }
         Ok(times)
     }
 
-    fn given_time_unit(&self) -> Result<Option<f64>, Diagnostic> {
-        let read = |unit: &str| match unit.starts_with(|c: char| c.is_ascii_digit()) {
-            true => Some(Time.parse(unit)?)
-                .filter(|&seconds| seconds >= 1e-9)
-                .ok_or_else(|| Diagnostic::new("a trace's `time_unit` must be 1 ns or more")),
-            false => Time.scale(unit),
-        };
-        self.options.time_unit.as_deref().map(str::trim).map(read).transpose()
-    }
-
-    /// The seconds that a lone column of dates, days or hours counts in.
-    fn coarse_unit(&self, columns: &[usize]) -> Option<f64> {
-        let &[column] = columns else { return None };
-        let first = self.first_value(column);
-        match headings::of_times(&self.table.headings()[column]) {
-            _ if timestamp::form(first) == Some(TimeForm::Date) => Some(DAY),
-            TimeHeading::Date if is_number(first) => Some(DAY),
-            TimeHeading::Unit(unit) if is_number(first) => Some(unit),
-            _ => None,
-        }
-    }
-
-    /// Columns such as `hour` that tell apart the rows of one date, each with the seconds in a 1.
-    pub(super) fn clock_fields(&self, columns: &[usize]) -> Vec<(usize, f64)> {
-        let cell = |row| self.table.cell(row, columns[0]);
-        let repeats = || (1..self.table.len()).any(|row| cell(row) == cell(row - 1));
-        let Some(whole) = self.coarse_unit(columns).filter(|_| repeats()) else {
-            return Vec::new();
-        };
+    /// Adds columns such as `hour` and `minute_of_hour`, which tell apart the rows of one `whole`.
+    fn add_fields(&self, times: &mut TimeColumn, mut whole: f64) -> Result<(), Diagnostic> {
         let field = |column: usize| {
-            let unit = headings::clock_field(&self.table.headings()[column])?;
-            (unit < whole && is_number(self.first_value(column))).then_some((column, unit))
+            let heading = phrase(&self.table.headings()[column]);
+            let unit =
+                span(&regex!(r"^(hour|hr|minute|min|second|sec)($| of\b)").captures(&heading)?[1])?;
+            is_number(self.table.first_value(column)).then_some((column, unit))
         };
-        let mut fields: Vec<_> = self.used_columns().into_iter().filter_map(field).collect();
-        fields.sort_by(|a, b| b.1.total_cmp(&a.1));
-        fields.dedup_by_key(|field| field.1);
-        fields
+        let fields = Vec::from_iter(self.free_columns(&[]).into_iter().filter_map(field));
+        while let Some(&(column, unit)) =
+            fields.iter().filter(|own| own.1 < whole).min_by(|a, b| b.1.total_cmp(&a.1))
+        {
+            for (row, part) in self.table.numbers(column)?.into_iter().enumerate() {
+                if part.is_some_and(|part| !(0.0..=whole).contains(&(part * unit))) {
+                    let (cell, label) = (brief(self.table.cell(row, column)), self.label(column));
+                    refuse!(self, row, "`{cell}` is out of range for {label}, as part of a time"
+                        => "if that column holds the whole time, name it as the `time_column`");
+                }
+                times.seconds[row] = times.seconds[row].zip(part).map(|(t, part)| t + part * unit);
+            }
+            times.columns.push(column);
+            whole = unit;
+        }
+        times.start_at_zero();
+        Ok(())
     }
 }

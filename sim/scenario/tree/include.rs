@@ -12,6 +12,7 @@ use super::scalar::{self, expected};
 use super::track_files::TrackFiles;
 use super::write::inline;
 use super::{Data, Document, Edit, Home, Value, flatten, parse, split_path};
+use crate::import::trace::{TraceFile, TraceOptions};
 use crate::import::{self, Destination, ImportOptions, OptionSchemas, ScenarioPart};
 use crate::input::Diagnostic;
 use crate::input::keys::FileType;
@@ -176,6 +177,7 @@ struct FileCache {
     values: BTreeMap<String, Value>,
     /// Each with its file.
     notes: IndexSet<(String, String)>,
+    traces: IndexSet<String>,
 }
 
 impl Files {
@@ -193,6 +195,11 @@ impl Files {
             many => (many[0] == file).then(|| format!("{}: {note}", some_of(many.iter(), 1))),
         });
         sentences.chain(self.1.notes()).collect()
+    }
+
+    /// How each trace was understood.
+    pub fn traces(&self) -> Vec<String> {
+        self.cache().traces.iter().cloned().collect()
     }
 
     fn document(
@@ -339,22 +346,29 @@ impl Files {
             let error = unknown.key_error(format!("unknown key `{key}`"));
             return Err(error.suggest(key, options_of(FileType::Trace).keys().map(String::as_str)));
         }
-        let options = reference.options()?;
+        let options: TraceOptions = reference.options()?;
         let document = self.document(&reference.name, "trace", &[])?;
+        let Document { name, text, home } = &*document;
+        if name.to_lowercase().ends_with(".toml") {
+            if let Some((key, option)) = reference.options.entries().next() {
+                return Err(
+                    option.key_error(format!("`{key}` is for CSV files, and `{name}` is TOML"))
+                );
+            }
+            return self.once(&document, "steps", || {
+                let mut steps =
+                    parse(Document { name: name.clone(), text: text.clone(), home: home.clone() })?;
+                steps.table_mut().shift_remove("format");
+                Ok((steps, Vec::new()))
+            });
+        }
         let read = self.once(&document, &format!("{dimension:?} {options:?}"), || {
-            let Document { name, text, .. } = &*document;
-            let read = match dimension {
-                Dimension::Bandwidth => {
-                    import::trace::read_bandwidth(name, text, &options).map(|(trace, notes)| {
-                        (Data::trace(trace.steps.iter().map(|s| (s.0.0, s.1.0)), dimension), notes)
-                    })
-                }
-                _ => import::trace::read(name, text, &options).map(|(trace, notes)| {
-                    (Data::trace(trace.steps.iter().map(|s| (s.0.0, s.1.0)), dimension), notes)
-                }),
-            };
-            let (data, notes) = read.map_err(|error| value.locate(error))?;
-            Ok((value.with(data), notes))
+            let read = import::trace::read(name, text, &options, dimension);
+            let TraceFile { steps, summary, notes } = read.map_err(|error| value.locate(error))?;
+            let series = options.series.0.join(", ");
+            let chosen = if series.is_empty() { series } else { format!(" ({series})") };
+            self.cache().traces.insert(format!("{name}{chosen}: {summary}"));
+            Ok((value.with(Data::trace(steps.into_iter(), dimension)), notes))
         })?;
         Ok(value.with(read.data))
     }

@@ -1,0 +1,194 @@
+//! Finds the delimiter, the header and the rows of data in CSV as people save it.
+
+use std::collections::BTreeMap;
+
+use regex::regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::decimal::is_number;
+use super::timestamp;
+use super::wording::{is_in, narrow};
+use crate::input::quantity::Dimension;
+
+/// In the order that settles a tie: a comma may be a decimal mark, and a space part of a date.
+const DELIMITERS: [u8; 5] = *b"\t;|, ";
+/// How many rows are looked at to find the delimiter and the header.
+const SAMPLE_ROWS: usize = 200;
+const JOINT: char = '\u{1f}';
+
+/// Whether a file opens with a header, or the number of the header's line.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or the number of a line")]
+pub enum Header {
+    Opens(bool),
+    Line(usize),
+}
+
+pub struct CsvRow {
+    pub offset: usize,
+    /// Trimmed and joined by [`JOINT`], up to the last that is not empty: one allocation a row.
+    cells: String,
+}
+
+impl CsvRow {
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.cells.split(JOINT)
+    }
+
+    pub fn width(&self) -> usize {
+        self.cells().count()
+    }
+
+    pub fn has_value(&self) -> bool {
+        // Beside `ms`, `1/min` is a unit rather than a rate.
+        let names_units = || self.cells().any(is_time_unit) && self.is_units();
+        self.cells().any(is_value) && !(self.cells.contains("1/") && names_units())
+    }
+
+    fn is_comment(&self) -> bool {
+        ["# ", "//", "#\u{1f}"].iter().any(|mark| self.cells.starts_with(mark))
+    }
+
+    /// Whether it could give the units of the headings above it.
+    fn is_units(&self) -> bool {
+        let of_position = |cell: &&str| is_in("m km ° deg degrees", cell);
+        let has_position = self.cells().filter(of_position).count() > 1;
+        self.cells().all(|cell| {
+            cell.is_empty()
+                || cell.starts_with(['(', '['])
+                || is_time_unit(cell)
+                || Dimension::Rate.scale(cell.strip_prefix('1').unwrap_or(cell)).is_ok()
+                || has_position && (of_position(&cell) || cell == "-")
+        })
+    }
+}
+
+/// Longer spellings, such as `hour`, are headings of their own.
+fn is_time_unit(cell: &str) -> bool {
+    cell.len() <= 3 && Dimension::Time.scale(cell).is_ok()
+}
+
+/// Whether a cell is a number, a quantity or a time.
+fn is_value(cell: &str) -> bool {
+    let digits = cell.bytes().filter(u8::is_ascii_digit).count();
+    let letters = cell.chars().filter(|c| c.is_alphabetic()).count();
+    let is_coordinate = || cell.contains('°') || Dimension::Distance.parse(cell).is_ok();
+    is_number(cell)
+        || cell.starts_with(|c: char| c.is_ascii_digit()) && letters <= digits + 2
+        || cell.starts_with(['-', '−']) && digits > 0 && is_coordinate()
+}
+
+/// Whether a cell says that there is no value.
+pub fn is_missing(cell: &str) -> bool {
+    ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "\\n"]
+        .iter()
+        .any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// The rows that are not empty.
+pub fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = CsvRow> {
+    let mut csv = csv::ReaderBuilder::new();
+    csv.delimiter(delimiter).has_headers(false).flexible(true);
+    // Nothing can fail: the text is in memory and valid UTF-8, and rows may differ in width.
+    let rows = csv.from_reader(text.as_bytes()).into_records().flatten().map(move |record| {
+        let start = record.position().map_or(0, |position| position.byte() as usize);
+        let blank_lines = text.bytes().skip(start).take_while(|&byte| byte == b'\n').count();
+        let mut cells = String::new();
+        for cell in record.iter().filter(|cell| delimiter != b' ' || !cell.is_empty()) {
+            cells.extend(unwrapped(cell).chars().map(|c| if c == JOINT { ' ' } else { narrow(c) }));
+            cells.push(JOINT);
+        }
+        cells.truncate(cells.trim_end_matches(JOINT).len());
+        CsvRow { offset: start + blank_lines, cells }
+    });
+    rows.filter(|row| !row.cells.is_empty())
+}
+
+/// A cell without padding, and without what keeps a spreadsheet from converting it.
+fn unwrapped(cell: &str) -> &str {
+    let cell = cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{200b}' || c == '\u{feff}');
+    let quoted = cell.strip_prefix('=').unwrap_or(cell).strip_prefix('"');
+    quoted.and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).trim_matches('\'').trim()
+}
+
+/// The first delimiter that splits about as many rows as any other does.
+pub fn delimiter(text: &str) -> u8 {
+    if let [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', named, b'\n', ..] = text.as_bytes() {
+        return *named;
+    }
+    let split = DELIMITERS.map(|delimiter| {
+        let splits = |row: &CsvRow| {
+            row.cells().filter(|cell| !cell.is_empty()).count() > 1
+                && row.has_value()
+                && (delimiter != b' ' || timestamp::form(&row.cells.replace(JOINT, " ")).is_none())
+        };
+        (delimiter, rows(text, delimiter).take(SAMPLE_ROWS).filter(splits).count())
+    });
+    let most = split.iter().map(|own| own.1).max().unwrap_or(0);
+    split.iter().find(|own| own.1 * 2 > most).map_or(b',', |own| own.0)
+}
+
+/// Leaves the data in `rows`, and gives the headings, which are empty without a header.
+/// `line` tells a row's line.
+pub fn take_headings(
+    rows: &mut Vec<CsvRow>,
+    told: Option<Header>,
+    line: impl Fn(&CsvRow) -> usize,
+) -> Option<Vec<String>> {
+    let body = || rows.iter().take(SAMPLE_ROWS).filter(|row| row.has_value() && !row.is_comment());
+    let mut widths = BTreeMap::<_, usize>::new();
+    body().for_each(|row| *widths.entry(row.width()).or_default() += 1);
+    let (width, _) = widths.into_iter().max_by_key(|&(width, rows)| (width > 1, rows))?;
+    // Headings may be numbers, such as `95%`, but not over the first column of values.
+    let has_value_in = |row: &CsvRow, column| row.cells().nth(column).is_some_and(is_value);
+    let is_key = |&column: &usize| {
+        body().filter(|row| has_value_in(row, column)).count() * 2 >= body().count()
+    };
+    let key = (0..width.min(100)).find(is_key);
+    let is_name = |cell: &str| {
+        !(is_value(cell)
+            || is_missing(cell)
+            || regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$").is_match(cell))
+            && timestamp::form(cell).is_none()
+    };
+    let is_names = |row: &CsvRow| {
+        !row.has_value()
+            || row.width() >= width && key.and_then(|key| row.cells().nth(key)).is_some_and(is_name)
+    };
+    let is_data = |row: &CsvRow| row.width() >= width.min(2) && !is_names(row) && !row.is_comment();
+    let first_data = rows.iter().position(is_data)?;
+    // Lines such as `Exported,2024-03-01` above the header look like data, so it may come later.
+    let early = (0..rows.len().min(first_data + 20))
+        .take_while(|&at| !(is_data(&rows[at]) && has_value_in(&rows[at], 0)));
+    let candidates = Vec::from_iter(early.filter(|&at| {
+        let (row, named) = (&rows[at], rows[at].cells().filter(|cell| !is_missing(cell)).count());
+        let is_wide = row.width() >= width.min(2) && (named * 2 > width || row.width() == width);
+        is_wide && is_names(row) && (at < first_data || rows[at + 1..].iter().take(2).any(is_data))
+    }));
+    // Below a whole row of words, one with numbers is data with a bad cell.
+    let is_plain =
+        |&&at: &&usize| !rows[at].has_value() && (rows[at].width() >= width || rows[at].is_units());
+    let header = match told {
+        None => candidates.iter().rfind(is_plain).or(candidates.last()).copied(),
+        Some(Header::Opens(opens)) => {
+            rows.iter().position(|row| opens && !row.is_comment() && row.width() >= width.min(2))
+        }
+        Some(Header::Line(number)) => Some(rows.partition_point(|row| line(row) < number)),
+    };
+    let mut headings = vec![String::new(); width];
+    if let Some(at) = header {
+        let has_units = rows.get(at)?.is_units() && candidates.contains(&at.wrapping_sub(1));
+        let units = rows[at].cells().filter(|_| has_units).chain(std::iter::repeat(""));
+        let names = rows[at - usize::from(has_units)].cells().zip(units);
+        headings = names.map(|(name, unit)| format!("{name} {unit}")).collect();
+    }
+    // Without a header, the data may open with rows that have only a time.
+    let lone_times =
+        rows[..first_data].iter().rev().take_while(|row| row.cells().all(is_number)).count();
+    let header_cells = header.map(|at| rows[at].cells.clone());
+    rows.drain(..header.map_or(first_data - lone_times, |at| at + 1));
+    rows.retain(|row| !row.is_comment() && Some(&row.cells) != header_cells.as_ref());
+    let tidy = |own: &String| Vec::from_iter(own.split_whitespace()).join(" ");
+    Some(headings.iter().map(|own| tidy(own).trim_start_matches("# ").into()).collect())
+}

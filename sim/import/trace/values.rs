@@ -1,0 +1,111 @@
+//! A column of values, whose unit is in its cells, in the options or in its heading.
+
+use super::headings::{self, ValueUnit};
+use super::options::Holds;
+use super::reader::TraceReader;
+use crate::import::decimal::split_unit;
+use crate::import::wording::brief;
+use crate::input::Diagnostic;
+use crate::input::quantity::Dimension::{Bandwidth, Rate, Time};
+
+const HOLDS: &str =
+    "`holds = \"rates\"`, \"counts\", \"totals\", \"inter-arrival\" or \"messages\"";
+
+impl TraceReader<'_> {
+    /// What they are, and the value of each of `rows`, in messages, bits and seconds.
+    pub(super) fn values(
+        &mut self,
+        column: usize,
+        rows: &[usize],
+        on_calendar: bool,
+    ) -> Result<(Holds, Vec<Option<f64>>), Diagnostic> {
+        let (table, label, told) = (self.table, self.label(column), self.options.unit.as_deref());
+        let (heading, mut cells) = (&table.headings()[column], vec![("", 1.0, ""); table.len()]);
+        rows.iter().for_each(|&row| cells[row] = split_unit(table.cell(row, column)));
+        let first = cells.iter().map(|cell| cell.2).find(|unit| !unit.is_empty());
+        let (of, holds, usual) = if self.of_bandwidth {
+            let given = told.map(|unit| Bandwidth.scale(unit)).transpose()?;
+            (Bandwidth, Holds::Rates, given.or(headings::of_bandwidths(heading)))
+        } else if self.options.holds == Some(Holds::InterArrival) {
+            let named = headings::time_unit(heading).and_then(|word| headings::span(&word));
+            let unit = told.map(|unit| Time.scale(unit)).transpose()?.or(named);
+            note!(self, unit.is_none() && first.is_none() => "{label} is read as seconds (`unit`)");
+            (Time, Holds::InterArrival, unit.or(first.is_none().then_some(1.0)))
+        } else {
+            let (holds, scale) = self.unit(column, told.or(first), on_calendar)?;
+            (Rate, holds, Some(scale))
+        };
+        let mut values = table.numbers_in(&Vec::from_iter(cells.iter().map(|cell| cell.0)))?;
+        for (row, (value, (_, multiple, unit))) in values.iter_mut().zip(cells).enumerate() {
+            let Some(value) = value.as_mut().filter(|value| **value != 0.0) else { continue };
+            // Under `unit = "k/s"`, the `K` of `1.2K` is not a second thousand.
+            *value *= if told.is_some_and(|told| told.starts_with(['k', 'K'])) && multiple == 1e3 {
+                1.0
+            } else {
+                multiple
+            };
+            *value *= match (unit, usual) {
+                (_, Some(usual)) if unit.is_empty() || of == Rate && first == Some(unit) => usual,
+                ("", _) => refuse!(self, row, "the unit of {label} is not clear"
+                    => "say which, as in `unit = \"Mbps\"` for bits, \"MB/s\" for bytes or \"ms\" for a time"),
+                _ => of.scale(unit).map_err(|error| table.locate(row, error))?,
+            };
+            if !(0.0..1e18).contains(value) {
+                let (cell, what) = (brief(table.cell(row, column)), of.name());
+                refuse!(self, row, "`{cell}` is not a possible {what}" => "leave it empty if it is not known");
+            }
+        }
+        Ok((holds, values))
+    }
+
+    /// Whether a source's values are rates, counts or totals, and the messages that 1 stands for.
+    fn unit(
+        &mut self,
+        column: usize,
+        given: Option<&str>,
+        on_calendar: bool,
+    ) -> Result<(Holds, f64), Diagnostic> {
+        let (label, told) = (self.label(column), self.options.holds);
+        let text = given.unwrap_or(&self.table.headings()[column]);
+        let mut unit = headings::of_values(text);
+        match given.map(|unit| Rate.scale(unit)) {
+            Some(Ok(factor)) => {
+                unit = ValueUnit { holds: Some(Holds::Rates), factor, ..ValueUnit::default() }
+            }
+            Some(Err(error))
+                if unit.holds.is_none() || unit.doubt.is_some() || headings::names_data(text) =>
+            {
+                return Err(self
+                    .table
+                    .locate(0, error)
+                    .help(format!("or say what the rows hold, with {HOLDS}")));
+            }
+            None if headings::names_data(text) => refuse!(self, 0,
+                "{label} measures data, but a trace counts messages"
+                => "give `unit = \"/s\"` or `unit = \"count\"`, and as `rate_scale` the messages that 1 stands for"),
+            _ => {}
+        }
+        // Monitoring systems export counts by date; people write rates against elapsed time.
+        let holds =
+            told.or(unit.holds).unwrap_or(if on_calendar { Holds::Counts } else { Holds::Rates });
+        let (is_rate, names_rate) = (holds == Holds::Rates, unit.holds == Some(Holds::Rates));
+        if given.is_some() && is_rate != names_rate {
+            refuse!(self, 0, "`holds` does not fit the unit `{text}`" => "keep only one of them");
+        } else if told.is_none() && !names_rate && headings::names_wait(text) {
+            refuse!(self, 0, "{label} may be the time between messages"
+                => "say `holds = \"inter-arrival\"` if it is, or else `holds = \"rates\"` or \"counts\"");
+        }
+        let scale = unit.factor / unit.period.filter(|_| is_rate).unwrap_or(1.0);
+        let reading = match Rate.show(scale) {
+            _ if !is_rate => "the count of messages in each row's interval".into(),
+            _ if scale == 1.0 => "messages per second".into(),
+            unit => format!("a rate in units of {unit}"),
+        };
+        note!(self, told.is_none() && unit.holds.is_none()
+            => "{label} names no unit, and is read as {reading} (`unit`, or {HOLDS})");
+        let word = brief(&unit.doubt.unwrap_or_default());
+        note!(self, !word.is_empty() && unit.holds.is_some() && (told.is_none() || is_rate)
+            => "{label} is read as {reading}, whatever `{word}` means (`unit`, `holds`, `rate_scale`)");
+        Ok((holds, scale))
+    }
+}
