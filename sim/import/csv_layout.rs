@@ -36,6 +36,11 @@ impl CsvRow {
         self.cells.split(JOINT)
     }
 
+    /// Empty where the row is short.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells().nth(column).unwrap_or_default()
+    }
+
     pub fn width(&self) -> usize {
         self.cells().count()
     }
@@ -141,29 +146,25 @@ pub fn take_headings(
     body().for_each(|row| *widths.entry(row.width()).or_default() += 1);
     let (width, _) = widths.into_iter().max_by_key(|&(width, rows)| (width > 1, rows))?;
     // Headings may be numbers, such as `95%`, but not over the first column of values.
-    let has_value_in = |row: &CsvRow, column| row.cells().nth(column).is_some_and(is_value);
-    let is_key = |&column: &usize| {
-        body().filter(|row| has_value_in(row, column)).count() * 2 >= body().count()
-    };
-    let key = (0..width.min(100)).find(is_key);
-    let is_name = |cell: &str| {
-        !(is_value(cell)
-            || is_missing(cell)
-            || regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$").is_match(cell))
-            && timestamp::form(cell).is_none()
-    };
+    let is_datum = |cell: &str| is_value(cell) || timestamp::form(cell).is_some();
+    let data_in = |column| body().filter(|row| is_datum(row.cell(column))).count();
+    let key = (0..width.min(100)).find(|&column| data_in(column) * 2 >= body().count());
+    let errors = regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$");
+    let is_name = |cell: &str| !(is_datum(cell) || is_missing(cell) || errors.is_match(cell));
     let is_names = |row: &CsvRow| {
-        !row.has_value()
-            || row.width() >= width && key.and_then(|key| row.cells().nth(key)).is_some_and(is_name)
+        !row.has_value() && !row.cells().any(is_datum)
+            || row.width() >= width && key.is_some_and(|key| is_name(row.cell(key)))
     };
     let is_data = |row: &CsvRow| row.width() >= width.min(2) && !is_names(row) && !row.is_comment();
     let first_data = rows.iter().position(is_data)?;
     // Lines such as `Exported,2024-03-01` above the header look like data, so it may come later.
     let early = (0..rows.len().min(first_data + 20))
-        .take_while(|&at| !(is_data(&rows[at]) && has_value_in(&rows[at], 0)));
+        .take_while(|&at| !(is_data(&rows[at]) && is_datum(rows[at].cell(0))));
     let candidates = Vec::from_iter(early.filter(|&at| {
         let (row, named) = (&rows[at], rows[at].cells().filter(|cell| !is_missing(cell)).count());
-        let is_wide = row.width() >= width.min(2) && (named * 2 > width || row.width() == width);
+        // pandas gives its first column no heading.
+        let is_wide =
+            row.width() >= width.min(2) && named * 2 + usize::from(row.cell(0).is_empty()) > width;
         is_wide && is_names(row) && (at < first_data || rows[at + 1..].iter().take(2).any(is_data))
     }));
     // Below a whole row of words, one with numbers is data with a bad cell.

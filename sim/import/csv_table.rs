@@ -112,7 +112,7 @@ impl<'a> CsvTable<'a> {
 
     /// Trimmed; empty where a row is short.
     pub fn cell(&self, row: usize, column: usize) -> &str {
-        self.rows[row].cells().nth(column).unwrap_or_default()
+        self.rows[row].cell(column)
     }
 
     /// The first cells of a column that are not missing.

@@ -23,6 +23,7 @@ fn a_header_is_found_whatever_its_headings_and_the_first_values() {
         "minute;rate_per_min;note\n0;;\n1;;\n2;n/a;\n3;120;\n4;180;",
         "rate_per_min,minute\n,0\n,1\n,2\n120,3\n180,4",
         "0,\n60,\n120,\n180,2\n240,3",
+        "at,host,rate\nMay 1 2024 10:00,a,n/a\nMay 1 2024 10:03,a,2\nMay 1 2024 10:04,a,3",
     ] {
         assert_eq!(read(text, "").0, [(0.0, 2.0), (240.0, 3.0)], "{text}");
     }

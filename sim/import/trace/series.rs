@@ -79,13 +79,17 @@ impl TraceReader<'_> {
         });
         let merged = rows.chunk_by(|a, b| a.0 == b.0).map(|same| self.merged(same, &labelled));
         let samples = merged.collect::<Result<Vec<_>, _>>()?;
-        if let Some(&column) = labelled.iter().find(|&&own| self.takes_turns(&samples, own)) {
+        for &column in labelled.iter().filter(|&&own| self.takes_turns(&samples, own)) {
+            // Labels that take turns may as well be phases, unless the file has a block of each.
+            let mut blocks =
+                Vec::from_iter((0..self.table.len()).map(|own| self.series_of(own, column)));
+            blocks.dedup();
             let fix = self.choose_series(rows[0].2, column);
-            if !was_sorted {
-                refuse!(self, 0, "the rows seem to be of several series" => "{fix}; if they are one, sort them by time");
+            if IndexSet::<_>::from_iter(&blocks).len() == blocks.len() {
+                refuse!(self, 0, "the rows are of several series" => "{fix}; if not, sort them by time");
             }
             self.notes
-                .push(format!("the rows may be of several series, but are read as one ({fix})"));
+                .push(format!("read the rows as one series, but they may be several ({fix})"));
         }
         note!(self, !was_sorted => "sorted the rows by time");
         note!(self, samples.len() < rows.len() && self.options.repeats.is_none()

@@ -53,12 +53,12 @@ impl TraceReader<'_> {
         let (label, heading) = (self.label(column), &self.table.headings()[column]);
         let is_open = self.options.holds.is_none()
             && self.options.unit.is_none()
-            && !self.of_bandwidth
+            && !(self.of_bandwidth || self.table.first_value(column).contains('/'))
             && headings::of_values(heading).holds != Some(Holds::Rates);
         let says_so = regex!(r". total$|\b(cum|cumulative|cumsum|counter)\b")
             .is_match(&headings::phrase(heading));
         let fix = "say `holds = \"totals\"` if it is, or else `holds = \"counts\"` or \"rates\"";
-        if is_open && says_so && rises > 2 * falls {
+        if is_open && says_so && rises > 3 * falls {
             refuse!(self, 0, "{label} keeps rising, and seems to be a running total" => "{fix}");
         }
         note!(self, is_open && holds == Holds::Counts && rises > 10 * falls + 1
