@@ -95,9 +95,9 @@ impl Estimator<'_> {
                 let added = self.stream_delay(stream, route) + own;
                 let known = unrouted(stream);
                 for way in &mut ways[here..] {
-                    // No way through the operators between is shorter than the direct route.
+                    // No way through the operators between is shorter than this.
                     let ends = way.last.zip(node).filter(|_| self.node(from).is_none());
-                    let direct = || Some(Delay::fixed(topology.latency(ends?.0, ends?.1)?.0));
+                    let direct = || Some(Delay::fixed(topology.latency_floor(ends?.0, ends?.1)?.0));
                     let delay = way.delay + added + known.or_else(direct).unwrap_or_default();
                     *way = WayIn { share: way.share * share, delay, last: node.or(way.last) };
                 }

@@ -66,6 +66,7 @@ pub(crate) use position::{Coordinates, LatLon, Position};
 pub(crate) use pricing::{Billable, MONTH, Pricing, Tariff};
 pub use recovery::Restart;
 pub(crate) use recovery::{Checkpointing, Recovery};
+pub(crate) use routes::Routing;
 pub(crate) use runtime::{Flink, Runtime};
 pub(crate) use seed::{Random, Seed};
 pub use stream::Stream;

@@ -1,12 +1,15 @@
 //! The nodes around a node, nearest first, found only as far as they are asked for.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::{BTreeMap, BinaryHeap, HashSet};
 
-use super::{NodeId, Seconds, Topology};
+use super::{NodeId, Routing, Seconds, Topology};
 
 /// Each node's neighbours over working links and radios, nearest first.
-pub struct Surroundings(Vec<Vec<(Seconds, NodeId)>>);
+pub struct Surroundings {
+    neighbours: Vec<Vec<(Seconds, NodeId)>>,
+    routing: Routing,
+}
 
 impl Surroundings {
     /// Over the nodes that work, as routes go.
@@ -29,18 +32,43 @@ impl Surroundings {
         for around in &mut neighbours {
             around.sort_by(|a: &(Seconds, NodeId), b| a.0.0.total_cmp(&b.0.0));
         }
-        Self(neighbours)
+        Self { neighbours, routing: topology.routing() }
     }
 
     pub fn neighbours(&self, node: NodeId) -> &[(Seconds, NodeId)] {
-        &self.0[node.index()]
+        &self.neighbours[node.index()]
     }
 
-    /// `from` itself and then all that it reaches, each after the latency to it.
-    ///
+    /// `from` itself and then all that it reaches, each after the latency of the route to it.
+    pub fn outward(&self, from: NodeId) -> impl Iterator<Item = (Seconds, NodeId)> + use<'_> {
+        let (by_latency, by_hops) = match self.routing {
+            Routing::LeastLatency => (Some(self.by_latency(from)), Vec::new()),
+            Routing::FewestHops => (None, self.by_hops(from)),
+        };
+        [(Seconds(0.0), from)].into_iter().chain(by_latency.into_iter().flatten()).chain(by_hops)
+    }
+
+    /// A node that is more hops away may be nearer, so all are found before any is given.
+    fn by_hops(&self, from: NodeId) -> Vec<(Seconds, NodeId)> {
+        let (mut found, mut reached) = (Vec::new(), HashSet::from([from]));
+        let mut ring = BTreeMap::from([(from, 0.0)]);
+        while !ring.is_empty() {
+            for (node, so_far) in std::mem::take(&mut ring) {
+                for (more, to) in self.neighbours(node).iter().filter(|n| !reached.contains(&n.1)) {
+                    let least = ring.entry(*to).or_insert(f64::INFINITY);
+                    *least = least.min(so_far + more.0);
+                }
+            }
+            reached.extend(ring.keys());
+            found.extend(ring.iter().map(|(&node, &latency)| (Seconds(latency), node)));
+        }
+        found.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+        found
+    }
+
     /// This is Dijkstra's algorithm, with only the next link of each node in the queue, so that a
     /// gateway costs no time for the nodes that are not asked for.
-    pub fn outward(&self, from: NodeId) -> impl Iterator<Item = (Seconds, NodeId)> + use<'_> {
+    fn by_latency(&self, from: NodeId) -> impl Iterator<Item = (Seconds, NodeId)> + use<'_> {
         // The bits of a number that is not negative rise with it.
         let link = |node: NodeId, nth: usize, so_far: f64| {
             let &(more, to) = self.neighbours(node).get(nth)?;
@@ -48,7 +76,7 @@ impl Surroundings {
         };
         let mut open = BinaryHeap::from_iter(link(from, 0, 0.0));
         let mut reached = HashSet::from([from]);
-        let others = std::iter::from_fn(move || {
+        std::iter::from_fn(move || {
             while let Some(Reverse((latency, to, node, nth, so_far))) = open.pop() {
                 open.extend(link(node, nth + 1, f64::from_bits(so_far)));
                 if reached.insert(to) {
@@ -57,8 +85,7 @@ impl Surroundings {
                 }
             }
             None
-        });
-        [(Seconds(0.0), from)].into_iter().chain(others)
+        })
     }
 }
 
@@ -69,11 +96,12 @@ mod tests {
 
     #[test]
     fn the_walk_outward_agrees_with_the_routes() {
-        for seed in 0..60 {
+        for seed in 0..120 {
             let topology = random_instance(seed, 1, 12).topology.changed(|nodes, links| {
                 nodes[1 + seed as usize % 11].up = seed % 3 > 0;
                 links[seed as usize % 11].up = seed % 2 > 0;
             });
+            let topology = topology.routed_by(Routing::ALL[seed as usize / 60]);
             let from = NodeId::new(0);
             let walk = Vec::from_iter(Surroundings::new(&topology).outward(from));
             assert!(walk.is_sorted_by(|a, b| a.0 <= b.0), "{seed}");

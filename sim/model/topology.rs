@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use super::routes::Routes;
+use super::routes::{Routes, Routing};
 use super::{
     Attachment, Bandwidth, Coverage, Element, Hop, Link, LinkId, Node, NodeId, Seconds, Tier,
     Upkeep,
@@ -82,10 +82,17 @@ impl Topology {
         let (mut nodes, mut links) = (self.nodes.clone(), self.links.clone());
         change(&mut nodes, &mut links);
         let radios = (Arc::clone(&self.coverage), self.attachments.clone());
-        Self {
-            is_mobile: self.is_mobile,
-            ..Self::attached(nodes, links, self.sites.clone(), radios)
-        }
+        let changed = Self::attached(nodes, links, self.sites.clone(), radios);
+        Self { is_mobile: self.is_mobile, ..changed.routed_by(self.routing()) }
+    }
+
+    pub(crate) fn routed_by(mut self, routing: Routing) -> Self {
+        self.routes.set_routing(routing);
+        self
+    }
+
+    pub(crate) fn routing(&self) -> Routing {
+        self.routes.routing()
     }
 
     pub(crate) fn coverage(&self) -> &Arc<Coverage> {
@@ -302,8 +309,8 @@ impl Topology {
         self.node(neighbour).up.then_some(hop)
     }
 
-    /// Fills `hops` with the route of least latency, then fewest hops, and says whether there is
-    /// one. The way back is its reverse. Failed links, and failed nodes on the way, are avoided.
+    /// Fills `hops` with the shortest route by the topology's [`Routing`], and says whether there
+    /// is one. The way back is its reverse. Failed links, and failed nodes on the way, are avoided.
     #[must_use]
     pub(crate) fn route(&self, from: NodeId, to: NodeId, hops: &mut Vec<Hop>) -> bool {
         self.routes.find(from, to, hops)
@@ -319,6 +326,14 @@ impl Topology {
         let mut hops = Vec::new();
         let add = |sum, hop: &Hop| sum + self.link(hop.link()).latency;
         self.route(from, to, &mut hops).then(|| hops.iter().fold(Seconds(0.0), add))
+    }
+
+    /// A floor under the propagation delay between two nodes by way of any others, if one is known.
+    pub(crate) fn latency_floor(&self, from: NodeId, to: NodeId) -> Option<Seconds> {
+        match self.routing() {
+            Routing::LeastLatency => self.latency(from, to),
+            Routing::FewestHops => None,
+        }
     }
 }
 

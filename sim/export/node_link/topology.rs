@@ -42,11 +42,12 @@ pub fn topology_graph(instance: &Instance) -> Json {
         keys["between"] = json!(between);
         edges.push(element(head, Table(&[LINK_KEYS, ENDS]), &keys, &["latency"]));
     }
-    let prices = json!({ "pricing": pricing(&instance.pricing) });
+    let whole =
+        json!({ "routing": topology.routing().name(), "pricing": pricing(&instance.pricing) });
     json!({
         "directed": false,
         "multigraph": pairs.len() < edges.len(),
-        "graph": element(json!({}), Table(&[TOPOLOGY]), &prices, &[]),
+        "graph": element(json!({}), Table(&[TOPOLOGY]), &whole, &[]),
         "nodes": Vec::from_iter(nodes),
         "edges": edges,
     })

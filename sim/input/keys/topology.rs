@@ -9,7 +9,7 @@ use super::shape::Shape::{
 use super::shape::{Bounds, FileType, Key, key, quantity, real, whole};
 use crate::input::limits::MAX_NODES;
 use crate::input::quantity::Dimension;
-use crate::model::{Bandwidth, Link, Node};
+use crate::model::{Bandwidth, Link, Node, Routing};
 
 const POWER: Bounds = quantity(Dimension::Power, 0.0, 1e9);
 const ENERGY: Bounds = quantity(Dimension::EnergyPerByte, 0.0, 1e3);
@@ -27,6 +27,12 @@ pub const TOPOLOGY: &[Key] = &[
     ),
     key("links", Named(&Table(&[LINK_KEYS, ENDS])), "Full-duplex links"),
     key("defaults", Table(&[ELEMENTS]), "The keys that nodes, sites and links leave out"),
+    key(
+        "routing",
+        Word(&[Routing::LeastLatency.name(), Routing::FewestHops.name()]),
+        "`least-latency`, or `fewest-hops`, under which no detour replaces a working link",
+    )
+    .default(Routing::LeastLatency.name()),
     key("pricing", PRICING, "[Cloud prices](#pricing)").default("azure"),
 ];
 

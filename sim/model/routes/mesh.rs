@@ -3,13 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::routing::Routing;
 use crate::model::{Hop, Link, LinkId, Node, NodeId, Seed, Time};
 
-/// Latency, hops, and a fixed tie-break from the links' names. The tie-break makes the shortest
-/// route unique, so the tree of either end gives the same one, whether grown or mended.
-type RouteLength = (Time, u32, u64);
+/// Latency and hops in the order of [`Routing::rank`], and a fixed tie-break from the links' names.
+/// The tie-break makes the shortest route unique, so the tree of either end gives the same one,
+/// whether grown or mended.
+type RouteLength = (u64, u64, u64);
 
-const UNREACHED: RouteLength = (Time::NEVER, u32::MAX, u64::MAX);
+const UNREACHED: RouteLength = (u64::MAX, u64::MAX, u64::MAX);
 
 #[cfg(test)]
 thread_local! {
@@ -28,6 +30,7 @@ struct MeshLink {
 /// Its nodes go by their place in it.
 #[derive(Clone, Debug)]
 pub struct Mesh {
+    pub routing: Routing,
     forwards: Vec<bool>,
     /// For each node, the hops that leave it and the nodes that they reach.
     neighbours: Vec<Vec<(Hop, u32)>>,
@@ -84,7 +87,7 @@ impl Mesh {
             let tie_break = Seed::new(0).named(&link.name).value() >> 24;
             Some(MeshLink { ends, latency: link.latency.into(), tie_break, up: link.up })
         });
-        Self { links: links.collect(), forwards, neighbours }
+        Self { routing: Routing::default(), links: links.collect(), forwards, neighbours }
     }
 
     pub fn size(&self) -> usize {
@@ -158,7 +161,9 @@ impl Mesh {
         let passable = length != UNREACHED && (self.forwards[from as usize] || from == tree.root);
         match &self.links[hop.link().index()] {
             Some(link) if link.up && passable => {
-                (length.0 + link.latency, length.1 + 1, length.2 + link.tie_break)
+                let (first, second) = self.routing.rank(link.latency.0, 1);
+                let tie_break = length.2 + link.tie_break;
+                (length.0.saturating_add(first), length.1.saturating_add(second), tie_break)
             }
             _ => UNREACHED,
         }

@@ -9,6 +9,7 @@ mod branches;
 mod cache;
 mod degrees;
 mod mesh;
+mod routing;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use branches::Branches;
 use cache::TreeCache;
 use degrees::Degrees;
 use mesh::Mesh;
+pub(crate) use routing::Routing;
 
 use super::{Hop, Link, LinkId, Node, NodeId};
 
@@ -44,6 +46,17 @@ impl Routes {
             touched: Vec::new(),
             branches,
             mesh,
+        }
+    }
+
+    pub fn routing(&self) -> Routing {
+        self.mesh.routing
+    }
+
+    pub fn set_routing(&mut self, routing: Routing) {
+        if routing != self.routing() {
+            self.mesh.routing = routing;
+            self.trees = TreeCache::new(self.mesh.size(), CACHE_BYTES);
         }
     }
 

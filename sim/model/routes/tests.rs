@@ -6,29 +6,36 @@ use rand::seq::IndexedRandom;
 use super::cache::TreeCache;
 use super::mesh::{Mesh, SETTLED};
 use crate::model::samples::{Sketch, random_instance};
-use crate::model::{Element, Hop, LinkId, NodeId, Seconds, Seed, Time, Topology};
+use crate::model::{Element, Hop, LinkId, NodeId, Routing, Seconds, Seed, Time, Topology};
 
 #[test]
 fn routes_match_floyd_warshall_and_reverse_each_other() {
-    for seed in 0..200 {
-        let intact = random_instance(seed, 3, 9).topology;
+    for seed in 0..300 {
+        let routing = Routing::ALL[seed as usize / 200];
+        let intact = (*random_instance(seed, 3, 9).topology).clone().routed_by(routing);
+        let shorter = |a, b| {
+            std::cmp::min_by_key(a, b, |&(latency, hops): &(Time, usize)| match routing {
+                Routing::LeastLatency => (0, latency, hops),
+                Routing::FewestHops => (hops, latency, 0),
+            })
+        };
         let topology = intact.changed(|nodes, links| {
             nodes[seed as usize % nodes.len()].up = seed % 2 == 0;
             links[seed as usize % links.len()].up = seed % 3 > 0;
         });
         let n = topology.nodes().len();
-        let none = (Time::NEVER, 0);
+        let none = (Time::NEVER, n);
         let mut best = vec![vec![none; n]; n];
         for link in topology.links().map(|l| topology.link(l)).filter(|l| l.up) {
             let [a, b] = link.ends.map(NodeId::index);
-            best[a][b] = best[a][b].min((link.latency.into(), 1));
+            best[a][b] = shorter(best[a][b], (link.latency.into(), 1));
             best[b][a] = best[a][b];
         }
         let pairs = || (0..n).flat_map(|a| (0..n).map(move |b| (a, b)));
         for via in (0..n).filter(|&via| topology.node(NodeId::new(via)).up) {
             for (a, b) in pairs() {
                 let (first, second) = (best[a][via], best[via][b]);
-                best[a][b] = best[a][b].min((first.0 + second.0, first.1 + second.1));
+                best[a][b] = shorter(best[a][b], (first.0 + second.0, first.1 + second.1));
             }
         }
         let (mut there, mut back) = (Vec::new(), Vec::new());
@@ -66,8 +73,9 @@ fn only_hop(topology: &Topology, node: NodeId) -> Option<Hop> {
 
 #[test]
 fn routes_that_follow_changes_are_those_found_from_scratch() {
-    for seed in 0..150 {
-        let mut topology = (*random_instance(seed, 1, 2 + seed as usize % 17).topology).clone();
+    for seed in 0..200 {
+        let topology = (*random_instance(seed, 1, 2 + seed as usize % 17).topology).clone();
+        let mut topology = topology.routed_by(Routing::ALL[seed as usize / 150]);
         let (nodes, links) = (Vec::from_iter(topology.nodes()), Vec::from_iter(topology.links()));
         let r = &mut Seed::new(seed).random();
         let watched = [0, 1].map(|_| *nodes.choose(r).unwrap());

@@ -1,14 +1,16 @@
 use rand::RngExt;
 
 use super::*;
-use crate::estimate::Estimate;
 use crate::estimate::bound::fleet::tests::{drawn_shops, shops};
 use crate::estimate::bound::lower_bound;
 use crate::estimate::bound::tests::{
     brute_force, gathering, small_instance, small_instance_with_goals,
 };
+use crate::estimate::{Estimate, Estimator};
 use crate::model::samples::{Sketch, placed, random_instance, random_placement};
-use crate::model::{Flink, Instance, Pricing, Role, Runtime, Seed, Sink, Source, Vertex};
+use crate::model::{
+    Flink, Instance, Pricing, Role, Routing, Runtime, Seconds, Seed, Sink, Source, Vertex,
+};
 use crate::placers::{Cloud, Lb, Rtr};
 
 const LATENCY: Objective = Objective {
@@ -112,6 +114,57 @@ fn with_deadlines_weights_and_prices_it_reaches_and_proves_the_rank_of_brute_for
         binding += usize::from(ranks.iter().any(|other| other.cost < 0.999 * optimum.cost));
     }
     assert!(feasible > 400 && binding > 30, "{feasible} feasible, {binding} bound by a deadline");
+}
+
+#[test]
+fn where_a_detour_beats_a_route_it_still_proves_the_rank_of_brute_force() {
+    let (mut feasible, mut beaten) = (0, 0);
+    for seed in 0..300 {
+        let mut instance = small_instance_with_goals(seed, OBJECTIVES[seed as usize / 2 % 3]);
+        let r = &mut instance.seed.named("slow links").random();
+        let quickest = instance.topology.changed(|_, links| {
+            links.iter_mut().filter(|_| r.random_bool(0.3)).for_each(|l| l.latency = Seconds(0.2));
+        });
+        instance.topology = quickest.clone().routed_by(Routing::FewestHops).into();
+        let problem = Problem::new(&instance, "best");
+        let score = Score::new(&problem);
+        let ranks = std::cell::RefCell::new(Vec::new());
+        let least = brute_force(&instance, &|all| {
+            ranks.borrow_mut().push(score.rank(all, score.downtime(all)));
+            all.amounts().latency.0
+        });
+        let Some(least) = least else { continue };
+        let answer = Best::default().place(&problem).unwrap();
+        let optimum = ranks.take().into_iter().min_by(|a, b| a.partial_cmp(b).unwrap()).unwrap();
+        let rank = score.rank_of(&answer.placement).unwrap();
+        assert!(answer.proven_optimal && rank.missed == optimum.missed, "seed {seed}");
+        assert!(rank.cost <= optimum.cost * (1.0 + 1e-8) + 1e-9, "seed {seed}");
+        assert!(lower_bound(&instance).unwrap().0 <= least + 1e-15, "seed {seed}");
+        let differs = |a, b| quickest.latency(a, b) < instance.topology.latency(a, b);
+        beaten += usize::from(quickest.nodes().any(|a| quickest.nodes().any(|b| differs(a, b))));
+        feasible += 1;
+    }
+    assert!(feasible > 100 && beaten > 20, "{feasible} feasible, {beaten} with a detour");
+}
+
+#[test]
+fn a_deadline_that_only_a_detour_meets_is_not_given_up_before_the_operator_is_placed() {
+    let mut sketch = Sketch::new();
+    for name in ["a", "b", "c"] {
+        sketch.node(name, 1e9);
+    }
+    for (from, to, latency) in [("a", "b", 0.04), ("b", "c", 0.04), ("a", "c", 0.13)] {
+        sketch.link(from, to, 1e9, latency);
+    }
+    sketch.source("in", "a", 1.0, 1.0);
+    sketch.operator("work", 1.0);
+    sketch.sink("out", "c").streams("in work out");
+    sketch.tune_sink("out").deadline = Some(Seconds(0.1));
+    let mut instance = sketch.build();
+    instance.topology = (*instance.topology).clone().routed_by(Routing::FewestHops).into();
+    let missed = |node| Estimator::with(&instance, &placed(&instance, node)).deadlines_missed();
+    assert_eq!(["a", "b", "c"].map(missed), [1, 0, 1]);
+    assert_eq!(Estimator::new(&instance).deadlines_missed(), 0);
 }
 
 #[test]

@@ -10,7 +10,8 @@ use crate::input::Diagnostic;
 use crate::input::keys::topology::{LINK, NODE};
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
 use crate::model::{
-    Bandwidth, CpuSpeed, Link, LinkId, Node, NodeId, Seconds, Seed, Site, Tier, Topology, Watts,
+    Bandwidth, CpuSpeed, Link, LinkId, Node, NodeId, Routing, Seconds, Seed, Site, Tier, Topology,
+    Watts,
 };
 use crate::scenario::tree::at_most;
 use crate::scenario::tree::{Data, TraceData, Value};
@@ -78,15 +79,21 @@ pub fn read(table: &Value, draws: Seed) -> Result<IndexedTopology, Diagnostic> {
             .key_error("the topology has no nodes")
             .help("add one, as in nodes.server = { tier = \"cloud\", cpu = \"300 MIPS\" }"));
     }
+    let is_named =
+        |own: &Routing| table.get("routing").is_some_and(|word| word.text() == own.name());
+    let routing = Routing::ALL.into_iter().find(is_named).unwrap_or_default();
     Ok(IndexedTopology {
         nodes: nodes.keys().cloned().zip((0..).map(NodeId::new)).collect(),
         links: links.keys().cloned().zip((0..).map(LinkId::new)).collect(),
-        topology: Arc::new(Topology::with_cells(
-            nodes.into_values().collect(),
-            links.into_values().collect(),
-            sites,
-            coverage,
-        )),
+        topology: Arc::new(
+            Topology::with_cells(
+                nodes.into_values().collect(),
+                links.into_values().collect(),
+                sites,
+                coverage,
+            )
+            .routed_by(routing),
+        ),
     })
 }
 
