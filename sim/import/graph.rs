@@ -1,9 +1,10 @@
 //! What every graph format comes down to: nodes and edges with attributes, all still text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::notes::Notes;
+use super::notes::{Note, Notes};
+use super::options::LinkEnds;
 use super::wording::{brief, fold, is_in, line_at};
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
@@ -76,20 +77,44 @@ impl GraphFormat {
 }
 
 /// Values by folded name: `LinkSpeedRaw` and `link_speed_raw` are both `linkspeedraw`. A later
-/// value hides an earlier one.
+/// value hides an earlier one. Beside them are the file's spellings of the names that folding changed.
 #[derive(Clone, Debug, Default)]
-pub struct Attributes(pub Vec<(Rc<str>, Rc<str>)>);
+pub struct Attributes(pub Vec<(Rc<str>, Rc<str>)>, Vec<Rc<str>>);
+
+/// The name under which [`Attributes`] have a value.
+pub fn fold_attribute(name: &str) -> String {
+    // Only case tells `MBps` from `Mbps`.
+    if name.contains("Bps") { fold(&name.replace("Bps", "bytes/s")) } else { fold(name) }
+}
+
+/// The folded name of each attribute that has a value in any of these, with the file's spelling.
+pub fn attribute_names<'a>(
+    all: impl Iterator<Item = &'a Attributes> + Clone,
+) -> BTreeMap<&'a str, &'a str> {
+    let mut names = BTreeMap::new();
+    names.extend(all.clone().flat_map(Attributes::iter).map(|(name, _)| (name, name)));
+    let mut spellings = BTreeSet::new();
+    spellings.extend(all.flat_map(|one| &one.1).map(|spelling| &**spelling));
+    for spelling in spellings {
+        if let Some(name) = names.get_mut(&*fold_attribute(spelling)) {
+            *name = spelling;
+        }
+    }
+    names
+}
 
 impl Attributes {
     pub fn set(&mut self, name: &str, value: &str) {
-        // Only case tells `MBps` from `Mbps`.
-        let name =
-            if name.contains("Bps") { fold(&name.replace("Bps", "bytes/s")) } else { fold(name) };
-        self.0.push((name.into(), value.trim().into()));
+        let folded = fold_attribute(name);
+        if folded != name {
+            self.1.push(name.into());
+        }
+        self.0.push((folded.into(), value.trim().into()));
     }
 
     pub fn extend(&mut self, other: &Self) {
         self.0.extend_from_slice(&other.0);
+        self.1.extend_from_slice(&other.1);
     }
 
     /// A value of any length.
@@ -164,13 +189,35 @@ pub struct FileNode {
     pub offset: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Edge {
     pub ends: [usize; 2],
+    /// `None` leaves it to the graph.
+    pub directed: Option<bool>,
     pub attributes: Attributes,
     pub own: OwnKeys,
     /// What its link is to be called.
     pub name: Option<String>,
     pub offset: Option<usize>,
+}
+
+/// What a second edge between two nodes is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RepeatedEdge {
+    /// The file does not say.
+    Unstated,
+    /// The first again, with new values, in the program of this name.
+    Replaces(&'static str),
+    /// Another edge, unless it has the `key` of the first.
+    Keyed,
+}
+
+/// The two readings of `source` and `target` in node-link JSON, each for all edges.
+pub struct EndReadings {
+    pub ids: Result<Vec<[usize; 2]>, Diagnostic>,
+    pub positions: Result<Vec<[usize; 2]>, Diagnostic>,
+    /// The one that holds unless the user names one, and what is to be said about that.
+    pub usual: (LinkEnds, Option<Note>),
 }
 
 /// Where a site stands.
@@ -188,6 +235,8 @@ pub struct Graph<'a> {
     pub attributes: Attributes,
     pub nodes: Vec<FileNode>,
     pub edges: Vec<Edge>,
+    pub repeated_edge: RepeatedEdge,
+    pub end_readings: Option<EndReadings>,
     /// Of the first nodes, in a file of sites.
     pub places: Vec<SitePlace>,
     /// What the format's reader assumed or repaired.
@@ -207,6 +256,8 @@ impl<'a> Graph<'a> {
             attributes: Attributes::default(),
             nodes: Vec::new(),
             edges: Vec::new(),
+            repeated_edge: RepeatedEdge::Unstated,
+            end_readings: None,
             places: Vec::new(),
             notes: Notes::default(),
             reports_all: false,
@@ -233,15 +284,6 @@ impl<'a> Graph<'a> {
             .is_some_and(|at| self.format == GraphFormat::Dot && at < *declared_with)
     }
 
-    /// The node that an edge names.
-    pub fn end(&self, id: Option<&str>, offset: Option<usize>) -> Result<usize, Diagnostic> {
-        let id = id.ok_or_else(|| self.error(offset, "a link lacks its source or its target"))?;
-        self.find(id).ok_or_else(|| {
-            self.error(offset, format!("a link ends at `{}`, but no node has that id", brief(id)))
-                .help("add the node, or remove the link")
-        })
-    }
-
     pub fn add_node(
         &mut self,
         id: &str,
@@ -250,8 +292,10 @@ impl<'a> Graph<'a> {
     ) -> Result<usize, Diagnostic> {
         self.within(self.nodes.len() + 1, MAX_NODES, "nodes", offset)?;
         self.charge(&attributes, offset)?;
-        if self.by_id.insert(id.into(), self.nodes.len()).is_some() {
+        if let Some(first) = self.by_id.insert(id.into(), self.nodes.len()) {
             let error = self.error(offset, format!("two nodes have the id `{}`", brief(id)));
+            let error =
+                error.note(format!("they are nodes {} and {}", first + 1, self.nodes.len() + 1));
             return Err(error.help("give each its own id, so that links can tell them apart"));
         }
         self.nodes.push(FileNode {
@@ -272,7 +316,14 @@ impl<'a> Graph<'a> {
     ) -> Result<(), Diagnostic> {
         self.within(self.edges.len() + 1, MAX_LINKS, "links", offset)?;
         self.charge(&attributes, offset)?;
-        self.edges.push(Edge { ends, attributes, own: OwnKeys::default(), name: None, offset });
+        self.edges.push(Edge {
+            ends,
+            directed: None,
+            attributes,
+            own: OwnKeys::default(),
+            name: None,
+            offset,
+        });
         Ok(())
     }
 

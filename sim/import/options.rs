@@ -38,6 +38,9 @@ pub struct ImportOptions {
     /// Speed of edge nodes for which the file gives none [default: 1000 MIPS]
     #[schemars(extend("x-group" = "Nodes", "x-value" = "SPEED"))]
     pub edge_cpu: Option<String>,
+    /// The attribute that gives a node's speed [default: cpu, mips or IPT]
+    #[schemars(extend("x-group" = "Nodes", "x-value" = "ATTRIBUTE"))]
+    pub cpu_from: Option<String>,
     /// What nodes and vertices are named after [default: labels for a topology, ids for an application or sites]
     #[schemars(extend("x-group" = "Nodes", "x-value" = "NAMES"))]
     pub names: Option<NameSource>,
@@ -50,6 +53,12 @@ pub struct ImportOptions {
     /// Headings for the columns of a CSV file of sites, in order; `-` skips one
     #[schemars(extend("x-group" = "Nodes", "x-value" = "HEADINGS"))]
     pub columns: NameList,
+    /// The attribute that gives a link's bandwidth [default: bandwidth, bw, capacity or speed]
+    #[schemars(extend("x-group" = "Links", "x-value" = "ATTRIBUTE"))]
+    pub bandwidth_from: Option<String>,
+    /// The attribute that gives a link's latency [default: latency, delay or PR]
+    #[schemars(extend("x-group" = "Links", "x-value" = "ATTRIBUTE"))]
+    pub latency_from: Option<String>,
     /// Bandwidth of links for which the file gives none [default: the others' median, or 1 Gbps]
     #[schemars(extend("x-group" = "Links", "x-value" = "SPEED"))]
     pub bandwidth: Option<String>,
@@ -65,9 +74,15 @@ pub struct ImportOptions {
     /// How far a signal travels in a millisecond [default: 200]
     #[schemars(extend("x-group" = "Links", "x-value" = "KM"))]
     pub km_per_ms: Option<f64>,
-    /// What becomes of parallel links [default: sum]
+    /// What becomes of parallel links [default: sum, unless the format lets a repeat replace]
     #[schemars(extend("x-group" = "Links", "x-value" = "PARALLEL"))]
     pub parallel: Option<Parallel>,
+    /// Whether routes pass a link by where a detour has less latency [default: take]
+    #[schemars(extend("x-group" = "Links", "x-value" = "DETOURS"))]
+    pub detours: Option<Detours>,
+    /// What `source` and `target` are in node-link JSON [default: ids, if they can be]
+    #[schemars(extend("x-group" = "Links", "x-value" = "ENDS"))]
+    pub link_ends: Option<LinkEnds>,
     /// What becomes of parts that no link joins [default: separate]
     #[schemars(extend("x-group" = "Links", "x-value" = "COMPONENTS"))]
     pub components: Option<Components>,
@@ -83,6 +98,9 @@ pub struct ImportOptions {
     /// Unit of the file's bare bandwidths [default: the format's own]
     #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
     pub bandwidth_unit: Option<String>,
+    /// Unit of the file's bare CPU speeds [default: the format's own]
+    #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
+    pub cpu_unit: Option<String>,
     /// Unit of the file's bare memory sizes [default: MB]
     #[schemars(extend("x-group" = "Units", "x-value" = "UNIT"))]
     pub memory_unit: Option<String>,
@@ -133,6 +151,24 @@ pub enum Components {
     Separate,
     /// Each gets a link to the nearest node of the largest
     Join,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Detours {
+    /// Routes have the least latency
+    Take,
+    /// Routes have the fewest hops, so linked nodes use their link while it works
+    Avoid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LinkEnds {
+    /// The nodes' ids, as NetworkX writes them from version 2 on
+    Ids,
+    /// Positions in the list of nodes, from 0, as NetworkX 1 writes them
+    Positions,
 }
 
 /// One name, or a list of them.

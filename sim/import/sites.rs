@@ -57,11 +57,17 @@ pub fn read<'a>(
     let mut graph = Graph::new(file, GraphFormat::Sites);
     graph.notes.extend(std::mem::take(&mut table.notes));
     let mut sites = SiteTable { table, used: columns.columns.into() };
-    let has_ids = sites.add_nodes(&mut graph)?;
+    let has_ids = sites.add_nodes(&mut graph, options)?;
     let cells = match sites.parents(&graph)? {
         Some(parents) => sites.link_tree(&mut graph, &parents, &positions, options)?,
         None => link_to_cloud(&mut graph, &positions, options)?,
     };
+    for column in sites.chosen(&[&options.latency_from, &options.bandwidth_from])? {
+        // A link starts at the row that it belongs to.
+        for edge in &mut graph.edges {
+            sites.copy(edge.ends[0], column, &mut edge.attributes);
+        }
+    }
     let ranges = sites.ranges()?;
     for (row, (position, is_cell)) in positions.into_iter().zip(cells).enumerate() {
         if is_cell && position.is_none() {
@@ -74,7 +80,8 @@ pub fn read<'a>(
     for node in graph.nodes.iter_mut().filter(|node| node.attributes.get(&["tier"]).is_none()) {
         node.attributes.set("tier", "fog");
     }
-    graph.notes.extend(sites.table.ignored(&sites.used));
+    let options = ["cpu_from", "latency_from", "bandwidth_from"];
+    graph.notes.extend(sites.table.ignored(&sites.used).map(|text| note(text, &options)));
     Ok((graph, has_ids))
 }
 
@@ -83,8 +90,28 @@ impl SiteTable<'_> {
         self.table.column(names).inspect(|&column| self.used.push(column))
     }
 
+    /// The columns that these options name.
+    fn chosen(&mut self, options: &[&Option<String>]) -> Result<Vec<usize>, Diagnostic> {
+        let names = options.iter().filter_map(|name| name.as_deref());
+        let columns: Vec<_> =
+            names.map(|name| self.table.require(&[name])).collect::<Result<_, _>>()?;
+        self.used.extend(&columns);
+        Ok(columns)
+    }
+
+    /// Makes an attribute of a cell.
+    fn copy(&self, row: usize, column: usize, attributes: &mut Attributes) {
+        let cell = self.table.cell(row, column);
+        attributes.set(&self.table.headings()[column], if is_missing(cell) { "" } else { cell });
+    }
+
     /// One for each row. Says whether the file gives their ids.
-    fn add_nodes(&mut self, graph: &mut Graph) -> Result<bool, Diagnostic> {
+    fn add_nodes(
+        &mut self,
+        graph: &mut Graph,
+        options: &ImportOptions,
+    ) -> Result<bool, Diagnostic> {
+        let speed = self.chosen(&[&options.cpu_from])?;
         let (id, name) = (self.column(&IDS), self.column(&NAMES));
         let (table, headings) = (&self.table, self.table.headings());
         let is_equipment = |&column: &usize| matches!(&words(&headings[column])[..], [first] | [first, _] if is_in(EQUIPMENT, first));
@@ -93,11 +120,11 @@ impl SiteTable<'_> {
         let key = id.or(name.filter(|_| table.column(&["parent", "parent_id"]).is_some()));
         for row in 0..table.len() {
             let mut attributes = Attributes::default();
-            let named = equipment.iter().map(|&column| (headings[column].as_str(), column));
-            for (heading, column) in named.chain(name.map(|column| ("name", column))) {
-                let cell = table.cell(row, column);
-                attributes.set(heading, if is_missing(cell) { "" } else { cell });
+            for &column in equipment.iter().chain(&speed) {
+                self.copy(row, column, &mut attributes);
             }
+            let called = name.map(|column| table.cell(row, column));
+            attributes.set("name", called.filter(|cell| !is_missing(cell)).unwrap_or_default());
             let number = (row + 1).to_string();
             let id = key.map_or(&*number, |column| plain_id(table.cell(row, column)));
             if is_missing(id) {

@@ -1,5 +1,6 @@
 //! The output of the BRITE topology generator: a table of nodes, then a table of edges.
 
+use super::ends::WrittenLink;
 use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat};
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
@@ -57,7 +58,9 @@ pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
                     .error(offset, "this edge has too few columns")
                     .help("expected id, from, to, length, delay and bandwidth"));
             };
-            let ends = [graph.end(Some(from), Some(offset))?, graph.end(Some(to), Some(offset))?];
+            let (index, sides) = (graph.edges.len(), [("from", Some(from)), ("to", Some(to))]);
+            let link = WrittenLink { index, sides, attributes: None, offset: Some(offset) };
+            let ends = link.ends(&graph)?;
             let mut attributes = Attributes::default();
             // BRITE writes -1 for what its model does not assign.
             for (name, value) in [("length", length), ("delay", delay), ("bandwidth", bandwidth)] {

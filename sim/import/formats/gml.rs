@@ -1,6 +1,9 @@
 //! GML: keys, each followed by a value or by a list in brackets.
 
-use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_ATTRIBUTES, MAX_DEPTH};
+use super::ends::{WrittenLink, nameless};
+use crate::import::graph::{
+    Attributes, Graph, GraphFile, GraphFormat, MAX_ATTRIBUTES, MAX_DEPTH, RepeatedEdge,
+};
 use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_LINKS;
@@ -113,8 +116,9 @@ pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
                     }
                     (1, "node") => {
                         let id = list.attributes.get(&["id", "label"]).map(String::from);
-                        let id =
-                            id.ok_or_else(|| file.error(list.offset, "this node has no `id`"))?;
+                        let id = id.ok_or_else(|| {
+                            nameless(&graph, "id", Some(&list.attributes), Some(list.offset))
+                        })?;
                         graph.add_node(&id, list.attributes, Some(list.offset))?;
                     }
                     (1, "edge") => {
@@ -181,10 +185,13 @@ pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
         _ => {}
     }
     graph.directed = graph.attributes.flag("directed") == Some(true);
+    if graph.attributes.flag("multigraph") == Some(true) {
+        graph.repeated_edge = RepeatedEdge::Keyed;
+    }
     // Edges may come before their nodes.
     for GmlList { offset, attributes, .. } in edges {
-        let end = |side| graph.end(attributes.get(&[side]), Some(offset));
-        let ends = [end("source")?, end("target")?];
+        let link = WrittenLink::of(graph.edges.len(), &attributes, ["source", "target"]);
+        let ends = WrittenLink { offset: Some(offset), ..link }.ends(&graph)?;
         graph.add_edge(ends, attributes, Some(offset))?;
     }
     Ok(graph)

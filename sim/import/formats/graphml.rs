@@ -2,32 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::Node;
 
-use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_DEPTH};
+use super::ends::{WrittenLink, nameless, unknown};
+use super::xml;
+use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat};
 use crate::import::wording::brief;
 use crate::input::Diagnostic;
 use crate::model::wording::count;
 
-/// The XML reader compares each attribute of an element with every other.
-const MAX_XML_ATTRIBUTES: usize = 200;
-const MAX_XML_NODES: u32 = 10_000_000;
-
 pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
     // A declaration must open the document, but hand-edited files have blank lines before it.
     let file = GraphFile { text: file.text.trim_start(), ..file };
-    refuse_bombs(file)?;
-    let options =
-        ParsingOptions { allow_dtd: true, nodes_limit: MAX_XML_NODES, ..Default::default() };
-    let document = Document::parse_with_options(file.text, options).map_err(|error| {
-        let offset = match error {
-            roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => {
-                file.text.trim_end().len()
-            }
-            _ => file.offset(error.pos().row as usize, error.pos().col as usize),
-        };
-        file.error(offset, format!("this is not well-formed XML: {error}"))
-    })?;
+    let document = xml::parse(file)?;
     let root = document.root_element();
     let graphs: Vec<_> = children(root, "graph").collect();
     let (Some(&top), "graphml") = (graphs.first(), root.tag_name().name()) else {
@@ -43,8 +30,8 @@ pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
         graph.notes.push(format!("read only the first of the file's {} graphs", graphs.len()));
     }
     let keys = GraphMlKeys::new(root);
-    graph.directed = top.attribute("edgedefault") == Some("directed");
-    graph.attributes = keys.attributes(top, &Attributes::default());
+    graph.directed = is_directed(top);
+    graph.attributes = keys.attributes(top);
     // Groups hold graphs of their own, whose nodes belong to the network too.
     let all = |name: &'static str| {
         let in_graph = |element: &Node| element.parent().is_some_and(|parent| is(parent, "graph"));
@@ -52,92 +39,67 @@ pub fn read(file: GraphFile<'_>) -> Result<Graph<'_>, Diagnostic> {
     };
     for node in all("node") {
         let offset = Some(node.range().start);
-        let id =
-            node.attribute("id").ok_or_else(|| graph.error(offset, "this node has no `id`"))?;
-        graph.add_node(id.trim(), keys.attributes(node, &keys.node_defaults), offset)?;
+        let id = node.attribute("id").ok_or_else(|| nameless(&graph, "id", None, offset))?;
+        graph.add_node(id.trim(), keys.attributes(node), offset)?;
     }
-    for edge in all("edge") {
+    for (index, edge) in all("edge").enumerate() {
         let offset = Some(edge.range().start);
-        let end = |side| graph.end(edge.attribute(side).map(str::trim), offset);
-        let ends = [end("source")?, end("target")?];
-        graph.add_edge(ends, keys.attributes(edge, &keys.edge_defaults), offset)?;
+        let sides = ["source", "target"].map(|side| (side, edge.attribute(side).map(str::trim)));
+        let link = WrittenLink { index, sides, attributes: None, offset };
+        let directed = match edge.attribute("directed").map(|own| own.trim().to_lowercase()) {
+            None => is_directed(edge),
+            Some(own) if own == "true" || own == "1" => true,
+            Some(own) if own == "false" || own == "0" => false,
+            Some(own) => {
+                let message = format!("`directed` of {} is `{}`", link.called(), brief(&own));
+                return Err(graph.error(offset, message).help("write `true` or `false`"));
+            }
+        };
+        graph.add_edge(link.ends(&graph)?, keys.attributes(edge), offset)?;
+        graph.edges[index].directed = Some(directed);
     }
-    let mut hyperedges = 0;
+    let (edges, mut hyperedges) = (graph.edges.len(), 0);
     for hyperedge in all("hyperedge") {
-        let offset = Some(hyperedge.range().start);
         let mut junction = Attributes::default();
         junction.set("hyperedge", "1");
         hyperedges += 1;
-        let centre = graph.add_node(&format!("hyperedge {hyperedges}"), junction, offset)?;
-        let attributes = keys.attributes(hyperedge, &keys.edge_defaults);
+        let name = format!("hyperedge {hyperedges}");
+        let centre = graph.add_node(&name, junction, Some(hyperedge.range().start))?;
+        let attributes = keys.attributes(hyperedge);
         for endpoint in children(hyperedge, "endpoint") {
-            let end = graph.end(endpoint.attribute("node").map(str::trim), offset)?;
+            let offset = Some(endpoint.range().start);
+            let id = endpoint.attribute("node").map(str::trim).ok_or_else(|| {
+                let error = graph.error(offset, format!("an endpoint of {name} has no `node`"));
+                error.help("name a node by its id, as in <endpoint node=\"a\"/>")
+            })?;
+            let end = graph.find(id).ok_or_else(|| unknown(&graph, &name, id, offset))?;
             graph.add_edge([centre, end], attributes.clone(), offset)?;
         }
     }
+    graph.edges[edges..].iter_mut().for_each(|spoke| spoke.directed = Some(false));
     if hyperedges > 0 {
         graph.notes.push(format!(
             "{} became a node with a link to each end",
             count(hyperedges, "<hyperedge> element")
         ));
     }
+    let locators = top.descendants().filter(|element| is(*element, "locator")).count();
+    if locators > 0 {
+        let locators = count(locators, "<locator> element");
+        graph.notes.push(format!("left out what other files hold, behind {locators}"));
+    }
     Ok(graph)
 }
 
-/// Refuses what would take unbounded time or memory, before the XML reader sees it.
-fn refuse_bombs(file: GraphFile<'_>) -> Result<(), Diagnostic> {
-    let (text, mut at, mut depth, mut namespaces) = (file.text, 0, 0_usize, 0);
-    while let Some(start) = text[at..].find('<').map(|found| at + found) {
-        let rest = &text[start..];
-        let past = |end: &str| rest.find(end).map_or(text.len(), |found| start + found + end.len());
-        at = match rest.as_bytes() {
-            _ if rest.starts_with("<!ENTITY") => {
-                return Err(file
-                    .error(start, "XML entity declarations are not accepted")
-                    .help("GraphML needs none: write the text in place"));
-            }
-            _ if rest.starts_with("<!--") => past("-->"),
-            _ if rest.starts_with("<![CDATA[") => past("]]>"),
-            [_, b'!' | b'?', ..] => start + 1,
-            [_, b'/', ..] => {
-                depth = depth.saturating_sub(1);
-                start + 1
-            }
-            // No `<` can stand inside a tag, so the next one bounds it.
-            _ => {
-                let tag = &rest[..rest[1..].find('<').map_or(rest.len(), |next| next + 1)];
-                let (attributes, closed) = scan_tag(tag);
-                namespaces += tag.matches("xmlns:").count();
-                depth += usize::from(!closed);
-                if depth > MAX_DEPTH {
-                    return Err(file.too_deep(start));
-                }
-                if attributes > MAX_XML_ATTRIBUTES
-                    || (namespaces > 100_000 && tag.contains("xmlns:"))
-                {
-                    return Err(file
-                        .error(start, "this element has more attributes than any GraphML needs"));
-                }
-                start + tag.len()
-            }
-        };
-    }
-    Ok(())
+/// The `edgedefault` of a graph, or of the nearest around an element that has one.
+fn is_directed(element: Node) -> bool {
+    let default = element.ancestors().find_map(|graph| graph.attribute("edgedefault"));
+    default.is_some_and(|default| default.trim().eq_ignore_ascii_case("directed"))
 }
 
-/// How many attributes a start tag has, and whether it closes itself.
-fn scan_tag(tag: &str) -> (usize, bool) {
-    let (mut quote, mut attributes, mut previous) = (None, 0, 0);
-    for byte in tag.bytes() {
-        match (quote, byte) {
-            (Some(open), _) if open == byte => quote = None,
-            (None, b'"' | b'\'') => (quote, attributes) = (Some(byte), attributes + 1),
-            (None, b'>') => break,
-            _ => {}
-        }
-        previous = byte;
-    }
-    (attributes, previous == b'/')
+/// All of an element's own text, which comments may break up.
+fn text(element: Node) -> String {
+    element.children().filter(Node::is_text).filter_map(|part| part.text()).collect()
 }
 
 fn is(element: Node, name: &str) -> bool {
@@ -154,9 +116,10 @@ fn children<'a, 'i>(
 /// What the `<key>` elements declare.
 #[derive(Default)]
 struct GraphMlKeys<'a> {
-    names: BTreeMap<&'a str, &'a str>,
-    node_defaults: Attributes,
-    edge_defaults: Attributes,
+    /// By id, and by id and domain: some writers use one id for a key of nodes and one of edges.
+    names: BTreeMap<(&'a str, Option<&'a str>), &'a str>,
+    /// By domain.
+    defaults: BTreeMap<&'a str, Attributes>,
 }
 
 impl<'a> GraphMlKeys<'a> {
@@ -165,33 +128,32 @@ impl<'a> GraphMlKeys<'a> {
         for key in children(root, "key") {
             let Some(id) = key.attribute("id") else { continue };
             let name = key.attribute("attr.name").filter(|name| name.len() < 100).unwrap_or(id);
-            keys.names.insert(id, name);
-            let Some(default) = children(key, "default").find_map(|default| default.text()) else {
+            let scope = key.attribute("for").map_or("all", str::trim);
+            keys.names.extend([((id, None), name), ((id, Some(scope)), name)]);
+            let default = children(key, "default").next().map(text);
+            let Some(default) = default.filter(|default| !default.trim().is_empty()) else {
                 continue;
             };
-            let scope = key.attribute("for").unwrap_or("all");
-            for (kind, defaults) in
-                [("node", &mut keys.node_defaults), ("edge", &mut keys.edge_defaults)]
-            {
-                if scope == kind || scope == "all" {
-                    defaults.set(name, default);
-                }
+            let domains = ["graph", "node", "edge", "hyperedge"].into_iter();
+            for domain in domains.filter(|&domain| scope == domain || scope == "all") {
+                keys.defaults.entry(domain).or_default().set(name, &default);
             }
         }
         keys
     }
 
-    fn attributes(&self, element: Node, defaults: &Attributes) -> Attributes {
-        let mut attributes = defaults.clone();
+    fn attributes(&self, element: Node) -> Attributes {
+        let domain = element.tag_name().name();
+        let mut attributes = self.defaults.get(domain).cloned().unwrap_or_default();
         for data in children(element, "data") {
             let key = data.attribute("key").unwrap_or_default();
+            let name = [Some(domain), None].into_iter().find_map(|of| self.names.get(&(key, of)));
             // yEd keeps the label inside the drawing.
             let drawn =
                 data.descendants().find(|part| is(*part, "NodeLabel") || is(*part, "EdgeLabel"));
             match drawn {
                 Some(label) => attributes.set("label", label.text().unwrap_or_default()),
-                None => attributes
-                    .set(self.names.get(key).unwrap_or(&key), data.text().unwrap_or_default()),
+                None => attributes.set(name.unwrap_or(&key), &text(data)),
             }
         }
         attributes

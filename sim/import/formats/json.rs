@@ -1,12 +1,11 @@
-//! The three JSON formats: node-link (NetworkX, TopoHub, D3), YAFS and iFogSim.
+//! Reads JSON, and tells its three formats apart: node-link (NetworkX, TopoHub, D3), YAFS and iFogSim.
 
 use serde_json::{Map, Value};
 
-use crate::import::graph::{Attributes, Graph, GraphFile, GraphFormat, MAX_ATTRIBUTES, MAX_DEPTH};
-use crate::import::notes::note;
-use crate::import::wording::{brief, some_of};
+use super::{ifogsim, networkx, yafs};
+use crate::import::graph::{Attributes, Graph, GraphFile, MAX_ATTRIBUTES, MAX_DEPTH, RepeatedEdge};
+use crate::import::wording::some_of;
 use crate::input::Diagnostic;
-use crate::model::wording::count;
 
 pub fn opens(text: &str) -> bool {
     let mut lines = text
@@ -37,7 +36,7 @@ pub fn graph<'a>(file: GraphFile<'a>, root: &Map<String, Value>) -> Result<Graph
     };
     let rows = |list: &[Value]| list.iter().map(attributes).collect::<Vec<_>>();
     if let (Some(nodes), Some(links)) = (list(&["entity"]), list(&["link"])) {
-        return plain(Graph::new(file, GraphFormat::Yafs), rows(nodes), rows(links), ["s", "d"]);
+        return yafs::read(file, rows(nodes), rows(links));
     }
     let (Some(nodes), Some(links)) = (list(&["nodes"]), list(&["links", "edges"])) else {
         let keys: Vec<_> = root.keys().collect();
@@ -45,16 +44,22 @@ pub fn graph<'a>(file: GraphFile<'a>, root: &Map<String, Value>) -> Result<Graph
             .note(format!("its keys are: {}", some_of(&keys, 8)))
             .help("node-link JSON and iFogSim have lists `nodes` and `links` (or `edges`); YAFS has `entity` and `link`"));
     };
+    // NetworkX 1 knew no list called `edges`, and wrote positions as numbers.
+    let may_be_positions = list(&["links"]).is_some()
+        && links.iter().all(|link| link["source"].is_u64() && link["target"].is_u64());
     let (nodes, links) = (rows(nodes), rows(links));
-    if nodes.iter().any(|node| has_type(node, "FOG_DEVICE")) {
-        return ifogsim(Graph::new(file, GraphFormat::IFogSim), nodes, links);
+    if nodes.iter().any(ifogsim::is_device) {
+        return ifogsim::read(file, nodes, links);
     }
-    let is_yafs = nodes.iter().any(|node| node.get(&["ipt"]).is_some());
-    let mut graph =
-        Graph::new(file, if is_yafs { GraphFormat::Yafs } else { GraphFormat::NodeLink });
+    let mut graph = networkx::read(file, nodes, links, may_be_positions)?;
     graph.directed = root.get("directed") == Some(&Value::Bool(true));
     graph.attributes = root.get("graph").map(attributes).unwrap_or_default();
-    plain(graph, nodes, links, ["source", "target"])
+    graph.repeated_edge = match root.get("multigraph").and_then(Value::as_bool) {
+        Some(true) => RepeatedEdge::Keyed,
+        Some(false) => RepeatedEdge::Replaces("NetworkX"),
+        None => RepeatedEdge::Unstated,
+    };
+    Ok(graph)
 }
 
 /// Makes standard JSON of what Python and people write: `NaN`, comments and trailing commas.
@@ -118,7 +123,11 @@ fn attributes(object: &Value) -> Attributes {
     if let Some(id) = scalar(object) {
         attributes.set("id", &id);
     }
-    for (name, value) in object.as_object().into_iter().flatten() {
+    // Early versions of NetworkX list a graph's attributes as pairs.
+    let pairs = object.as_array().into_iter().flatten();
+    let pairs = pairs.filter_map(|pair| Some((pair[0].as_str()?, &pair[1])));
+    let entries = object.as_object().into_iter().flatten();
+    for (name, value) in entries.map(|(name, value)| (name.as_str(), value)).chain(pairs) {
         let text = match value {
             Value::Array(items) => {
                 items.iter().map(scalar).collect::<Option<Vec<_>>>().map(|items| items.join(","))
@@ -132,116 +141,4 @@ fn attributes(object: &Value) -> Attributes {
         }
     }
     attributes
-}
-
-/// Nodes with ids, and links that name them or, as NetworkX 1 and D3 have it, their positions.
-fn plain<'a>(
-    mut graph: Graph<'a>,
-    nodes: Vec<Attributes>,
-    links: Vec<Attributes>,
-    sides: [&str; 2],
-) -> Result<Graph<'a>, Diagnostic> {
-    for (position, node) in nodes.into_iter().enumerate() {
-        let id = node.get(&["id", "name"]).map_or_else(|| position.to_string(), String::from);
-        let id = if node.get(&["id"]).is_none() && graph.find(&id).is_some() {
-            format!("{id} {position}")
-        } else {
-            id
-        };
-        graph.add_node(&id, node, None)?;
-    }
-    let size = graph.nodes.len();
-    let position =
-        |link: &Attributes, side| link.get(&[side])?.parse().ok().filter(|&at: &usize| at < size);
-    let every_end = |test: &dyn Fn(&Attributes, &str) -> bool| {
-        links.iter().all(|link| sides.iter().all(|side| test(link, side)))
-    };
-    let by_id =
-        every_end(&|link, side| link.get(&[side]).is_some_and(|id| graph.find(id).is_some()));
-    let by_position = !by_id
-        && graph.nodes.iter().all(|node| node.id.parse::<usize>().is_err())
-        && links.iter().all(|link| sides.iter().all(|&side| position(link, side).is_some()));
-    for link in links {
-        let end = |side| match position(&link, side) {
-            Some(at) if by_position => Ok(at),
-            _ => graph.end(link.get(&[side]), None),
-        };
-        let ends = [end(sides[0])?, end(sides[1])?];
-        graph.add_edge(ends, link, None)?;
-    }
-    Ok(graph)
-}
-
-fn has_type(node: &Attributes, kind: &str) -> bool {
-    node.get(&["type"]).is_some_and(|found| found.eq_ignore_ascii_case(kind))
-}
-
-/// A tree of devices, in which `level` rises away from the cloud and bandwidth is on the nodes.
-fn ifogsim(
-    mut graph: Graph<'_>,
-    nodes: Vec<Attributes>,
-    links: Vec<Attributes>,
-) -> Result<Graph<'_>, Diagnostic> {
-    let mut levels = Vec::new();
-    for mut node in nodes {
-        let name = node
-            .get(&["name"])
-            .ok_or_else(|| graph.error(None, "a node has no `name`"))?
-            .to_lowercase();
-        let is_device = !has_type(&node, "SENSOR") && !has_type(&node, "ACTUATOR");
-        let level = node
-            .get(&["level"])
-            .and_then(|level| level.parse::<f64>().ok())
-            .filter(|level| level.is_finite());
-        if is_device && level.is_none() {
-            return Err(graph
-                .error(None, format!("the device `{}` has no `level`", brief(&name)))
-                .help("the cloud has level 0, and each step away from it adds 1"));
-        }
-        levels.push(level.filter(|_| is_device));
-        node.set("operators", &is_device.to_string());
-        graph.add_node(&name, node, None)?;
-    }
-    let mut has_child = vec![false; levels.len()];
-    let mut uneven = 0;
-    for mut link in links {
-        let end =
-            |names: &[&str]| graph.end(link.get(names).map(str::to_lowercase).as_deref(), None);
-        let ends = [end(&["source"])?, end(&["destination", "target"])?];
-        if let [Some(first), Some(second)] = ends.map(|end| levels[end]) {
-            let [parent, child] = if first <= second { ends } else { [ends[1], ends[0]] };
-            has_child[parent] |= first != second;
-            let mut speeds = Vec::new();
-            for (node, name) in [(child, "upbw"), (parent, "downbw")] {
-                let Some(text) = graph.nodes[node].attributes.get(&[name]) else { continue };
-                let speed = crate::input::quantity::number(text);
-                speeds.push(speed.map_err(|error| graph.blame_node(node, name, error))?);
-            }
-            uneven += usize::from(speeds.first() != speeds.last());
-            if let Some(lower) = speeds.into_iter().reduce(f64::min) {
-                link.set("bandwidth", &lower.to_string());
-            }
-        }
-        graph.add_edge(ends, link, None)?;
-    }
-    let top = levels.iter().flatten().copied().reduce(f64::min);
-    for ((node, level), has_child) in graph.nodes.iter_mut().zip(&levels).zip(has_child) {
-        let tier = if *level == top {
-            "cloud"
-        } else if has_child {
-            "fog"
-        } else {
-            "edge"
-        };
-        node.attributes.set("tier", tier);
-    }
-    graph.notes.push(note("tiers follow `level`: the top is cloud, devices with devices below them are fog, the rest edge", &["cloud", "fog", "edge"]));
-    let passive = levels.iter().filter(|level| level.is_none()).count();
-    if passive > 0 {
-        graph.notes.push(format!("sensors and actuators ({passive}) host only sources and sinks; rates belong to the application and are not read"));
-    }
-    if uneven > 0 {
-        graph.notes.push(note(format!("{} with a different speed each way got the lower of the child's `upBw` and the parent's `downBw`", count(uneven, "link")), &["min_bandwidth"]));
-    }
-    Ok(graph)
 }

@@ -3,9 +3,14 @@
 mod brite;
 mod dot;
 mod dot_tokens;
+mod ends;
 mod gml;
 mod graphml;
+mod ifogsim;
 pub(super) mod json;
+mod networkx;
+mod xml;
+mod yafs;
 
 use super::graph::{Graph, GraphFile};
 use crate::input::Diagnostic;

@@ -12,7 +12,7 @@ use super::convert::refuse_unfit;
 use super::converted::Destination;
 use super::formats::json;
 use super::graph::{Graph, GraphFile};
-use super::options::ImportOptions;
+use super::options::{Detours, ImportOptions};
 use super::wording::is_in;
 use super::{application, topology};
 use crate::input::Diagnostic;
@@ -23,7 +23,7 @@ use crate::input::keys::topology::TOPOLOGY;
 use keys::{JsonAttributes, KeyReader, as_text};
 
 /// The attributes of a graph that the importer of topologies reads, folded.
-const BARE_UNITS: &str = "delayunit capacityunit memoryunit distanceunit";
+const BARE_UNITS: &str = "delayunit capacityunit memoryunit cpuunit distanceunit";
 
 /// The section of a scenario that a graph stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,13 +56,19 @@ pub fn from_node_link(
     for (name, value) in options {
         ImportOptions::set(&mut given, &name.replace('-', "_"), value)?;
     }
-    let options = ImportOptions::of(&given)?;
+    let mut options = ImportOptions::of(&given)?;
     let file = GraphFile { name: "<graph>", text: json };
     let (mut reader, mut data) = (KeyReader::default(), NodeLinkData::read(file)?);
-    let whole = match part {
+    let mut whole = match part {
         GraphPart::Topology => reader.of_graph(&mut data.graph, TOPOLOGY, BARE_UNITS),
         GraphPart::Application => reader.of_graph(&mut data.graph, APPLICATION, ""),
     }?;
+    // The option comes before the graph's own key, and either settles the matter of detours.
+    if options.detours.is_some() {
+        whole.shift_remove("routing");
+    } else if whole.contains_key("routing") {
+        options.detours = Some(Detours::Take);
+    }
     let converted = match part {
         GraphPart::Topology => topology::convert(&data.topology(&options, &mut reader)?, &options),
         GraphPart::Application => {
@@ -82,6 +88,8 @@ pub fn from_node_link(
 struct NodeLinkData<'a> {
     file: GraphFile<'a>,
     directed: bool,
+    /// As the data has it, or null.
+    multigraph: Json,
     graph: JsonAttributes,
     nodes: Vec<JsonAttributes>,
     edges: Vec<JsonAttributes>,
@@ -108,7 +116,14 @@ impl<'a> NodeLinkData<'a> {
             edge.retain(|name, _| !(name == "key" && is("multigraph")));
         }
         let graph = root.get("graph").and_then(Json::as_object).cloned().unwrap_or_default();
-        Ok(Self { file, directed: is("directed"), graph, nodes, edges })
+        Ok(Self {
+            file,
+            directed: is("directed"),
+            multigraph: root.get("multigraph").cloned().unwrap_or_default(),
+            graph,
+            nodes,
+            edges,
+        })
     }
 
     fn topology(
@@ -163,6 +178,7 @@ impl<'a> NodeLinkData<'a> {
         }
         let root = Map::from_iter([
             ("directed".into(), self.directed.into()),
+            ("multigraph".into(), self.multigraph),
             ("graph".into(), self.graph.into()),
             ("nodes".into(), self.nodes.into()),
             ("edges".into(), self.edges.into()),

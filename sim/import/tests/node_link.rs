@@ -41,6 +41,18 @@ fn a_yafs_graph_keeps_its_units() {
 }
 
 #[test]
+fn options_name_attributes_and_come_before_the_graphs_routing() {
+    let mut graph = pair(false, json!({}), json!({ "weight": 140 }));
+    graph["graph"] = json!({ "routing": "fewest-hops" });
+    let (table, _) = read(&graph, Topology, &[("latency_from", "weight")]).unwrap();
+    assert_eq!(table["links"]["a-b"]["latency"], "140 ms");
+    assert_eq!(table["routing"], "fewest-hops");
+    let (table, notes) = read(&graph, Topology, &[("detours", "take")]).unwrap();
+    assert_eq!(table["routing"], Json::Null);
+    says(&notes, &["links: weight (`latency_from`, `bandwidth_from`)"]);
+}
+
+#[test]
 fn keys_of_a_topology_graph_are_taken_in_either_form() {
     let node = json!({ "tier": "fog", "cpu": "4000 MIPS", "scheduling": "shared", "overhead_s": 0.001, "overhead_cv": 0.5, "cores": { "choice": [2, 4] } });
     let edge = json!({ "latency_s": { "uniform": [0.001, 0.02] }, "bandwidth": 50 });

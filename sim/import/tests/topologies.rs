@@ -1,3 +1,8 @@
+mod chosen;
+mod detours;
+mod graphml;
+mod programs;
+
 use super::*;
 
 /// The bandwidth and the latency of a link.
@@ -226,6 +231,80 @@ fn broken_files_are_refused_at_their_line() {
 }
 
 #[test]
+fn a_refusal_says_which_link_or_node_and_what_is_wanted() {
+    let xml = |inner| format!("<graphml><graph><node id='a'/>{inner}</graph></graphml>");
+    let fog = r#"{"name": "a", "type": "FOG_DEVICE", "level": 0}"#;
+    for (text, words) in [
+        (
+            r#"{"nodes": [{"name": "sw"}, {"name": "h"}], "links": [{"source": "sw", "destination": "h"}]}"#.into(),
+            &["link 1 (from `sw`) has no `target`", "it has destination, source", "`source` and `target`"][..],
+        ),
+        (
+            r#"{"nodes": [{"id": "a"}, {"id": "b"}], "edges": [{"source": "a", "target": "b"}, {"source": "a", "target": "x"}]}"#.into(),
+            &["link 2 (from `a` to `x`) ends at `x`", "the ids are a, b"],
+        ),
+        (r#"{"nodes": [{"id": 1}, {"id": 2}, {"id": 1}], "links": []}"#.into(), &["nodes 1 and 3"]),
+        (r#"{"entity": [{"id": 0}], "link": [{"from": 0, "d": 1}]}"#.into(), &["link 1 (to `1`) has no `s`", "`s` and `d`"]),
+        (format!(r#"{{"nodes": [{fog}], "links": [{{"source": "a"}}]}}"#), &["has no `destination`"]),
+        (format!(r#"{{"nodes": [{fog}, {{"id": 2}}], "links": []}}"#), &["node 2 has no `name`", "it has id"]),
+        (xml("<edge source='a' to='a'/>"), &["link 1 (from `a`) has no `target`"]),
+        (xml("<node name='b'/>"), &["node 2 has no `id`"]),
+        (xml("<hyperedge><endpoint id='a'/></hyperedge>"), &["hyperedge 1 has no `node`"]),
+        ("graph [ node [ id 1 ] edge [ from 1 to 1 ] ]".into(), &["link 1 has no `source`", "it has from, to"]),
+        ("graph [ node [ key 1 ] ]".into(), &["node 1 has no `id`", "it has key"]),
+        (BRITE.replace("1\t11\t12", "1\t11\t13"), &["link 2 (from `11` to `13`)"]),
+    ] {
+        says(&refusal(&text, ""), words);
+    }
+}
+
+#[test]
+fn a_label_that_may_name_a_radio_gives_no_speed() {
+    let (topology, notes) = import(&pair("", "", "label \"3G backup\""), "");
+    assert_eq!(link(&topology, "n0-n1"), "1 Gbps, 5 ms");
+    says(&notes, &["kind of radio: 3G backup (--bandwidth, --bandwidth-from)"]);
+    for (attributes, keys) in [
+        ("label \"3G backup\"", "bandwidth_from = 'label'"),
+        ("LinkSpeed \"3\" LinkSpeedUnits \"G\"", ""),
+        ("LinkSpeed \"3G\"", ""),
+    ] {
+        assert_eq!(link(&import(&pair("", "", attributes), keys).0, "n0-n1"), "3 Gbps, 5 ms");
+    }
+}
+
+#[test]
+fn an_implausible_value_is_reported_unless_its_unit_is_known() {
+    for (node, link, words, keys) in [
+        (
+            "",
+            "bw 50000000 ] edge [ source 0 target 1 bw 1 ] edge [ source 0 target 1 bw 1",
+            "50 Tbps, is implausible: the file may mean a smaller unit (--bandwidth-unit)",
+            "bandwidth_unit = 'Mbps'",
+        ),
+        (
+            "",
+            "delay 40000",
+            "40 s, is implausible: the file may mean a smaller unit (--time-unit)",
+            "time_unit = 'ms'",
+        ),
+        (
+            "",
+            "delay 0.04",
+            "40 µs, is implausible: the file may mean a larger unit (--time-unit)",
+            "time_unit = 's'",
+        ),
+        ("cpu 2400000000", "", "smaller unit (--cpu-unit)", "cpu_unit = 'IPS'"),
+        ("ram 8000000000", "", "smaller unit (--memory-unit)", "memory_unit = 'B'"),
+    ] {
+        says(&import(&pair("", node, link), "").1, &[words]);
+        assert!(!import(&pair("", node, link), keys).1.contains("implausible"), "{keys}");
+    }
+    for sample in [GRAPHML, NODE_LINK, YAFS, IFOGSIM, BRITE, &pair("", "", "delay \"9 s\"")] {
+        assert!(!import(sample, "").1.contains("implausible"), "{sample}");
+    }
+}
+
+#[test]
 fn toml_is_no_foreign_format() {
     for text in [
         "",
@@ -281,10 +360,10 @@ fn what_is_not_read_is_named() {
         &import(&text, "").1,
         &[
             "cloud, fog and edge: fgo",
-            "nodes: cpughz",
+            "nodes: cpu_ghz (--cpu-from)",
             "delay where it is over",
             "wan where",
-            "rtt",
+            "rtt (--latency-from, --bandwidth-from)",
         ],
     );
     assert!(!import(&text, "fog = 0").1.contains("fgo"));

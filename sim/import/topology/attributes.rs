@@ -1,42 +1,117 @@
-//! The attributes that a topology's values are read from, and a report of those that are not read.
+//! The attributes that a topology's values are read from.
 
-use std::collections::BTreeSet;
-
-use crate::import::graph::{Attributes, Graph, GraphFormat, LONGEST_VALUE, is_drawing};
-use crate::import::wording::{is_in, some_of};
+use crate::import::graph::{Attributes, Graph, GraphFormat, attribute_names, fold_attribute};
+use crate::import::notes::flag;
+use crate::import::options::ImportOptions;
+use crate::import::wording::{brief, some_of};
+use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
 
 /// A value that goes by several names, each of which may end in a unit, as `latency_ms` does.
-#[derive(Clone, Copy)]
 pub struct MeasuredAttribute {
-    pub names: &'static [&'static str],
+    names: Vec<&'static str>,
     /// What 1 is worth in a unit that has lost its case and punctuation.
     unit: fn(&str) -> Option<f64>,
+    /// The attribute that the user names in place of those, and the unit in its name.
+    chosen: Option<(String, Option<f64>)>,
+    /// The attributes that the user names for any value.
+    taken: Vec<String>,
 }
 
-pub const BANDWIDTH: MeasuredAttribute = MeasuredAttribute {
-    names: &["bandwidth", "bw", "capacity", "speed"],
-    unit: |unit| {
-        let per_second = |amount: &str| Dimension::Bandwidth.scale(&format!("{amount}/s")).ok();
-        let named = Dimension::Bandwidth.scale(unit).ok();
-        named.or_else(|| per_second(unit.strip_suffix('s').unwrap_or(unit)))
-    },
-};
-pub const LATENCY: MeasuredAttribute = MeasuredAttribute {
-    names: &["latency", "delay", "pr"],
-    // `latency_min` is a minimum.
-    unit: |unit| Dimension::Time.scale(unit).ok().filter(|&seconds| seconds <= 1.0),
-};
-pub const LENGTH: MeasuredAttribute =
-    MeasuredAttribute { names: &["dist", "distance", "length", "km"], unit: kilometres };
-pub const CPU: MeasuredAttribute = MeasuredAttribute {
-    names: &["cpu", "mips", "ipt"],
-    unit: |unit| Dimension::Speed.scale(unit).ok(),
-};
-pub const MEMORY: MeasuredAttribute = MeasuredAttribute {
-    names: &["memory", "ram"],
-    unit: |unit| Dimension::Size.scale(&unit.to_uppercase()).ok(),
-};
+/// An attribute that gives a value.
+#[derive(Clone, Copy)]
+pub struct FoundAttribute<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+    /// The unit in its name.
+    pub unit: Option<f64>,
+}
+
+pub struct MeasuredAttributes {
+    pub bandwidth: MeasuredAttribute,
+    pub latency: MeasuredAttribute,
+    pub length: MeasuredAttribute,
+    pub cpu: MeasuredAttribute,
+    pub memory: MeasuredAttribute,
+    /// Whether the graph is one for YAFS, in whatever format. `BW` alone is Mininet's name too.
+    pub is_yafs: bool,
+}
+
+impl MeasuredAttributes {
+    pub fn new(graph: &Graph, options: &ImportOptions) -> Result<Self, Diagnostic> {
+        let nodes = Vec::from_iter(graph.nodes.iter().map(|node| &node.attributes));
+        let links = Vec::from_iter(graph.edges.iter().map(|edge| &edge.attributes));
+        let has = |one: &Attributes, name| one.get(&[name]).is_some();
+        let is_yafs = match graph.format {
+            GraphFormat::Yafs => true,
+            GraphFormat::IFogSim | GraphFormat::Sites => false,
+            _ => {
+                nodes.iter().any(|node| has(node, "ipt"))
+                    || links.iter().any(|link| has(link, "bw") && has(link, "pr"))
+            }
+        };
+        let measure = |names: &[&'static str], unit: fn(&str) -> Option<f64>| {
+            let mut names = names.to_vec();
+            // YAFS reads its own names, whatever else is there.
+            names.sort_by_key(|name| !(is_yafs && ["bw", "pr", "ipt"].contains(name)));
+            MeasuredAttribute { names, unit, chosen: None, taken: Vec::new() }
+        };
+        let mut bandwidth = measure(&["bandwidth", "bw", "capacity", "speed"], bits_per_second);
+        // `latency_min` is a minimum.
+        let mut latency = measure(&["latency", "delay", "pr"], |unit| {
+            Dimension::Time.scale(unit).ok().filter(|&seconds| seconds <= 1.0)
+        });
+        let mut length = measure(&["dist", "distance", "length", "km"], kilometres);
+        let mut cpu = measure(&["cpu", "mips", "ipt"], |unit| Dimension::Speed.scale(unit).ok());
+        let mut memory =
+            measure(&["memory", "ram"], |unit| Dimension::Size.scale(&unit.to_uppercase()).ok());
+        let (of_links, of_nodes) = (("link", &links), ("node", &nodes));
+        for (measure, option, wanted, unit, (what, all)) in [
+            (
+                &mut bandwidth,
+                "bandwidth_from",
+                &options.bandwidth_from,
+                &options.bandwidth_unit,
+                of_links,
+            ),
+            (&mut latency, "latency_from", &options.latency_from, &options.time_unit, of_links),
+            (&mut cpu, "cpu_from", &options.cpu_from, &options.cpu_unit, of_nodes),
+        ] {
+            let Some(wanted) = wanted else { continue };
+            let (names, name) = (attribute_names(all.iter().copied()), fold_attribute(wanted));
+            let Some(spelling) = names.get(&*name) else {
+                let names = Vec::from_iter(names.into_values());
+                return Err(lacking(graph, option, wanted, what, &names));
+            };
+            let named = measure.unit_in(&name).or_else(|| measure.unit_ending(spelling));
+            measure.chosen = Some((name, named.filter(|_| unit.is_none())));
+        }
+        let chosen = |measure: &MeasuredAttribute| Some(measure.chosen.clone()?.0);
+        let taken = Vec::from_iter([&bandwidth, &latency].into_iter().filter_map(chosen));
+        for measure in [&mut bandwidth, &mut latency, &mut length] {
+            measure.leave(&taken);
+        }
+        memory.leave(chosen(&cpu).as_slice());
+        Ok(Self { bandwidth, latency, length, cpu, memory, is_yafs })
+    }
+}
+
+fn lacking(graph: &Graph, option: &str, wanted: &str, what: &str, names: &[&str]) -> Diagnostic {
+    let (flag, wanted, file) = (flag(option), brief(wanted), graph.file.name);
+    Diagnostic::new(format!(
+        "`{option}` ({flag}) names `{wanted}`, but no {what} in `{file}` has that attribute"
+    ))
+    .help(match names {
+        [] => format!("its {what}s have no attributes; leave the option out"),
+        _ => format!("its {what}s have {}", some_of(names, 40)),
+    })
+}
+
+fn bits_per_second(unit: &str) -> Option<f64> {
+    let per_second = |amount: &str| Dimension::Bandwidth.scale(&format!("{amount}/s")).ok();
+    let named = Dimension::Bandwidth.scale(unit).ok();
+    named.or_else(|| per_second(unit.strip_suffix('s').unwrap_or(unit)))
+}
 
 /// The kilometres in a unit of length.
 pub fn kilometres(unit: &str) -> Option<f64> {
@@ -49,94 +124,47 @@ pub fn kilometres(unit: &str) -> Option<f64> {
 }
 
 impl MeasuredAttribute {
-    /// The attribute's name, its value, and the unit in its name.
-    pub fn find(self, attributes: &Attributes) -> Option<(&str, &str, Option<f64>)> {
-        let plain = attributes.entry(self.names).map(|(name, text)| (name, text, None));
-        plain.or_else(|| {
-            let (name, unit) =
-                attributes.iter().find_map(|(name, _)| Some((name, self.unit_in(name)?)))?;
-            Some((name, attributes.get(&[name])?, Some(unit)))
-        })
+    pub fn find<'a>(&'a self, attributes: &'a Attributes) -> Option<FoundAttribute<'a>> {
+        let (name, unit) = match (&self.chosen, attributes.entry(&self.names)) {
+            (Some((name, unit)), _) => (name.as_str(), *unit),
+            (None, Some((name, _))) => (name, None),
+            (None, None) => {
+                attributes.iter().find_map(|(name, _)| Some((name, Some(self.unit_in(name)?))))?
+            }
+        };
+        Some(FoundAttribute { name, text: attributes.get(&[name])?, unit })
     }
 
-    fn goes_by(self, name: &str) -> bool {
-        self.names.contains(&name) || self.unit_in(name).is_some()
+    /// The attribute that the user names for it.
+    pub fn chosen(&self) -> Option<&str> {
+        self.chosen.as_ref().map(|(name, _)| name.as_str())
     }
 
-    /// The attributes that give this value too, beside the one that is read.
-    fn rivals(self, attributes: &Attributes) -> impl Iterator<Item = String> {
-        let read = self.find(attributes).map(|(name, ..)| name);
-        attributes.iter().filter_map(move |(name, _)| {
-            let read = read.filter(|&read| read != name && self.goes_by(name))?;
-            Some(format!("{name} beside {read}"))
-        })
+    pub fn goes_by(&self, name: &str) -> bool {
+        match self.chosen() {
+            Some(chosen) => chosen == name,
+            None => self.names.contains(&name) || self.unit_in(name).is_some(),
+        }
     }
 
-    fn unit_in(self, name: &str) -> Option<f64> {
+    fn leave(&mut self, taken: &[String]) {
+        self.names.retain(|name| !taken.iter().any(|own| own == name));
+        self.taken = taken.into();
+    }
+
+    fn unit_in(&self, name: &str) -> Option<f64> {
         let units = self.names.iter().filter_map(|stem| name.strip_prefix(stem));
-        units.filter(|unit| (1..=12).contains(&unit.len())).find_map(self.unit)
+        let unit = units.filter(|unit| (1..=12).contains(&unit.len())).find_map(self.unit);
+        unit.filter(|_| !self.taken.iter().any(|own| own == name))
     }
-}
 
-// Lists of names, set apart by spaces.
-const OF_NODES: &str =
-    "label name tier type model cores internal latitude longitude lat lon lng long pos x y";
-const OF_LINKS: &str =
-    "source target linkspeedraw linkspeed linkspeedunits linklabel linktype linknote label type";
-const FLAGS: [&str; 4] = ["hyperedge", "gateway", "operators", "wan"];
-/// These describe or identify, so nobody expects them to change a result.
-const DESCRIPTIVE: &str = "key name country city description note index graphics";
-
-/// Reports the attributes and values that were not read.
-pub fn unread(graph: &Graph) -> Vec<String> {
-    let own = match graph.format {
-        GraphFormat::Yafs => "s d",
-        GraphFormat::IFogSim => {
-            "level upbw downbw destination ratepermips sensortype actuatortype distribution value mean stddev min max"
-        }
-        _ => "",
-    };
-    let nodes: Vec<_> = graph.nodes.iter().map(|node| &node.attributes).collect();
-    let links: Vec<_> = graph.edges.iter().map(|edge| &edge.attributes).collect();
-    let mut notes = Vec::new();
-    for (what, all, plain, flags, measures) in [
-        ("nodes", nodes, OF_NODES, &FLAGS[..3], &[CPU, MEMORY][..]),
-        ("links", links, OF_LINKS, &FLAGS[3..], &[BANDWIDTH, LATENCY, LENGTH]),
-    ] {
-        let (mut names, mut long) = (BTreeSet::new(), BTreeSet::new());
-        for (name, value) in all.iter().flat_map(|attributes| attributes.iter()) {
-            if value.len() > LONGEST_VALUE { &mut long } else { &mut names }.insert(name);
-        }
-        let is_read = |name: &str| {
-            is_in(plain, name)
-                || is_in(own, name)
-                || flags.contains(&name)
-                || measures.iter().any(|measure| measure.goes_by(name))
+    /// The unit that is the last words of a name as the file spells it, such as `rtt_us` or `rateMbps`.
+    fn unit_ending(&self, spelling: &str) -> Option<f64> {
+        let starts_word = |&(at, c): &(usize, char)| match spelling[..at].chars().next_back() {
+            Some(before) => !before.is_alphanumeric() || before.is_lowercase() && c.is_uppercase(),
+            None => true,
         };
-        let is_idle = |name: &str| {
-            !graph.reports_all
-                && (is_in(DESCRIPTIVE, name) || name.starts_with("geocode") || is_drawing(name))
-        };
-        let unknown = names
-            .iter()
-            .chain(long.difference(&names))
-            .filter(|name| !is_read(name) && !is_idle(name));
-        let long = long.iter().filter(|name| is_read(name));
-        let unclear = flags.iter().filter(|flag| {
-            all.iter().any(|one| one.get(&[flag]).is_some() && one.flag(flag).is_none())
-        });
-        let rivals: BTreeSet<String> = (all.iter().filter(|_| graph.reports_all))
-            .flat_map(|one| measures.iter().flat_map(|measure| measure.rivals(one)))
-            .collect();
-        let ignored: Vec<String> = long
-            .map(|name| format!("{name} where it is over {LONGEST_VALUE} bytes"))
-            .chain(unclear.map(|flag| format!("{flag} where it is neither true nor false")))
-            .chain(rivals)
-            .chain(unknown.map(|name| name.to_string()))
-            .collect();
-        if !ignored.is_empty() {
-            notes.push(format!("ignored attributes of {what}: {}", some_of(&ignored, 8)));
-        }
+        let starts = spelling.char_indices().filter(|(at, _)| spelling.len() - at <= 16);
+        starts.filter(starts_word).find_map(|(at, _)| (self.unit)(&fold_attribute(&spelling[at..])))
     }
-    notes
 }

@@ -1,5 +1,6 @@
 //! What the steps from a graph to a topology share.
 
+use super::attributes::MeasuredAttributes;
 use super::units::BareUnits;
 use crate::import::graph::Graph;
 use crate::import::names::Naming;
@@ -13,6 +14,7 @@ pub struct Conversion<'g> {
     pub graph: &'g Graph<'g>,
     pub options: &'g ImportOptions,
     pub naming: Naming<'g>,
+    pub measured: MeasuredAttributes,
     pub units: BareUnits,
     pub notes: Notes,
 }

@@ -1,25 +1,18 @@
 //! Gives every link a bandwidth and a latency, and repairs loops, parallels and gaps.
 
-use std::collections::BTreeMap;
-
-use super::attributes::{BANDWIDTH, LATENCY, LENGTH, MeasuredAttribute};
 use super::conversion::Conversion;
 use super::geography::Geography;
+use super::link::{ImportedLink, StatedLink};
+use super::parts;
 use super::units::option;
-use super::{parts, speed};
 use crate::import::decimal::median;
-use crate::import::graph::{Edge, GraphFormat, OwnKeys};
+use crate::import::graph::GraphFormat;
 use crate::import::notes::{Note, Override, note};
-use crate::import::options::{Components, Parallel};
-use crate::import::wording::brief;
+use crate::import::options::Components;
 use crate::input::Diagnostic;
-use crate::input::quantity::{
-    self,
-    Dimension::{Bandwidth, Time},
-};
+use crate::input::quantity::Dimension::{Bandwidth, Time};
+use crate::model;
 use crate::model::wording::count;
-
-const LABELS: [&str; 5] = ["linklabel", "linktype", "linknote", "label", "type"];
 
 /// Light in fibre.
 const KM_PER_MS: f64 = 200.0;
@@ -29,64 +22,10 @@ const USUAL_BANDWIDTH: f64 = 1e9;
 /// Below this, a link is full with a few messages a second.
 const SLOW: f64 = 50e3;
 
-pub struct ImportedLink {
-    pub ends: [usize; 2],
-    pub bandwidth: f64,
-    pub latency: f64,
-    /// `None` leaves it to the tiers of its ends.
-    pub wan: Option<bool>,
-    pub own: OwnKeys,
-    pub name: Option<String>,
-    assumed_bandwidth: bool,
-    assumed_latency: bool,
-    /// How many of the file's links it stands for.
-    merged: usize,
-}
-
-impl ImportedLink {
-    /// A TOML comment on what the file does not say about it.
-    pub fn remark(&self) -> String {
-        let merged = format!("{} links merged", self.merged);
-        let remarks = [
-            (self.merged == 0, "not in the file"),
-            (self.merged > 1, merged.as_str()),
-            (self.assumed_bandwidth, "bandwidth assumed"),
-            (self.assumed_latency, "latency assumed"),
-        ];
-        let remarks: Vec<_> =
-            remarks.iter().filter(|remark| remark.0).map(|remark| remark.1).collect();
-        if remarks.is_empty() { String::new() } else { format!(" # {}", remarks.join(", ")) }
-    }
-}
-
-/// A link as far as the file describes it.
-#[derive(Default)]
-struct StatedLink {
-    ends: [usize; 2],
-    bandwidth: Option<f64>,
-    from_label: bool,
-    latency: Option<f64>,
-    kilometres: Option<f64>,
-    wan: Option<bool>,
-    own: OwnKeys,
-    name: Option<String>,
-    added: bool,
-}
-
 impl Conversion<'_> {
     pub(super) fn links(&mut self) -> Result<Vec<ImportedLink>, Diagnostic> {
         let graph = self.graph;
-        let (loops, edges): (Vec<&Edge>, Vec<_>) =
-            graph.edges.iter().partition(|edge| edge.ends[0] == edge.ends[1]);
-        if !loops.is_empty() {
-            let at = self.naming.list(loops.iter().map(|edge| edge.ends[0]));
-            self.notes.push(format!(
-                "left out {}, which no route can use: at {at}",
-                count(loops.len(), "self-loop")
-            ));
-        }
-        let mut stated =
-            edges.iter().map(|edge| self.stated(edge)).collect::<Result<Vec<_>, _>>()?;
+        let mut stated = self.stated_links()?;
         let mut neighbours = vec![Vec::new(); graph.nodes.len()];
         for &StatedLink { ends: [from, to], .. } in &stated {
             neighbours[from].push(to);
@@ -102,58 +41,8 @@ impl Conversion<'_> {
         let links = self.complete(&stated)?;
         let mut links = self.merge_parallel(links);
         self.raise_slow(&mut links)?;
+        self.notes.extend(self.detour_note(&links));
         Ok(links)
-    }
-
-    fn stated(&mut self, edge: &Edge) -> Result<StatedLink, Diagnostic> {
-        let (graph, attributes) = (self.graph, &edge.attributes);
-        let mut read = |measure: MeasuredAttribute, dimension| match measure.find(attributes) {
-            Some((name, text, unit)) => self
-                .units
-                .read(text, unit, dimension)
-                .map_err(|error| graph.blame_edge(edge, name, error)),
-            None => Ok(None),
-        };
-        let (bandwidth, latency) = (read(BANDWIDTH, Bandwidth)?, read(LATENCY, Time)?);
-        let kilometres = LENGTH.find(attributes).map(|(name, text, unit)| {
-            let unit = unit.or((name == "km").then_some(1.0));
-            self.units.kilometres(text, unit).map_err(|error| graph.blame_edge(edge, name, error))
-        });
-        // The Topology Zoo's LinkSpeedRaw is in bit/s.
-        let raw = attributes.get(&["linkspeedraw"]).map(|text| {
-            match quantity::number(text.trim_end_matches("bps"))? {
-                speed if (0.0..1e18).contains(&speed) => Ok(speed),
-                _ => Err(Diagnostic::new(format!("`{}` is out of range", brief(text)))),
-            }
-        });
-        let bandwidth = raw
-            .transpose()
-            .map_err(|error| graph.blame_edge(edge, "linkspeedraw", error))?
-            .filter(|&speed| speed >= 1.0)
-            .or(bandwidth)
-            .or_else(|| {
-                speed::in_label(&format!(
-                    "{} {}",
-                    attributes.get(&["linkspeed"])?,
-                    attributes.get(&["linkspeedunits"]).unwrap_or_default()
-                ))
-            });
-        let labelled = || LABELS.iter().find_map(|name| speed::in_label(attributes.get(&[name])?));
-        // These describe one deployment, where the tiers tell a LAN from a WAN.
-        let is_backbone =
-            !matches!(graph.format, GraphFormat::Yafs | GraphFormat::IFogSim | GraphFormat::Sites);
-        let labelled = if bandwidth.is_none() { labelled() } else { None };
-        Ok(StatedLink {
-            ends: edge.ends,
-            bandwidth: bandwidth.or(labelled),
-            from_label: labelled.is_some(),
-            latency,
-            kilometres: kilometres.transpose()?,
-            wan: attributes.flag("wan").or(is_backbone.then_some(true)),
-            own: edge.own.clone(),
-            name: edge.name.clone(),
-            added: false,
-        })
     }
 
     fn join_parts(
@@ -248,23 +137,32 @@ impl Conversion<'_> {
 
     /// Fills in what is still unknown.
     fn complete(&mut self, links: &[StatedLink]) -> Result<Vec<ImportedLink>, Diagnostic> {
-        let labelled = links.iter().filter(|link| link.from_label).count();
-        if labelled > 0 {
-            self.notes.push(format!("read the speed of {} from labels", count(labelled, "link")));
-        }
         let options = self.options;
-        let mut fallback = |value: fn(&StatedLink) -> Option<f64>,
+        let is_unlimited = |link: &StatedLink| link.is_unlimited && options.bandwidth.is_none();
+        let (unlimited, limited): (Vec<_>, Vec<_>) =
+            links.iter().partition(|link| is_unlimited(link));
+        if !unlimited.is_empty() {
+            let links = count(unlimited.len(), "link");
+            let text = format!(
+                "set no limit on the bandwidth of {links} of sensors and actuators, as iFogSim sets none"
+            );
+            self.notes.push(note(text, &["bandwidth"]));
+        }
+        let mut fallback = |links: &[&StatedLink],
+                            value: fn(&StatedLink) -> Option<f64>,
                             given,
                             dimension,
                             name: &'static str,
                             usual,
                             lack: &str| {
-            let (value_for_all, why) =
-                match (option(given, dimension, name)?, median(links.iter().filter_map(value))) {
-                    (Some(given), _) => (given, ""),
-                    (None, Some(median)) => (median, ", the median of the others"),
-                    (None, None) => (usual, ", the default"),
-                };
+            let (value_for_all, why) = match (
+                option(given, dimension, name)?,
+                median(links.iter().copied().filter_map(value)),
+            ) {
+                (Some(given), _) => (given, ""),
+                (None, Some(median)) => (median, ", the median of the others"),
+                (None, None) => (usual, ", the default"),
+            };
             let lacking = links.iter().filter(|link| value(link).is_none()).count();
             if lacking > 0 {
                 let (shown, links) = (dimension.show(value_for_all), count(lacking, "link"));
@@ -276,6 +174,7 @@ impl Conversion<'_> {
             Ok::<_, Diagnostic>(value_for_all)
         };
         let latency = fallback(
+            &Vec::from_iter(links),
             |link| link.latency,
             &options.latency,
             Time,
@@ -284,6 +183,7 @@ impl Conversion<'_> {
             "of unknown length",
         )?;
         let bandwidth = fallback(
+            &limited,
             |link| link.bandwidth,
             &options.bandwidth,
             Bandwidth,
@@ -293,91 +193,21 @@ impl Conversion<'_> {
         )?;
         let link = |stated: &StatedLink| ImportedLink {
             ends: stated.ends,
-            bandwidth: stated.bandwidth.unwrap_or(bandwidth),
+            directed: stated.directed,
+            bandwidth: match is_unlimited(stated) {
+                true => model::Bandwidth::LIMIT.0,
+                false => stated.bandwidth.unwrap_or(bandwidth),
+            },
             latency: stated.latency.unwrap_or(latency),
             wan: stated.wan,
             own: stated.own.clone(),
             name: stated.name.clone(),
-            assumed_bandwidth: stated.bandwidth.is_none(),
+            assumed_bandwidth: stated.bandwidth.is_none() && !is_unlimited(stated),
             assumed_latency: stated.latency.is_none(),
+            is_measured: stated.is_measured,
             merged: usize::from(!stated.added),
         };
         Ok(links.iter().map(link).collect())
-    }
-
-    fn merge_parallel(&mut self, links: Vec<ImportedLink>) -> Vec<ImportedLink> {
-        let with_keys =
-            |links: &[ImportedLink]| links.iter().filter(|link| !link.own.0.is_empty()).count();
-        let keyed = with_keys(&links);
-        // Names and a scenario's keys cannot be added up.
-        let are_distinct = keyed > 0 || links.iter().any(|link| link.name.is_some());
-        let usual = if are_distinct { Parallel::Keep } else { Parallel::Sum };
-        let how = self.options.parallel.unwrap_or(usual);
-        let before = links.len();
-        let (links, paired) = self.pair_directions(links);
-        let (mut merged, mut first, mut parallel) =
-            (Vec::<ImportedLink>::new(), BTreeMap::new(), 0);
-        for link in links {
-            let [from, to] = link.ends;
-            let at = *first.entry([from.min(to), from.max(to)]).or_insert(merged.len());
-            parallel += usize::from(at < merged.len());
-            match (merged.get_mut(at), how) {
-                (Some(kept), Parallel::Sum) => {
-                    kept.bandwidth += link.bandwidth;
-                    kept.latency = kept.latency.min(link.latency);
-                    kept.assumed_bandwidth |= link.assumed_bandwidth;
-                    kept.assumed_latency |= link.assumed_latency;
-                    kept.merged += 1;
-                }
-                (Some(kept), Parallel::Fastest) if link.bandwidth > kept.bandwidth => *kept = link,
-                (Some(_), Parallel::Fastest) => {}
-                _ => merged.push(link),
-            }
-        }
-        if self.graph.directed && before > 0 {
-            let pairs = count(paired, "opposite pair");
-            self.notes.push(format!("the graph is directed, but links carry both ways: {pairs} became one link each, as slow as the slower way"));
-        }
-        if parallel > 0 {
-            let links = count(parallel, "parallel link");
-            self.notes.push(match how {
-                Parallel::Sum => note(
-                    format!(
-                        "merged {links} into the first of each pair of nodes, adding up bandwidths"
-                    ),
-                    &["parallel"],
-                ),
-                Parallel::Fastest => {
-                    format!("left out {links}, keeping the fastest of each pair of nodes").into()
-                }
-                Parallel::Keep => {
-                    format!("kept {links}; a route uses only one link between two nodes").into()
-                }
-            });
-        }
-        if with_keys(&merged) < keyed {
-            let lost = count(keyed - with_keys(&merged), "merged link");
-            self.notes.push(format!("ignored the draws and further keys of {lost}"));
-        }
-        merged
-    }
-
-    /// In a directed graph, an edge and its opposite are the two directions of one link.
-    fn pair_directions(&self, links: Vec<ImportedLink>) -> (Vec<ImportedLink>, usize) {
-        let (mut kept, mut paired) = (Vec::<ImportedLink>::new(), 0);
-        let mut unpaired: BTreeMap<[usize; 2], Vec<usize>> = BTreeMap::new();
-        for link in links {
-            let opposite = unpaired.get_mut(&[link.ends[1], link.ends[0]]).and_then(Vec::pop);
-            if let Some(at) = opposite.filter(|_| self.graph.directed) {
-                kept[at].bandwidth = kept[at].bandwidth.min(link.bandwidth);
-                kept[at].latency = kept[at].latency.max(link.latency);
-                paired += 1;
-            } else {
-                unpaired.entry(link.ends).or_default().push(kept.len());
-                kept.push(link);
-            }
-        }
-        (kept, paired)
     }
 
     fn raise_slow(&mut self, links: &mut [ImportedLink]) -> Result<(), Diagnostic> {

@@ -2,18 +2,24 @@
 
 mod attributes;
 mod conversion;
+mod detours;
+mod edges;
 mod geography;
+mod link;
 mod links;
 mod nodes;
+mod parallel;
 mod parts;
 mod radios;
 mod speed;
+mod stated;
 mod units;
+mod unread;
 
 use super::converted::{Converted, ScenarioPart};
 use super::graph::{Graph, GraphFormat};
 use super::names::{Namer, Naming, clean};
-use super::options::{ImportOptions, NameSource};
+use super::options::{Detours, ImportOptions, NameSource};
 use super::wording::{brief, some_of};
 use crate::import::notes::note;
 use crate::input::Diagnostic;
@@ -21,10 +27,11 @@ use crate::input::limits::MAX_NODES;
 use crate::input::quantity::Dimension::{self, Bandwidth, Size, Speed, Time};
 use crate::input::quantity::exact;
 use crate::input::quote::{key, quoted};
-use crate::model::Tier;
 use crate::model::wording::count;
+use crate::model::{Routing, Tier};
+use attributes::MeasuredAttributes;
 use conversion::{Conversion, TIERS};
-use links::ImportedLink;
+use link::ImportedLink;
 use nodes::ImportedNode;
 use units::{BareUnits, option};
 
@@ -50,13 +57,14 @@ pub fn convert(graph: &Graph, options: &ImportOptions) -> Result<Converted, Diag
         }
     });
     let naming = Naming::new(graph, called.collect(), &TIERS.map(Tier::name), &options.rename.0)?;
-    let units = BareUnits::new(graph, options)?;
-    let mut conversion = Conversion { graph, options, naming, units, notes: graph.notes.clone() };
+    let measured = MeasuredAttributes::new(graph, options)?;
+    let (units, notes) = (BareUnits::new(graph, options, &measured)?, graph.notes.clone());
+    let mut conversion = Conversion { graph, options, naming, measured, units, notes };
     let links = conversion.links()?;
     let (nodes, sites) = conversion.nodes(&links)?;
     conversion.notes.extend(conversion.naming.note());
-    conversion.notes.extend(conversion.units.note());
-    conversion.notes.extend(attributes::unread(graph));
+    conversion.notes.extend(conversion.units.notes());
+    conversion.notes.extend(unread::notes(graph, &conversion.measured));
     let toml = conversion.write(&nodes, &links, &sites)?;
 
     let mut summary = format!(
@@ -84,7 +92,11 @@ impl Conversion<'_> {
         links: &[ImportedLink],
         sites: &[usize],
     ) -> Result<String, Diagnostic> {
-        let mut toml = self.radio_defaults()? + "\n[nodes]\n";
+        let mut toml = match self.options.detours {
+            Some(Detours::Avoid) => format!("routing = \"{}\"\n", Routing::FewestHops.name()),
+            _ => String::new(),
+        };
+        toml += &(self.radio_defaults()? + "\n[nodes]\n");
         for (index, node) in nodes.iter().enumerate() {
             let mut keys = vec![format!("tier = \"{}\"", node.tier.name())];
             if node.junction {

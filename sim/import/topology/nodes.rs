@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::attributes::{CPU, MEMORY, MeasuredAttribute};
+use super::attributes::MeasuredAttribute;
 use super::conversion::{Conversion, TIERS};
-use super::links::ImportedLink;
+use super::link::ImportedLink;
 use super::parts;
-use super::units::option;
+use super::units::{UNLIMITED_MEMORY, option};
 use crate::import::graph::Attributes;
 use crate::import::notes::note;
 use crate::import::wording::{brief, fold, some_of};
@@ -14,9 +14,6 @@ use crate::input::Diagnostic;
 use crate::input::quantity::Dimension::{Size, Speed};
 use crate::model::Tier;
 use crate::model::wording::count;
-
-/// YAFS's examples write a row of nines for memory without a limit.
-const UNLIMITED_MEMORY: f64 = 1e18;
 
 pub struct ImportedNode {
     pub tier: Tier,
@@ -34,6 +31,11 @@ fn cpu_option(tier: Tier) -> &'static str {
         Tier::Fog => "fog_cpu",
         Tier::Edge => "edge_cpu",
     }
+}
+
+fn cores(text: &str) -> Result<u32, Diagnostic> {
+    let cores = text.trim_end_matches(".0").parse().ok().filter(|&cores| cores <= 1_000_000);
+    cores.ok_or_else(|| Diagnostic::new(format!("`{}` is not a number of cores", brief(text))))
 }
 
 fn is_junction(node: &Attributes) -> bool {
@@ -254,30 +256,27 @@ impl Conversion<'_> {
         let usual =
             [self.assumed_cpu(TIERS[0])?, self.assumed_cpu(TIERS[1])?, self.assumed_cpu(TIERS[2])?];
         let (mut nodes, mut assumed, mut unlimited) = (Vec::new(), [0; 3], 0);
+        let (measured, mut no_cores, mut no_memory) = (&self.measured, Vec::new(), Vec::new());
         for (index, &tier) in tiers.iter().enumerate() {
             let attributes = &graph.nodes[index].attributes;
-            let mut read = |measure: MeasuredAttribute, dimension| match measure.find(attributes) {
-                Some((name, text, unit)) => self
-                    .units
-                    .read(text, unit, dimension)
-                    .map_err(|error| graph.blame_node(index, name, error)),
+            let mut read = |measure: &MeasuredAttribute, dimension| match measure.find(attributes) {
+                Some(found) => (self.units.read(found, dimension))
+                    .map_err(|error| graph.blame_node(index, found.name, error)),
                 None => Ok(None),
             };
-            let (cpu, memory) = (read(CPU, Speed)?, read(MEMORY, Size)?);
-            let cores = attributes.get(&["cores"]).map(|text| {
-                let cores = text
-                    .trim_end_matches(".0")
-                    .parse()
-                    .ok()
-                    .filter(|&cores: &u32| (1..=1_000_000).contains(&cores));
-                cores.ok_or_else(|| {
-                    graph.blame_node(
-                        index,
-                        "cores",
-                        Diagnostic::new(format!("`{}` is not a number of cores", brief(text))),
-                    )
-                })
-            });
+            let (cpu, memory) = (read(&measured.cpu, Speed)?, read(&measured.memory, Size));
+            let cores = attributes.get(&["cores"]).filter(|_| !measured.cpu.goes_by("cores"));
+            let cores = cores.map(self::cores).transpose();
+            let cores = cores.map_err(|error| graph.blame_node(index, "cores", error));
+            // YAFS reads neither, so its files may have anything there.
+            let (memory, cores) = match measured.is_yafs {
+                true => {
+                    no_memory.extend(memory.is_err().then_some(index));
+                    (memory.unwrap_or(None), cores.unwrap_or(Some(0)))
+                }
+                false => (memory?, cores?),
+            };
+            no_cores.extend((cores == Some(0)).then_some(index));
             let junction = is_junction(attributes);
             let operators = attributes.flag("operators") != Some(false);
             let slot = TIERS.iter().position(|&listed| listed == tier).unwrap_or(0);
@@ -286,7 +285,7 @@ impl Conversion<'_> {
             nodes.push(ImportedNode {
                 tier,
                 cpu: cpu.unwrap_or(usual[slot]),
-                cores: cores.transpose()?,
+                cores: cores.filter(|&cores| cores > 0),
                 memory: memory.filter(|&memory| memory < UNLIMITED_MEMORY),
                 operators,
                 junction,
@@ -300,6 +299,14 @@ impl Conversion<'_> {
         if !speeds.is_empty() {
             let (number, speeds) = (count(assumed.iter().sum(), "node"), speeds.join(", "));
             self.notes.push(note(format!("assumed the CPU of {number}: {speeds}"), &options));
+        }
+        for (what, nodes) in [
+            ("one core where `cores` is not 1 or more", no_cores),
+            ("unlimited memory where `RAM` is no size", no_memory),
+        ] {
+            if !nodes.is_empty() {
+                self.notes.push(format!("assumed {what}: at {}", self.naming.list(nodes)));
+            }
         }
         if unlimited > 0 {
             self.notes.push(format!(

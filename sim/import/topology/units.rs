@@ -1,22 +1,42 @@
 //! The units of a file's bare numbers.
 
-use super::attributes::{BANDWIDTH, kilometres};
+use std::ops::RangeInclusive;
+
+use super::attributes::{FoundAttribute, MeasuredAttributes, kilometres};
 use crate::import::decimal::median;
 use crate::import::graph::{Graph, GraphFormat};
 use crate::import::notes::{Note, flag, note};
 use crate::import::options::ImportOptions;
 use crate::import::wording::brief;
 use crate::input::Diagnostic;
-use crate::input::quantity::exact;
-use crate::input::quantity::{self, Dimension};
+use crate::input::quantity::{self, Dimension, exact, plain};
 use crate::model::Time;
 
 /// What a bare 1 is worth, and whether that needs reporting.
+#[derive(Clone, Copy)]
 struct BareUnit {
+    dimension: Dimension,
+    /// The option that names it.
+    option: &'static str,
     worth: f64,
     /// Neither the user nor the file named it.
     assumed: bool,
-    used: bool,
+    /// Of the values that were read in it.
+    largest: Option<f64>,
+}
+
+/// YAFS's examples write a row of nines for memory without a limit.
+pub const UNLIMITED_MEMORY: f64 = 1e18;
+
+/// Where the largest value of its kind lies in a real network. One beyond hints at a wrong unit.
+fn plausible(dimension: Dimension) -> RangeInclusive<f64> {
+    match dimension {
+        Dimension::Time => 0.1e-3..=2.0,
+        // Slow links have a note of their own.
+        Dimension::Bandwidth => 0.0..=2e12,
+        Dimension::Size => 0.0..=1e14,
+        _ => 0.0..=1e12,
+    }
 }
 
 pub struct BareUnits {
@@ -24,6 +44,8 @@ pub struct BareUnits {
     bandwidth: BareUnit,
     memory: BareUnit,
     speed: BareUnit,
+    /// Those of `BW` and `IPT`, in a graph for YAFS.
+    yafs: Option<[BareUnit; 2]>,
     /// In kilometres; `None` if the file names a unit that is not known.
     length: Option<f64>,
     format: GraphFormat,
@@ -61,10 +83,14 @@ pub fn option(
 }
 
 impl BareUnits {
-    pub fn new(graph: &Graph, options: &ImportOptions) -> Result<Self, Diagnostic> {
+    pub fn new(
+        graph: &Graph,
+        options: &ImportOptions,
+        measured: &MeasuredAttributes,
+    ) -> Result<Self, Diagnostic> {
         // FNSS names its units in attributes of the graph.
         let unit = |given: &Option<String>,
-                    name,
+                    name: &'static str,
                     declared: &str,
                     dimension: Dimension,
                     usual: f64| {
@@ -79,9 +105,11 @@ impl BareUnits {
                 }),
             };
             Ok::<_, Diagnostic>(BareUnit {
+                dimension,
+                option: name,
                 worth: named.unwrap_or(usual),
                 assumed: named.is_none(),
-                used: false,
+                largest: None,
             })
         };
         let time = unit(&options.time_unit, "time_unit", "delayunit", Dimension::Time, 1e-3)?;
@@ -90,32 +118,31 @@ impl BareUnits {
                 "a unit of time must be more than zero",
             )));
         }
-        let bare = graph
-            .edges
-            .iter()
-            .filter_map(|edge| edge.attributes.get(BANDWIDTH.names)?.parse().ok());
-        let (bandwidth, speed) = match graph.format {
-            GraphFormat::Yafs => (8e6 / time.worth, 1.0 / time.worth),
-            GraphFormat::IFogSim => (8.0 / time.worth, 1e6),
-            GraphFormat::Brite => (1e6, 1e6),
+        let bare = graph.edges.iter().filter_map(|edge| {
+            let found = measured.bandwidth.find(&edge.attributes)?;
+            found.text.parse().ok().filter(|_| found.unit.is_none())
+        });
+        let usual = match graph.format {
+            GraphFormat::IFogSim => 8.0 / time.worth,
+            GraphFormat::Brite => 1e6,
             // As Mbps, such numbers would make most links faster than a terabit.
-            _ if median(bare).is_some_and(|usual| usual >= 1e6) => (1.0, 1e6),
-            _ => (1e6, 1e6),
+            _ if median(bare).is_some_and(|usual| usual >= 1e6) => 1.0,
+            _ => 1e6,
         };
+        let given = &options.bandwidth_unit;
+        let bandwidth =
+            |usual| unit(given, "bandwidth_unit", "capacityunit", Dimension::Bandwidth, usual);
+        let speed = |usual| unit(&options.cpu_unit, "cpu_unit", "cpuunit", Dimension::Speed, usual);
+        let yafs = [bandwidth(8e6 / time.worth)?, speed(1.0 / time.worth)?];
+        let speed = speed(1e6)?;
         Ok(Self {
-            bandwidth: unit(
-                &options.bandwidth_unit,
-                "bandwidth_unit",
-                "capacityunit",
-                Dimension::Bandwidth,
-                bandwidth,
-            )?,
+            bandwidth: bandwidth(usual)?,
             memory: unit(&options.memory_unit, "memory_unit", "memoryunit", Dimension::Size, 1e6)?,
             speed: BareUnit {
-                worth: speed,
-                assumed: graph.format != GraphFormat::IFogSim,
-                used: false,
+                assumed: speed.assumed && graph.format != GraphFormat::IFogSim,
+                ..speed
             },
+            yafs: measured.is_yafs.then_some(yafs),
             length: graph.attributes.get(&["distanceunit"]).map_or(Some(1.0), kilometres),
             time,
             format: graph.format,
@@ -123,21 +150,21 @@ impl BareUnits {
     }
 
     /// An attribute's value, with a unit or without. Zero, where it cannot be meant, says that
-    /// the value is not known. `named` is the unit in the attribute's name.
+    /// the value is not known.
     pub fn read(
         &mut self,
-        text: &str,
-        named: Option<f64>,
+        FoundAttribute { name, text, unit: named }: FoundAttribute,
         dimension: Dimension,
     ) -> Result<Option<f64>, Diagnostic> {
-        let unit = match dimension {
-            Dimension::Time => &mut self.time,
-            Dimension::Bandwidth => &mut self.bandwidth,
-            Dimension::Size => &mut self.memory,
+        let unit = match (dimension, name, &mut self.yafs) {
+            (Dimension::Bandwidth, "bw", Some([unit, _])) => unit,
+            (Dimension::Speed, "ipt", Some([_, unit])) => unit,
+            (Dimension::Time, ..) => &mut self.time,
+            (Dimension::Bandwidth, ..) => &mut self.bandwidth,
+            (Dimension::Size, ..) => &mut self.memory,
             _ => &mut self.speed,
         };
         let has_unit = text.ends_with(char::is_alphabetic) && text.parse::<f64>().is_err();
-        unit.used |= !has_unit && named.is_none();
         let value = match has_unit {
             // Mininet and tc write a bandwidth as `100Mbit`.
             true if dimension == Dimension::Bandwidth && text.ends_with("bit") => {
@@ -146,6 +173,11 @@ impl BareUnits {
             true => dimension.parse(text)?,
             false => quantity::number(text)? * named.unwrap_or(unit.worth),
         };
+        if !has_unit && named.is_none() {
+            let is_limited = dimension != Dimension::Size || value < UNLIMITED_MEMORY;
+            let counted = if is_limited { value } else { 0.0 };
+            unit.largest = Some(counted.max(unit.largest.unwrap_or(0.0)));
+        }
         match value == 0.0 && dimension != Dimension::Time {
             true => Ok(None),
             false => in_range(value, dimension, text).map(Some),
@@ -171,27 +203,49 @@ impl BareUnits {
         }
     }
 
-    /// Reports the units that were assumed.
-    pub fn note(&self) -> Option<Note> {
+    /// Reports the units that were assumed, and what speaks against them.
+    pub fn notes(&self) -> Vec<Note> {
         let why = match self.format {
-            GraphFormat::Yafs => "; YAFS's `BW` is 10⁶ bytes and `IPT` instructions per time unit",
+            _ if self.yafs.is_some() => {
+                "; YAFS's `BW` is 10⁶ bytes and `IPT` instructions per time unit"
+            }
             GraphFormat::IFogSim => "; iFogSim's bandwidth is bytes per time unit",
             _ => "",
         };
-        let all = [
-            (&self.time, Dimension::Time, Some("time_unit")),
-            (&self.bandwidth, Dimension::Bandwidth, Some("bandwidth_unit")),
-            (&self.memory, Dimension::Size, Some("memory_unit")),
-            (&self.speed, Dimension::Speed, None),
-        ];
-        let assumed = || all.iter().filter(|(unit, ..)| unit.assumed && unit.used);
-        let readings: Vec<_> = assumed()
-            .map(|(unit, dimension, _)| {
-                format!("{} in units of {}", dimension.name(), exact(*dimension, unit.worth))
-            })
-            .collect();
-        let options: Vec<_> = assumed().filter_map(|(.., option)| *option).collect();
+        let [bw, ipt] = self.yafs.map_or([None; 2], |units| units.map(Some));
+        let all =
+            [Some(self.time), bw, Some(self.bandwidth), Some(self.memory), ipt, Some(self.speed)];
+        let used = all.into_iter().flatten().filter(|unit| unit.largest.is_some());
+        let assumed = Vec::from_iter(used.filter(|unit| unit.assumed));
+        let readings =
+            Vec::from_iter(assumed.iter().map(|BareUnit { dimension, worth, .. }| {
+                format!("{} in units of {}", dimension.name(), exact(*dimension, *worth))
+            }));
+        let mut options = Vec::from_iter(assumed.iter().map(|unit| unit.option));
+        options.dedup();
         let text = format!("assumed for bare numbers: {}{why}", readings.join(", "));
-        (!readings.is_empty()).then(|| note(text, &options))
+        let mut notes = Vec::from_iter((!readings.is_empty()).then(|| note(text, &options)));
+        notes.extend(assumed.iter().filter_map(|unit| self.doubt(unit)));
+        if self.format == GraphFormat::IFogSim && self.speed.largest.is_some() {
+            let factor = plain(self.speed.worth * self.time.worth);
+            let text = format!(
+                "iFogSim counts `mips` per time unit, not per second: to take as long as there, a tuple of length L needs `cpu` = L × {factor} instructions"
+            );
+            notes.push(note(text, &["time_unit", "cpu_unit"]));
+        }
+        notes
+    }
+
+    fn doubt(&self, unit: &BareUnit) -> Option<Note> {
+        let (dimension, range) = (unit.dimension, plausible(unit.dimension));
+        let largest = unit.largest.filter(|largest| *largest > 0.0 && !range.contains(largest))?;
+        let (name, shown) = (dimension.name(), dimension.show(largest));
+        let way = if largest < *range.start() { "larger" } else { "smaller" };
+        let is_per_time = matches!(dimension, Dimension::Bandwidth | Dimension::Speed)
+            && (self.yafs.is_some() || self.format == GraphFormat::IFogSim);
+        Some(note(
+            format!("the largest {name}, {shown}, is implausible: the file may mean a {way} unit"),
+            &[unit.option, "time_unit"][..1 + usize::from(is_per_time)],
+        ))
     }
 }
