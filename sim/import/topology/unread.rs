@@ -42,7 +42,7 @@ pub fn notes(graph: &Graph, measured: &MeasuredAttributes) -> Vec<Note> {
         ),
     ] {
         let spellings = attribute_names(all.iter().copied());
-        let spelled = |name: &str| spellings.get(name).map_or(name, |own| own).to_string();
+        let spelled = |name: &str| spellings.get(name).copied().unwrap_or(name).to_string();
         let (mut names, mut long) = (BTreeSet::new(), BTreeSet::new());
         for (name, value) in all.iter().flat_map(|attributes| attributes.iter()) {
             if value.len() > LONGEST_VALUE { &mut long } else { &mut names }.insert(name);
