@@ -1,20 +1,21 @@
 //! What every graph format comes down to: nodes and edges with attributes, all still text.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+mod attributes;
 
-use super::notes::Notes;
-use super::wording::{brief, fold, is_in, line_at};
+use std::collections::BTreeMap;
+
+use super::notes::{Note, Notes};
+use super::options::LinkEnds;
+use super::wording::{brief, line_at};
 use crate::input::Diagnostic;
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
 use crate::model::Coordinates;
+pub use attributes::{Attributes, LONGEST_VALUE, attribute_names, fold_attribute, is_drawing};
 
 /// How deeply brackets and elements may nest. Real files stay under ten.
 pub const MAX_DEPTH: usize = 100;
 /// Over all nodes and edges, each of which gets its own copy of the file's defaults.
 pub const MAX_ATTRIBUTES: usize = 5_000_000;
-/// Longer values are drawings or prose, and one default may stand for those of every node.
-pub const LONGEST_VALUE: usize = 2_000;
 
 /// The file being read, for messages.
 #[derive(Clone, Copy)]
@@ -75,68 +76,6 @@ impl GraphFormat {
     }
 }
 
-/// Values by folded name: `LinkSpeedRaw` and `link_speed_raw` are both `linkspeedraw`. A later
-/// value hides an earlier one.
-#[derive(Clone, Debug, Default)]
-pub struct Attributes(pub Vec<(Rc<str>, Rc<str>)>);
-
-impl Attributes {
-    pub fn set(&mut self, name: &str, value: &str) {
-        // Only case tells `MBps` from `Mbps`.
-        let name =
-            if name.contains("Bps") { fold(&name.replace("Bps", "bytes/s")) } else { fold(name) };
-        self.0.push((name.into(), value.trim().into()));
-    }
-
-    pub fn extend(&mut self, other: &Self) {
-        self.0.extend_from_slice(&other.0);
-    }
-
-    /// A value of any length.
-    pub fn whole(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.0.iter().rfind(|(key, _)| **key == *name)?;
-        (!value.is_empty()).then_some(value)
-    }
-
-    /// The first of `names` that has a value within [`LONGEST_VALUE`], and the value.
-    pub fn entry<'n>(&self, names: &[&'n str]) -> Option<(&'n str, &str)> {
-        let short = |value: &&str| value.len() <= LONGEST_VALUE;
-        names.iter().find_map(|&name| Some((name, self.whole(name).filter(short)?)))
-    }
-
-    /// The names and values, hidden ones included.
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0
-            .iter()
-            .map(|(name, value)| (&**name, &**value))
-            .filter(|(_, value)| !value.is_empty())
-    }
-
-    pub fn get(&self, names: &[&str]) -> Option<&str> {
-        self.entry(names).map(|(_, value)| value)
-    }
-
-    /// A yes or a no, if it is there and is either.
-    pub fn flag(&self, name: &str) -> Option<bool> {
-        match self.get(&[name])?.to_ascii_lowercase().as_str() {
-            "1" | "1.0" | "true" | "yes" => Some(true),
-            "0" | "0.0" | "false" | "no" => Some(false),
-            _ => None,
-        }
-    }
-}
-
-/// Whether an attribute only says how Graphviz or an editor draws something.
-pub fn is_drawing(name: &str) -> bool {
-    const STARTS: &str = "color font label style shape arrow head tail pen rank";
-    const ENDS: &str = "color label tooltip url";
-    const WORDS: &str = "pos lp xlp width height fixedsize dir constraint group margin peripheries \
-        id class minlen image href comment lhead ltail samehead sametail";
-    is_in(WORDS, name)
-        || STARTS.split(' ').any(|start| name.starts_with(start))
-        || ENDS.split(' ').any(|end| name.ends_with(end))
-}
-
 /// A scenario's keys that a topology takes as they are, each with its value as TOML.
 #[derive(Clone, Default)]
 pub struct OwnKeys(pub Vec<(&'static str, String)>);
@@ -164,13 +103,35 @@ pub struct FileNode {
     pub offset: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Edge {
     pub ends: [usize; 2],
+    /// `None` leaves it to the graph.
+    pub directed: Option<bool>,
     pub attributes: Attributes,
     pub own: OwnKeys,
     /// What its link is to be called.
     pub name: Option<String>,
     pub offset: Option<usize>,
+}
+
+/// What a second edge between two nodes is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RepeatedEdge {
+    /// The file does not say.
+    Unstated,
+    /// The first again, with new values, in the program of this name.
+    Replaces(&'static str),
+    /// Another edge, unless it has the `key` of the first.
+    Keyed,
+}
+
+/// The two readings of `source` and `target` in node-link JSON, each for all edges.
+pub struct EndReadings {
+    pub ids: Result<Vec<[usize; 2]>, Diagnostic>,
+    pub positions: Result<Vec<[usize; 2]>, Diagnostic>,
+    /// The one that holds unless the user names one, and what is to be said about that.
+    pub usual: (LinkEnds, Option<Note>),
 }
 
 /// Where a site stands.
@@ -188,6 +149,8 @@ pub struct Graph<'a> {
     pub attributes: Attributes,
     pub nodes: Vec<FileNode>,
     pub edges: Vec<Edge>,
+    pub repeated_edge: RepeatedEdge,
+    pub end_readings: Option<EndReadings>,
     /// Of the first nodes, in a file of sites.
     pub places: Vec<SitePlace>,
     /// What the format's reader assumed or repaired.
@@ -207,6 +170,8 @@ impl<'a> Graph<'a> {
             attributes: Attributes::default(),
             nodes: Vec::new(),
             edges: Vec::new(),
+            repeated_edge: RepeatedEdge::Unstated,
+            end_readings: None,
             places: Vec::new(),
             notes: Notes::default(),
             reports_all: false,
@@ -233,15 +198,6 @@ impl<'a> Graph<'a> {
             .is_some_and(|at| self.format == GraphFormat::Dot && at < *declared_with)
     }
 
-    /// The node that an edge names.
-    pub fn end(&self, id: Option<&str>, offset: Option<usize>) -> Result<usize, Diagnostic> {
-        let id = id.ok_or_else(|| self.error(offset, "a link lacks its source or its target"))?;
-        self.find(id).ok_or_else(|| {
-            self.error(offset, format!("a link ends at `{}`, but no node has that id", brief(id)))
-                .help("add the node, or remove the link")
-        })
-    }
-
     pub fn add_node(
         &mut self,
         id: &str,
@@ -250,8 +206,10 @@ impl<'a> Graph<'a> {
     ) -> Result<usize, Diagnostic> {
         self.within(self.nodes.len() + 1, MAX_NODES, "nodes", offset)?;
         self.charge(&attributes, offset)?;
-        if self.by_id.insert(id.into(), self.nodes.len()).is_some() {
+        if let Some(first) = self.by_id.insert(id.into(), self.nodes.len()) {
             let error = self.error(offset, format!("two nodes have the id `{}`", brief(id)));
+            let error =
+                error.note(format!("they are nodes {} and {}", first + 1, self.nodes.len() + 1));
             return Err(error.help("give each its own id, so that links can tell them apart"));
         }
         self.nodes.push(FileNode {
@@ -272,7 +230,14 @@ impl<'a> Graph<'a> {
     ) -> Result<(), Diagnostic> {
         self.within(self.edges.len() + 1, MAX_LINKS, "links", offset)?;
         self.charge(&attributes, offset)?;
-        self.edges.push(Edge { ends, attributes, own: OwnKeys::default(), name: None, offset });
+        self.edges.push(Edge {
+            ends,
+            directed: None,
+            attributes,
+            own: OwnKeys::default(),
+            name: None,
+            offset,
+        });
         Ok(())
     }
 
