@@ -135,8 +135,12 @@ impl Dimension {
         Ok(match self {
             Self::Time => time(&lower),
             Self::Size => data(&unit, None)?,
-            Self::Rate => match lower.split_once('/') {
-                Some((what, under)) => count(what).zip(time(under)).map(|(n, span)| n / span),
+            Self::Rate => match unit.split_once('/') {
+                Some((what, under)) => match time(&under.to_lowercase().replace(['µ', 'μ'], "u"))
+                {
+                    Some(span) => count(what, under)?.map(|count| count / span),
+                    None => None,
+                },
                 None if unit == "MHz" => Some(1e6),
                 None if unit == "mHz" => Some(1e-3),
                 None => lookup(&lower, &[("hz hertz fps", 1.0), ("khz", 1e3)]),
@@ -219,11 +223,26 @@ fn time(unit: &str) -> Option<f64> {
     lookup(unit, TIME)
 }
 
-/// What stands above the stroke of a rate.
-fn count(what: &str) -> Option<f64> {
-    const COUNTS: &Units =
-        &[(" msg msgs message messages event events tuple tuples req requests", 1.0), ("k", 1e3)];
-    lookup(what, COUNTS)
+/// What stands above the stroke of a rate: a prefix, a noun, both or neither.
+fn count(what: &str, under: &str) -> Result<Option<f64>, Diagnostic> {
+    const NOUNS: [&str; 6] = ["msg", "message", "event", "tuple", "req", "request"];
+    const MULTIPLES: &Units = &[("", 1.0), ("k thousand", 1e3), ("million", 1e6)];
+    let lower = what.to_ascii_lowercase();
+    let singular = lower.strip_suffix('s').unwrap_or(&lower);
+    let before = NOUNS.iter().find_map(|noun| singular.strip_suffix(noun)).unwrap_or(&lower);
+    Ok(match what.split_at(before.len()) {
+        ("M", _) => Some(1e6),
+        ("G", _) => Some(1e9),
+        // Without a noun it is a metre.
+        ("m", noun) if !noun.is_empty() => {
+            let message =
+                format!("`m {noun}/{under}` is ambiguous: `m` could mean milli or million");
+            return Err(Diagnostic::new(message).help(format!(
+                "write `M {noun}/{under}` for millions, or the number without a prefix"
+            )));
+        }
+        _ => lookup(before, MULTIPLES),
+    })
 }
 
 fn prefix(prefix: &str) -> Option<f64> {
@@ -379,6 +398,9 @@ mod tests {
             (Time, 0.07, "70 ms|70ms| 70  MS |0.07 s|0,07 sec|7e4 µs|70 000 us|70\u{a0}ms"),
             (Time, 5400.0, "1.5 h|90 min|5,400.0 s|5.400,0 s|5_400 Seconds"),
             (Rate, 1000.0, "1,000/s|1000 / s|1 kHz|1000 HZ|60,000/min|1k/s|1000 msg per second"),
+            (Rate, 5e3, "5k msg/s|5 k msgs/s|5K req/s|5 KREQ/S|5k requests per sec|5 thousand/s"),
+            (Rate, 2e4, "1.2M events/min|1.2 M/min|1.2 million Messages per minute|0.02 msg/µs"),
+            (Rate, 1e3, "3.6M MSG/H|0.0036G tuples/h|1000 MSGS/S"),
             (Size, 2e6, "2 MB|2mB|2000 KB|2,000,000 B|16 Mbit|2 megabytes"),
             (Size, 2048.0, "2 KiB|2 kib|2 KIB"),
             (Bandwidth, 8e6, "8 Mbps|8 mbps|8 Mb/s|8 Mbit/s|1 MB/s|1 MBps|8000 kbps|8 MBIT/S"),
@@ -395,6 +417,12 @@ mod tests {
     }
 
     #[test]
+    fn a_prefix_scales_a_unit_that_has_a_noun() {
+        assert_eq!(Rate.scale("K req/s"), Ok(1e3));
+        assert_eq!(Rate.parse("1.20K req/s"), Ok(1200.0));
+    }
+
+    #[test]
     fn what_is_open_or_wrong_is_refused_with_the_fix() {
         for (dimension, text, words) in [
             (Size, "50 mb", "`MB` for bytes, or `Mbit` for bits"),
@@ -403,6 +431,12 @@ mod tests {
             (Bandwidth, "50 MBPS", "ambiguous"),
             (Speed, "4,744 MIPS", "write 4744 or 4.744"),
             (Rate, "200", "\"200/s\""),
+            (Rate, "5m msg/s", "write `M msg/s` for millions"),
+            (Rate, "5 m/s", "a unit of speed, not of rate"),
+            (Rate, "5 MB/s", "a unit of bandwidth, not of rate"),
+            (Rate, "5 kk msg/s", "not a unit of rate"),
+            (Rate, "5 ks/s", "not a unit of rate"),
+            (Rate, "5 é msg/s", "not a unit of rate"),
             (Time, "5 MB", "a unit of size, not of time"),
             (Time, "1 2 s", "not a number"),
             (Time, "1,2,3 s", "not a number"),
