@@ -109,3 +109,24 @@ fn a_trace_file_drives_a_source_and_its_options_can_be_swept() {
     let delivered = [0, 1].map(|run| results["runs"][run]["delivered"].as_i64().unwrap());
     assert!((delivered[0] - 500).abs() <= 2 && (delivered[1] - 1000).abs() <= 2, "{delivered:?}");
 }
+
+#[test]
+fn a_request_and_its_reply_run_once_the_asking_operator_is_split_as_advised() {
+    let cyclic = r#"
+        compare = ["cloud"]
+        [application]
+        streams = ["in -> app -> model -> app", "app -> out"]
+        sources.in = { on = "phone", rate = "10/s", size = "100 B" }
+        defaults.operator = { time = "1 ms", on = "phone" }
+        operators.model = { on = "dc" }
+        sinks.out = { on = "phone" }
+        [topology]
+        nodes.phone = { tier = "edge", cpu = "1000 MIPS" }
+        nodes.dc = { tier = "cloud", cpu = "1000 MIPS" }
+        links.up = { between = ["phone", "dc"], bandwidth = "1 Gbps", latency = "20 ms" }"#;
+    let (sandbox, advised) = (Sandbox::new(), "app-send -> model -> app-receive");
+    sandbox.write("s.toml", cyclic).refuses(&["place", "s.toml"], &["split `app`", advised]);
+    let split = format!("--set=application.streams='in -> {advised} -> out'");
+    // Three services of 1 ms, and 20 ms each way.
+    assert!((cloud_latency(&sandbox.json(&["place", "s.toml", &split])) - 0.043).abs() < 1e-4);
+}

@@ -149,10 +149,22 @@ impl<'a> WrittenGraph<'a> {
         let way = astar(&graph, closing.target(), |at| at == closing.source(), |_| 1, |_| 0);
         let ring = way.into_iter().flat_map(|(_, way)| way).chain([closing.target()]);
         let names: Vec<_> = ring.map(|vertex| self.name(vertex.index())).collect();
-        Err(self.streams[closing.id().index()]
+        let error = self.streams[closing.id().index()]
             .place
-            .error(format!("the streams form a cycle: {}", names.join(" → ")))
-            .help("an application has no loops; remove one of these streams"))
+            .error(format!("the streams form a cycle: {}", names.join(" → ")));
+        let name = self.name(closing.target().index());
+        Err(error.help(match &names[..] {
+            [_, between @ .., _] if !between.is_empty() => format!(
+                "an application has no loops; split `{name}` into an operator that sends and one \
+                 that receives, as in \"{name}-send -> {} -> {name}-receive\", and give both the \
+                 same `on` to keep them on one node",
+                between.join(" -> ")
+            ),
+            _ => format!(
+                "an application has no loops; remove this stream, or split `{name}` into an \
+                 operator that sends and one that receives"
+            ),
+        }))
     }
 
     /// Gives each vertex its table, and holds the table's role to the vertex's position.

@@ -10,8 +10,16 @@ fn an_error_in_the_file_shows_its_line_its_key_and_the_fix() {
         ("\"200/s\"", "\"-200/s\"", "`rate` cannot be negative"),
         ("\"north-2\"", "\"nort-2\"", "scenario:15:|did you mean `north-2`?"),
         ("-> track ->", "-> trak ->", "scenario:9:24|did you mean `track`?"),
-        ("to = \"archive\"", "to = \"detect\"", "cycle: detect → track → detect"),
-        ("to = \"archive\"", "to = \"track\"", "cycle: track → track"),
+        (
+            "to = \"archive\"",
+            "to = \"detect\"",
+            "cycle: detect → track → detect|split `detect`|detect-send -> track -> detect-receive",
+        ),
+        (
+            "to = \"archive\"",
+            "to = \"track\"",
+            "cycle: track → track|remove this stream, or split `track`",
+        ),
         ("to = \"archive\"", "to = \"lights\"", "track → lights is given twice"),
         ("probability", "probabilty", "did you mean `probability`?"),
         ("sinks.lights = { on = \"north-2\" }", "", "add sinks.lights"),
