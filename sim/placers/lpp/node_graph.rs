@@ -1,5 +1,7 @@
 //! The operators on one node with the messages that reach them, as the predictors see them.
 
+use std::cell::Cell;
+
 use super::NodeKind;
 use super::features::{self, Chain, GraphInputs, Meetings};
 use super::inflow::Inflow;
@@ -9,7 +11,8 @@ use super::service_sample::ServiceSample;
 use super::timetable::{MessageCopy, Timetable};
 use crate::estimate::queueing::FULL;
 use crate::model::{
-    Application, Arrivals, Instance, Node, NodeId, Rate, Scheduling, Seconds, StreamId, VertexId,
+    Application, Arrivals, Instance, Node, NodeId, Rate, Scheduling, Seconds, Service, StreamId,
+    VertexId,
 };
 
 /// A run has so many messages before the one that is watched, and so many after it.
@@ -23,6 +26,8 @@ pub struct NodeGraph<'a> {
     pub paths: Paths,
     /// What each stream that enters the node brings.
     entries: Vec<(StreamId, Vec<MessageCopy>)>,
+    /// That of the last target, which the node's other paths share.
+    sample: Cell<(Service, Option<ServiceSample>)>,
 }
 
 /// A path through the node, for the last of the copies that take it.
@@ -49,7 +54,8 @@ impl<'a> NodeGraph<'a> {
         let mut entries: Vec<_> = paths.0.iter().flatten().map(|visit| visit.entry).collect();
         entries.dedup();
         let entries = entries.into_iter().map(|entry| (entry, timetable.arrivals(entry, id)));
-        Some(Self { app, node, inflows, residents, paths, entries: entries.collect() })
+        let sample = Cell::new((Service::Constant, None));
+        Some(Self { app, node, inflows, residents, paths, entries: entries.collect(), sample })
     }
 
     /// Whether it is a case for the networks for graphs: unlike the paper's independent, steady
@@ -126,10 +132,13 @@ impl<'a> NodeGraph<'a> {
         let arrivals = self.inflows[first.operator.index()].arrivals;
         let is_periodic = matches!(arrivals, Some(Arrivals::Periodic { .. }));
         let peak = if is_periodic { own.peak } else { own.rate };
-        let run_over_lone =
-            latency(run(&message, peak), None)?.0 / latency(message.clone(), None)?.0;
+        let at_means = latency(message.clone(), None)?;
+        let run_over_lone = latency(run(&message, peak), None)?.0 / at_means.0;
         // Copies on equal branches always meet if services take their means, but not if they vary.
-        let lone = latency(message, ServiceSample::of(kind.service))?;
+        let lone = match self.sample(kind.service) {
+            None => at_means,
+            sample => latency(message, sample)?,
+        };
 
         let load = |rate: &dyn Fn(VertexId) -> f64| -> f64 {
             self.residents.iter().map(|&v| rate(v) * self.time(v)).sum()
@@ -153,6 +162,13 @@ impl<'a> NodeGraph<'a> {
         let (chain, background) = chains.split_first()?;
         let inputs = features::graph_inputs(*chain, background, meetings);
         Some(GraphTarget { inputs, entered: Seconds(own.time), lone })
+    }
+
+    fn sample(&self, service: Service) -> Option<ServiceSample> {
+        if self.sample.get().0 != service {
+            self.sample.set((service, ServiceSample::of(service)));
+        }
+        self.sample.get().1
     }
 
     /// The time of all chains, each counted once for every copy that takes it.

@@ -21,6 +21,7 @@ static ORDERS: LazyLock<[[u8; ROUNDS]; 127]> = LazyLock::new(|| {
 
 /// Evenly spaced quantiles of a service time over its mean. Each service of a replay gets every
 /// one of them once, so its mean is exact and only the waits have a sampling error.
+#[derive(Clone, Copy)]
 pub struct ServiceSample([f64; ROUNDS]);
 
 impl ServiceSample {
@@ -45,7 +46,8 @@ impl ServiceSample {
     }
 }
 
-/// By Tukey's lambda distribution, which is within 1% at the levels used.
+/// By Tukey's lambda distribution, which is within 1% at the levels used. The exact quantile of
+/// `statrs` takes the system's logarithm, whose last bits differ between platforms.
 fn normal_quantile(level: f64) -> f64 {
     4.91 * (libm::pow(level, 0.14) - libm::pow(1.0 - level, 0.14))
 }
