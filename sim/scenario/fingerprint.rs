@@ -7,7 +7,7 @@ use super::tree::{Data, Value};
 use crate::engine::Settings;
 
 /// Keys that choose which runs there are or how they are shown, but change none; and `run`, which
-/// is hashed as read, so that spelling out a default changes nothing. `repeat` counts by its copies.
+/// is hashed as read. `repeat` counts by its copies.
 const IGNORED: [&str; 16] = [
     "repeat",
     "format",

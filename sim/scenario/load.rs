@@ -7,7 +7,7 @@ use super::read::settings::Placers;
 use super::repeat::{Indices, Templates};
 use super::template::{ScenarioTemplate, TreeUse};
 use super::tree::{self, Data, Document, Edit, Files, Home, Value, check, selects_file, slot};
-use super::{FigureSettings, MAX_MESSAGES, Point, bundled, tracks};
+use super::{FigureSettings, MAX_MESSAGES, Point, bundled, precedence, tracks};
 use crate::input::Diagnostic;
 use crate::input::keys::SCENARIO;
 use crate::input::quantity::Dimension;
@@ -219,9 +219,21 @@ impl Scenario {
         let (found, templates) = scenario.verify(&scenario.template).map_err(explained)?;
         scenario.templates = templates.into();
         scenario.warnings.extend(doubts);
+        scenario.warnings.extend(scenario.idle_edits()?);
         scenario.warnings.extend(scenario.template.files.notes().into_iter().chain(found));
         scenario.params = scenario.read_params()?;
         Ok(scenario)
+    }
+
+    /// Warnings of the overrides and swept keys that some or all runs do not feel.
+    fn idle_edits(&self) -> Result<Vec<String>, Diagnostic> {
+        let ScenarioTemplate { sweep, overrides, .. } = &self.template;
+        let mut warnings = self.unused_keys(&self.template);
+        if !overrides.is_empty() && !self.templates.is_empty() {
+            let last = self.point(self.points() - 1)?;
+            warnings.extend(precedence::in_copies(sweep, overrides, &last.indices));
+        }
+        Ok(warnings)
     }
 
     fn read_params(&self) -> Result<Vec<Param>, Diagnostic> {
@@ -264,8 +276,11 @@ impl Scenario {
         let build = || {
             let mut point = point(&self.template, &edits, &self.registry, self.max_messages)?;
             let mut root = point.root.clone();
-            for edit in &edits {
+            for (edit, swept) in edits.iter().zip(self.template.sweep.keys()) {
                 let value = shown(&mut root, &point.indices, edit)?;
+                // An override of one of its keys makes a table of the name of a runtime or prices.
+                let is_name = swept.is_by_name(&edit.value);
+                let value = value.get("use").filter(|_| is_name).unwrap_or(&value);
                 point.params.insert(edit.path.join("."), value.json());
             }
             Ok(point)
@@ -370,12 +385,7 @@ fn shown(root: &mut Value, indices: &Indices, edit: &Edit) -> Result<Value, Diag
         None if !indices.named_by(&edit.path.join(".")).is_empty() => {
             in_copies(root, indices, edit)
         }
-        None => {
-            let checked = slot(root, &edit.path, value)?;
-            // Other edits may have made a table of the runtime's name.
-            let is_name = edit.path == ["runtime"] && value.table().is_none();
-            Ok(checked.get("use").filter(|_| is_name).unwrap_or(checked).clone())
-        }
+        None => slot(root, &edit.path, value).cloned(),
     }
 }
 

@@ -1,11 +1,14 @@
 //! Our own file format: checks, sweeps, draws and generators. It resolves a file into instances.
 
 pub(crate) mod bundled;
+mod canonical;
+mod counts;
 mod figures;
 mod fingerprint;
 mod ignored;
 mod load;
 mod point;
+mod precedence;
 mod read;
 mod repeat;
 mod schema;
@@ -15,6 +18,7 @@ mod template;
 mod tests;
 mod tracks;
 mod tree;
+mod unused;
 mod varied;
 mod verify;
 mod volume;

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Map;
 
+use super::canonical::canonical;
 use super::fingerprint::fingerprint;
 use super::read::coverage::has_random_tracks;
 use super::read::events::{self, Stage};
@@ -58,7 +59,7 @@ impl Point {
             compare: placers.compare()?,
             planners: placers.planners()?,
             reconfigure: settings::reconfigure(&root, &mut run.settings)?,
-            fingerprint: fingerprint(&root, &run),
+            fingerprint: fingerprint(&canonical(&root, registry), &run),
             objective: settings::objective(&root)?,
             pricing: pricing::read(root.get("pricing").or(topology.get("pricing")))?,
             shared_network: (!topology.has_draws() && !has_random_tracks(topology))

@@ -1,10 +1,11 @@
 //! The `[sweep]` table: a grid whose points are computed on demand.
 
-use super::tree::{Data, Edit, Value, check, flatten, split_path};
+use super::counts::is_count;
+use super::tree::{Data, Edit, Value, check, flatten, short_for, split_path};
 use crate::input::Diagnostic;
+use crate::input::keys::SECTIONS;
 use crate::input::keys::common::ABOUT;
 use crate::input::keys::study::RANGE;
-use crate::input::keys::{SECTIONS, is_whole};
 use crate::input::limits::MAX_POINTS;
 use crate::input::quantity::{join, tidy};
 use crate::placers::Registry;
@@ -23,6 +24,8 @@ pub struct Swept {
     pub values: Value,
     /// It is a count, so that a range is rounded.
     whole: bool,
+    /// Its values are tables that differ only in their `use`.
+    differs_in_use: bool,
 }
 
 impl Swept {
@@ -35,10 +38,13 @@ impl Swept {
                 values.key_error(format!("`{}` changes no run, so it cannot be swept", path[0]))
             );
         }
-        let whole = path[0] == "repeat" || path.last().is_some_and(|key| is_whole(key));
+        let whole = is_count(&path, registry);
         if values.table().is_none() {
             return match values.list() {
-                Some([_, ..]) => Ok(Self { path, values: values.clone(), whole }),
+                Some([_, ..]) => {
+                    let differs_in_use = differ_in_use(values.items());
+                    Ok(Self { path, values: values.clone(), whole, differs_in_use })
+                }
                 _ => Err(values
                     .error(format!("the sweep of `{key}` has no list of values"))
                     .help("give a list such as [1, 2], or a range such as { from = 1, to = 9, steps = 5 }")),
@@ -48,7 +54,7 @@ impl Swept {
         let (from, to) = (range.need("from", "1")?, range.need("to", "9")?);
         let steps = range.need("steps", "5")?;
         let whole = whole && from.dimension().is_none();
-        let swept = Self { path, values: range.clone(), whole };
+        let swept = Self { path, values: range.clone(), whole, differs_in_use: false };
         if from.dimension() != to.dimension() {
             Err(range.error("`from` and `to` have different kinds of unit"))
         } else if swept.is_log() && [from, to].iter().any(|end| end.number() <= Some(0.0)) {
@@ -73,6 +79,12 @@ impl Swept {
         self.values.get("scale").is_some_and(|scale| scale.text() == "log")
     }
 
+    /// Whether results show this value by the name of a runtime or of a price list.
+    pub fn is_by_name(&self, value: &Value) -> bool {
+        self.path.last().is_some_and(|key| short_for(key, value) == Some("use"))
+            && (value.table().is_none() || self.differs_in_use)
+    }
+
     pub fn edit(&self, index: usize) -> Edit {
         let value =
             self.values.list().map_or_else(|| self.step(index), |items| items[index].clone());
@@ -88,8 +100,10 @@ impl Swept {
             true => from * libm::pow(to / from, share),
             false => from + (to - from) * share,
         };
-        // Twelve digits keep a value the same when the range around it is extended.
-        let number = format!("{number:.11e}").parse().unwrap_or(tidy(number));
+        // Twelve digits keep a value the same when the range around it is extended. A seed has more.
+        let is_long = self.whole && number >= 1e11;
+        let short = format!("{number:.11e}").parse().unwrap_or(tidy(number));
+        let number = if is_long { number } else { short };
         match self.values.get("from").and_then(Value::dimension) {
             Some(dimension) => self.values.with_text(&join(&number.to_string(), dimension.unit())),
             None if self.whole => self.values.with(Data::Real(number.round())),
@@ -172,6 +186,15 @@ impl Sweep {
     }
 }
 
+/// A resolved scenario has such tables where an override reached into swept names.
+fn differ_in_use(values: &[Value]) -> bool {
+    let rest = |value: &Value| {
+        let mut rest = value.clone();
+        rest.table_mut().shift_remove("use").map(|_| rest.json())
+    };
+    values.len() > 1 && values.iter().all(|own| own.has("use") && rest(own) == rest(&values[0]))
+}
+
 /// Two equal points would be counted as independent runs of one.
 fn refuse_repeats(axis: &[Swept]) -> Result<(), Diagnostic> {
     if axis.iter().any(|swept| swept.values.list().is_none() && !swept.whole) {
@@ -186,8 +209,26 @@ fn refuse_repeats(axis: &[Swept]) -> Result<(), Diagnostic> {
                 .edit(index)
                 .value
                 .error(format!("the sweep has {} twice", twice.join(" with ")));
-            return Err(error.help("remove one, or take fewer steps"));
+            return Err(match axis {
+                [range] if range.values.list().is_none() => error
+                    .note(format!("`{}` is a count, so its range is rounded", range.key()))
+                    .help(format!("take fewer `steps`, or list the values{}", distinct(range))),
+                _ => error.help("remove one, or take fewer steps"),
+            });
         }
     }
     Ok(())
+}
+
+/// `, as in [1, 2, 4]`: each value of a rounded range once, if they are few.
+fn distinct(range: &Swept) -> String {
+    const MOST: usize = 30;
+    let mut values = indexmap::IndexSet::new();
+    for index in 0..range.len() {
+        values.insert(range.edit(index).value.json().to_string());
+        if values.len() > MOST {
+            return String::new();
+        }
+    }
+    format!(", as in [{}]", Vec::from_iter(values).join(", "))
 }

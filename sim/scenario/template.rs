@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::repeat::{self, Indices, Templates};
 use super::sweep::{Sweep, Swept};
-use super::tracks;
 use super::tree::{
     Data, Edit, Files, PARTS, Value, inline, plain_word, refuse_unknown_streams, selects_file,
     slot, stream_name, to_toml,
 };
+use super::{precedence, tracks};
 use crate::input::Diagnostic;
 use crate::input::limits::FORMAT;
 use crate::input::quantity::Dimension;
@@ -37,7 +37,7 @@ pub struct ScenarioTemplate {
 }
 
 impl ScenarioTemplate {
-    /// An override of a swept key takes that key out of the sweep, and adds a warning.
+    /// An override takes the keys that it replaces out of the sweep, and adds a warning for each.
     pub fn new(
         mut written: Value,
         overrides: Vec<Edit>,
@@ -50,13 +50,8 @@ impl ScenarioTemplate {
         let table = written.table_mut().shift_remove("sweep");
         let mut sweep =
             table.map(|table| Sweep::read(&table, registry)).transpose()?.unwrap_or_default();
-        let is_set = |swept: &Swept| overrides.iter().any(|edit| edit.path == swept.path);
-        let fixed = sweep.keys().filter(|swept| is_set(swept));
-        warnings.extend(
-            fixed.map(|swept| format!("`{}` is not swept, because it is set", swept.key())),
-        );
-        sweep.axes.iter_mut().for_each(|axis| axis.retain(|swept| !is_set(swept)));
-        sweep.axes.retain(|axis| !axis.is_empty());
+        warnings.extend(precedence::give_way(&mut sweep, &overrides));
+        precedence::refuse_rivals(&sweep)?;
         Ok(Self { written, overrides, sweep, files: Arc::default() })
     }
 
@@ -78,11 +73,13 @@ impl ScenarioTemplate {
             || self.assemble(&[]).is_ok_and(|(root, ..)| has(&root))
     }
 
-    /// Likely slips between `repeat` and the braces, at the first point.
+    /// Likely slips between `repeat` and the braces, at the first point, and overrides that
+    /// overlap the sweep.
     pub fn doubts(&self) -> Vec<String> {
         let edited = self.edited(&self.sweep.edits(0), TreeUse::Running).ok();
         let repeating = edited.filter(|(_, indices)| !indices.is_empty());
-        repeating.map(|(root, indices)| repeat::doubts(&root, &indices)).unwrap_or_default()
+        let slips = repeating.map(|(root, indices)| repeat::doubts(&root, &indices));
+        [slips.unwrap_or_default(), precedence::overlaps(&self.sweep, &self.overrides)].concat()
     }
 
     fn build(&self, swept: &[Edit], purpose: TreeUse) -> Result<Value, Diagnostic> {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::tree::{Data, Document, Edit, Home, Value, parse_typed, selects_file, split_path};
+use super::counts::is_count;
+use super::precedence::compete;
+use super::tree::{Data, Document, Edit, Home, Value, parse_typed, split_path};
 use super::{Point, Scenario};
 use crate::input::Diagnostic;
-use crate::input::keys::is_whole;
 use crate::input::quantity::{self, Dimension, join};
 
 const EXAMPLE: &str = "write it as in --vary 'topology.links.up.bandwidth=1 Mbps..100 Mbps'";
@@ -45,8 +46,14 @@ impl VariedKey {
         let [low, high]: [Result<_, Diagnostic>; 2] =
             [key.len() + 1..dots, dots + 2..text.len()].map(end);
         let (low, high) = (low?, high?);
-        let mut read = Vec::new();
+        let (mut read, is_count) = (Vec::new(), is_count(&path, &scenario.registry));
         for value in [with_unit_of(low, &high), high] {
+            let value = match value.data {
+                Data::Real(end) if is_count && end.is_finite() => {
+                    value.with(Data::Integer(end.round() as i128))
+                }
+                _ => value,
+            };
             let edit = Edit { path: path.clone(), value };
             let (point, checked) = scenario.point_with(0, &edit)?;
             point.instance(0, 0)?;
@@ -60,13 +67,10 @@ impl VariedKey {
         if ends[0] == ends[1] {
             return Err(all.error("the two ends of the range are equal").help(EXAMPLE));
         }
-        // An importer's options are not checked here, so `1` may stand for any number.
-        let unchecked = selects_file(&path) || path.iter().skip(3).any(|key| key == "trace");
-        let is_count = !unchecked || path.last().is_some_and(|key| is_whole(key));
         Ok(Self {
             key: path.join("."),
             dimension: checked.dimension(),
-            whole: matches!(checked.data, Data::Integer(_)) && is_count,
+            whole: is_count && checked.dimension().is_none(),
             range: [ends[0].min(ends[1]), ends[0].max(ends[1])],
             edit: Edit { path, value: all },
         })
@@ -106,6 +110,12 @@ fn refuse_unsuited(scenario: &Scenario, path: &[String], place: &Value) -> Resul
     if scenario.params.iter().any(|param| param.key == key) {
         let error = place.key_error(format!("`{key}` is both swept and varied"));
         return Err(error.help(format!("take it out of [sweep], as --set '{key}=VALUE' does")));
+    }
+    let parts = |key: &str| Vec::from_iter(key.split('.').map(String::from));
+    if let Some(rival) = scenario.params.iter().find(|param| compete(&parts(&param.key), path)) {
+        let error =
+            place.key_error(format!("`{key}` would replace `{}`, which is swept", rival.key));
+        return Err(error.help(format!("take that out of [sweep], as --set '{key}=VALUE' does")));
     }
     let of_study = matches!(&*path[0], "run" | "sweep" | "figures" | "compare" | "format");
     if of_study && key != "run.max_backlog" {

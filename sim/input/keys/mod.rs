@@ -23,4 +23,4 @@ pub mod topology;
 pub use binding::Binding;
 pub use figure_names::FIGURES;
 pub use shape::{Bounds, Fallback, FileType, Key, Numeric, Shape};
-pub use top::{CHANGES, SCENARIO, SECTIONS, is_whole};
+pub use top::{CHANGES, SCENARIO, SECTIONS};

@@ -2,6 +2,7 @@
 
 use super::{FIGURES, Fallback, Key, SCENARIO, Shape};
 use super::{application, figures, mobility, runtime, study, topology};
+use crate::input::quantity::Dimension;
 use crate::manual;
 
 /// Each table of the page, with the heading of its first column. A key that is in none of them is
@@ -62,6 +63,19 @@ fn the_manual_has_every_key() {
         };
         manual::assert_block("docs/scenarios.md", &format!("{}s", heading.to_lowercase()), &table);
     }
+}
+
+#[test]
+fn the_manual_has_every_kind_of_quantity() {
+    let row = |dimension: Dimension| {
+        let units = dimension.usual_units().iter().map(|unit| {
+            assert!(dimension.scale(unit).is_ok(), "{unit}");
+            format!("`{unit}`")
+        });
+        [dimension.name().into(), Vec::from_iter(units).join(", ")]
+    };
+    let table = manual::table(["Kind", "Usual units"], Dimension::ALL.map(row));
+    manual::assert_block("docs/scenarios.md", "units", &table);
 }
 
 #[test]

@@ -48,17 +48,18 @@ pub const RUN: &[Key] = &[
 ];
 
 pub const OBJECTIVE: &[Key] = &[
-    key("latency", Number(RATIO), "The weight of latency"),
+    key("latency", Number(RATIO), "The weight of latency")
+        .otherwise("0, or 1 if no weight is given"),
     key(
         "latency_of",
         Word(&LatencyOf::NAMES),
-        "[Which latency](placers.md#the-objective): `paths`, `messages`, `sinks` or `worst-path`. Alone, it keeps `latency = 1`",
+        "[Which latency](placers.md#the-objective): `paths`, `messages`, `sinks` or `worst-path`",
     )
     .default("paths"),
-    key("wan", Number(RATIO), "The weight of WAN traffic"),
-    key("cost", Number(RATIO), "The weight of money"),
-    key("downtime", Number(RATIO), "The weight of the longest migration"),
-    key("energy", Number(RATIO), "The weight of power"),
+    key("wan", Number(RATIO), "The weight of WAN traffic").default("0"),
+    key("cost", Number(RATIO), "The weight of money").default("0"),
+    key("downtime", Number(RATIO), "The weight of the longest migration").default("0"),
+    key("energy", Number(RATIO), "The weight of power").default("0"),
 ];
 
 pub const EVENT: &[Key] = &[

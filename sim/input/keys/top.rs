@@ -2,7 +2,7 @@
 
 use super::common::ABOUT;
 use super::shape::Shape::{self, File, Named, Names, Table};
-use super::shape::{FileType, Key, Numeric, key};
+use super::shape::{FileType, Key, key};
 use super::study::{EVENT, OBJECTIVE, RECONFIGURE, RECOVERY, RUN};
 use super::{application, runtime, topology};
 
@@ -61,21 +61,3 @@ pub const CHANGES: &[Key] = &[
     topology::BANDWIDTH,
     topology::BANDWIDTH_BACK,
 ];
-
-/// Whether a key of this name, anywhere in a scenario, takes no bare number but a whole one.
-pub fn is_whole(name: &str) -> bool {
-    fn within(shape: Shape, name: &str) -> bool {
-        let is_it = |key: &Key| match key.shape.form(false) {
-            Shape::Number(bounds) | Shape::Drawn(bounds) => {
-                key.name == name && bounds.kind == Numeric::Whole
-            }
-            Shape::SpanOrCount => key.name == name,
-            _ => false,
-        };
-        match shape {
-            Named(inner) | Shape::List(inner) => within(*inner, name),
-            _ => shape.keys().any(|key| is_it(key) || within(key.shape, name)),
-        }
-    }
-    within(SCENARIO, name)
-}

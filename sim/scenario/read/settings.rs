@@ -4,13 +4,14 @@ use serde_json::Value as Json;
 
 use super::topology::IndexedTopology;
 use crate::engine::{Settings, Triggers};
+use crate::input::keys::study::placer_keys;
 use crate::input::limits::MAX_INTERRUPTIONS;
 use crate::input::quantity::Dimension;
 use crate::input::{Diagnostic, quote};
 use crate::model::{Application, LatencyOf, Objective, Restart, Seconds, Time, VertexId};
-use crate::placers::{FIXED, OptionKind, Options, Registry, is_autoscaler};
+use crate::placers::{FIXED, OptionKind, OptionSpec, Options, Registry, is_autoscaler};
 use crate::scenario::tree::at_most;
-use crate::scenario::tree::{Value, find_placer, plain_word};
+use crate::scenario::tree::{Value, find_placer, is_spelled, plain_word, same};
 
 /// Compared when a scenario has neither `compare` nor `placers`.
 const USUAL: [&str; 4] = ["cloud", "lb", "rtr", "rtr+rp"];
@@ -165,12 +166,35 @@ impl Placers<'_> {
                 }
             }
         }
+        self.drop_defaults(&mut options, known, table);
         if kind == FIXED {
             // Its contents are in `on`, and they alone decide a run.
             options.0.shift_remove("file");
         }
         let starts_a_program = known.iter().any(|option| option.kind == OptionKind::Command);
         Ok(PlacerSpec { name: name.into(), kind: kind.into(), options, starts_a_program })
+    }
+
+    /// Leaves out the options that say what holds anyway, so that a run's key does not have them.
+    fn drop_defaults(&self, options: &mut Options, known: &[OptionSpec], table: Option<&Value>) {
+        let Some(table) = table else { return };
+        let planned = self.root.get("reconfigure").and_then(|table| table.get("budget"));
+        for (option, key) in known.iter().zip(&placer_keys(known)[1..]) {
+            let Some((given, default)) = table.get(option.name).zip(option.default) else {
+                continue;
+            };
+            let counts = match option.name {
+                "budget" => planned.is_some_and(|planned| !same(planned, given)),
+                // A predictor's file has a limit of its own.
+                "max_chains" => table.has("predictor"),
+                // `best-sim` warns of what it has seen, unless it was told to look.
+                "events" => true,
+                _ => option.kind == OptionKind::File,
+            };
+            if !counts && is_spelled(given, default, &key.shape, self.registry) {
+                options.0.shift_remove(option.name);
+            }
+        }
     }
 
     /// Holds each assignment of a placer to the names of one instance.

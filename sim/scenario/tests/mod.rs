@@ -1,8 +1,10 @@
 //! Loads scenarios from text, and looks at the instances or the errors.
 
+mod defaults;
 mod generators;
 mod keys;
 mod mangled;
+mod precedence;
 mod reading;
 mod refusals;
 mod repeat;

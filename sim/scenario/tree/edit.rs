@@ -105,6 +105,23 @@ pub fn flatten(table: &Value, leaf: &dyn Fn(&Value) -> bool) -> Vec<(String, Val
     flat
 }
 
+/// The key that setting `key` removes from the table at `path`.
+pub fn rival(path: &[String], key: &str) -> Option<&'static str> {
+    let is_named = path.last().is_some_and(|parent| NAMED.contains(&parent.as_str()));
+    let pair = RIVALS.into_iter().find(|pair| !is_named && pair.contains(&key))?;
+    pair.into_iter().find(|other| *other != key)
+}
+
+/// The key that a plain `value` stands for in the table at `key`: `runtime = "flink"` gives its `use`.
+pub fn short_for(key: &str, value: &Value) -> Option<&'static str> {
+    match key {
+        "topology" | "application" | "trace" => Some("file"),
+        "mobility" if !value.text().is_empty() => Some("file"),
+        "pricing" | "runtime" => Some("use"),
+        _ => None,
+    }
+}
+
 /// Makes way for `key`.
 pub fn remove_rivals(table: &mut Entries, key: &str) {
     let pairs = RIVALS.iter().filter(|pair| pair.contains(&key));
@@ -138,20 +155,16 @@ pub fn slot<'a>(
             _ => {}
         }
         if at.table().is_none() {
-            let kept = match above.last() {
-                Some(&("topology" | "application" | "trace")) => Some(("file", at.clone())),
-                Some(&"mobility") if !at.text().is_empty() => Some(("file", at.clone())),
-                Some(&("pricing" | "runtime")) => Some(("use", at.clone())),
-                Some(&"join") if key == "within" => None,
-                _ if matches!(key, "uniform" | "choice" | "lognormal" | "width" | "height") => None,
-                _ => {
-                    let owner = above.join(".");
-                    return Err(asker
-                        .key_error(format!("`{owner}` is not a table, so it has no key `{key}`"))
-                        .help(format!("set `{owner}` as a whole")));
-                }
-            };
-            *at = made.with_table(kept);
+            let kept = above.last().and_then(|parent| short_for(parent, at));
+            let replaces = matches!(key, "uniform" | "choice" | "lognormal" | "width" | "height")
+                || above.last() == Some(&"join") && key == "within";
+            if kept.is_none() && !replaces {
+                let owner = above.join(".");
+                return Err(asker
+                    .key_error(format!("`{owner}` is not a table, so it has no key `{key}`"))
+                    .help(format!("set `{owner}` as a whole")));
+            }
+            *at = made.with_table(kept.map(|key| (key, at.clone())));
         }
         let table = at.table_mut();
         if !above.last().is_some_and(|parent| NAMED.contains(parent)) {

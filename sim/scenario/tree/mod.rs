@@ -5,6 +5,7 @@
 
 mod check;
 mod edit;
+mod equal;
 mod include;
 mod parse;
 pub(crate) mod saved_placement;
@@ -17,11 +18,12 @@ mod write;
 
 pub(super) use check::{check, find_placer, index_values};
 pub use edit::override_text;
-pub(super) use edit::{Edit, flatten, remove_rivals, slot, split_path};
+pub(super) use edit::{Edit, flatten, remove_rivals, rival, short_for, slot, split_path};
+pub(super) use equal::{is_spelled, same};
 pub(super) use include::{Files, PARTS, bundled_document, open, options_of, selects_file};
 pub(super) use parse::{parse, parse_typed};
 pub(super) use scalar::plain_word;
-pub(super) use streams::{one_by_one, refuse_unknown_streams, stream_name};
+pub(super) use streams::{one_by_one, refuse_unknown_streams, stream_key, stream_name};
 pub(super) use track_data::TrackData;
 pub(super) use value::{Data, Document, Entries, Home, TraceData, Value, at_most};
 pub(super) use write::{inline, to_toml};

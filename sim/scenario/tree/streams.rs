@@ -90,6 +90,11 @@ pub fn find<'a>(
     }
 }
 
+/// `track->archive`, from any spelling of that key.
+pub fn stream_key(key: &str) -> String {
+    Vec::from_iter(names(key)).join("->")
+}
+
 /// `track->archive`, from a stream's table.
 pub fn stream_name(stream: &Value) -> String {
     ["from", "to"].map(|end| stream.get(end).map_or("", Value::text)).join("->")

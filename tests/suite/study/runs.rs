@@ -142,3 +142,25 @@ fn replicas_lower_the_aggregate_latency_and_its_bound_as_they_lower_latency() {
         assert_eq!(run[written]["in → work → out"]["delivered"], run["delivered"]);
     }
 }
+
+#[test]
+fn spelled_out_defaults_and_other_units_reuse_the_runs() {
+    let sandbox = sandbox(MM1);
+    let both = ["--compare", "here,lb"];
+    sandbox.ok(&run("out", &both));
+    let spelled = [
+        "--set=format=1",
+        "--set=runtime=ideal",
+        "--set=objective.latency=1",
+        "--set=recovery.detect_after=0 ms",
+        "--set=application.sources.in.rate=6k msg/min",
+        "--set=application.operators.work.selectivity=1",
+        "--set=topology.nodes.node.cores=1",
+        "--set=placers.lb.search=weakest",
+        "--set=run.replications=2",
+    ];
+    sandbox.ok(&run("out", &[&both[..], &spelled].concat()));
+    assert_eq!(work(&sandbox, "out"), (2, 2));
+    sandbox.ok(&run("out", &[&both[..], &["--set=topology.nodes.node.cores=2"]].concat()));
+    assert_eq!(work(&sandbox, "out"), (2, 0));
+}
