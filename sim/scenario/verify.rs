@@ -86,10 +86,15 @@ impl Scenario {
             })?;
         }
         // An override that matches nothing wastes no runs, so it only gets a warning.
-        for Edit { path, value } in overrides.iter().filter(|_| last == 0) {
-            let unused = refuse_unused_default(&first, path, value)
-                .and_then(|()| refuse_unused_topology_default(&first, path, value));
-            warnings.extend(unused.err().map(|error| error.message().to_string()));
+        for Edit { path, value } in overrides {
+            let unused = |point: &Point| {
+                refuse_unused_default(point, path, value)
+                    .and_then(|()| refuse_unused_topology_default(point, path, value))
+                    .err()
+            };
+            let is_unused_at = |&index| self.point(index).is_ok_and(|own| unused(&own).is_some());
+            let error = unused(&first).filter(|_| needed.iter().all(is_unused_at));
+            warnings.extend(error.map(|error| error.message().to_string()));
         }
         for (axis, stride) in sweep.strides() {
             if let [swept] = axis

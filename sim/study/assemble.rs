@@ -15,7 +15,9 @@ use super::{Missing, Name, PointRecord, Results, RunRecord, Summary, warnings};
 
 /// A cell's replications as far as the store decides them; `None` for each that it lacks.
 pub fn outcomes(index: &Index, store: &Store, cell: DesignCell) -> Vec<Option<RunOutcome>> {
-    let find = |replication| store.runs.get(&index.run_key(cell, replication)).cloned();
+    let find = |replication| {
+        index.run_keys(cell, replication).find_map(|key| store.runs.get(&key)).cloned()
+    };
     index.points[cell.point].replications.gather(|batch| batch.map(find).collect())
 }
 

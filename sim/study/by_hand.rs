@@ -171,6 +171,7 @@ impl Collected {
         let plan = PointPlan {
             params: Arc::default(),
             fingerprint: design.and(scenario.base.fingerprint.into(), [0; 2]),
+            aliases: Vec::new(),
             instances: instances.len() as u64,
             replications: Replications { first: count, most: count, precision: None },
             placers: placers.collect(),

@@ -87,7 +87,11 @@ impl BuildId {
 
     /// Marks this build's journal records of a point, so that others are skipped unread.
     pub fn scope(&self, point: &PointPlan) -> u64 {
-        Digest::of(self).and(point.fingerprint, [0; 2]).short()
+        self.scope_of(point.fingerprint)
+    }
+
+    fn scope_of(&self, fingerprint: Digest) -> u64 {
+        Digest::of(self).and(fingerprint, [0; 2]).short()
     }
 }
 
@@ -111,6 +115,9 @@ pub struct Draw {
 pub struct PointPlan {
     pub params: Params,
     pub fingerprint: Digest,
+    /// What other versions call the same point, so that their folders can be merged with this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Digest>,
     pub instances: u64,
     pub replications: Replications,
     pub placers: Box<[Contender]>,
@@ -238,7 +245,8 @@ impl Index {
     }
 
     pub fn scopes(&self) -> impl Iterator<Item = u64> {
-        self.builds.iter().flat_map(|build| self.points.iter().map(|point| build.scope(point)))
+        let fingerprints = || self.points.iter().flat_map(PointPlan::fingerprints);
+        self.builds.iter().flat_map(move |build| fingerprints().map(|own| build.scope_of(own)))
     }
 
     /// Every point and instance, in order.
@@ -266,13 +274,24 @@ impl Index {
     }
 
     pub fn placement_key(&self, cell: DesignCell) -> Digest {
-        let (plan, attempt) = (&self.points[cell.point], self.attempt(cell.instance));
-        plan.fingerprint.and(plan.placers[cell.placer].key, [cell.instance, attempt])
+        self.placement_key_under(self.points[cell.point].fingerprint, cell)
+    }
+
+    fn placement_key_under(&self, fingerprint: Digest, cell: DesignCell) -> Digest {
+        let placer = self.points[cell.point].placers[cell.placer].key;
+        fingerprint.and(placer, [cell.instance, self.attempt(cell.instance)])
     }
 
     pub fn run_key(&self, cell: DesignCell, replication: u64) -> Digest {
-        let planner = self.points[cell.point].planners[cell.planner].key;
-        self.placement_key(cell).and(planner, [replication, 0])
+        self.run_keys(cell, replication).next().unwrap_or_default()
+    }
+
+    /// A run's key, and then those under its point's aliases.
+    pub fn run_keys(&self, cell: DesignCell, replication: u64) -> impl Iterator<Item = Digest> {
+        let plan = &self.points[cell.point];
+        let planner = plan.planners[cell.planner].key;
+        let key = move |own| self.placement_key_under(own, cell).and(planner, [replication, 0]);
+        plan.fingerprints().map(key)
     }
 
     pub fn redraws(&self) -> Option<Redraws> {
@@ -286,6 +305,10 @@ impl Index {
 }
 
 impl PointPlan {
+    pub fn fingerprints(&self) -> impl Iterator<Item = Digest> {
+        [self.fingerprint].into_iter().chain(self.aliases.iter().copied())
+    }
+
     fn runs(&self, replications: u64) -> u64 {
         let factors = [self.instances, self.placers.len() as u64, self.planners.len() as u64];
         factors.into_iter().fold(replications, u64::saturating_mul)

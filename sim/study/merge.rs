@@ -182,6 +182,11 @@ impl Index {
         }
         let positions: HashMap<_, _> =
             self.points.iter().map(|p| Digest::of(&p.params)).zip(0..).collect();
+        for point in &other.points {
+            if let Some(&position) = positions.get(&Digest::of(&point.params)) {
+                self.points[position].add_aliases(point);
+            }
+        }
         let before = self.points.clone();
         for point in &other.points {
             match positions.get(&Digest::of(&point.params)) {
@@ -208,11 +213,20 @@ impl Index {
 }
 
 impl PointPlan {
+    /// Takes over the fingerprints of `other`, if the two have one in common.
+    fn add_aliases(&mut self, other: &Self) {
+        let (shared, new): (Vec<_>, Vec<_>) =
+            other.fingerprints().partition(|&theirs| self.fingerprints().any(|own| own == theirs));
+        if !shared.is_empty() {
+            self.aliases.extend(new);
+        }
+    }
+
     fn absorb(&mut self, other: &Self) -> Result<(), String> {
-        let (own, others) = (&mut self.replications, other.replications);
-        if self.fingerprint != other.fingerprint {
+        if self.fingerprints().all(|own| own != other.fingerprint) {
             return Err("their application, topology, events, seed or run settings differ".into());
         }
+        let (own, others) = (&mut self.replications, other.replications);
         if own.precision.or(others.precision).is_some() && *own != others {
             return Err("their run.precision or its replications differ".into());
         }

@@ -125,9 +125,12 @@ impl<'a> Prepared<'a> {
             self.index.nodes.entry(nodes).or_insert(survey.nodes);
             let params =
                 point.params.iter().map(|(key, value)| (key.as_str().into(), value.clone()));
+            let written = Some(point.fingerprint_as_written());
+            let aliases = written.filter(|&written| written != point.fingerprint);
             self.index.points.push(PointPlan {
                 params: Arc::new(params.collect()),
                 fingerprint: point.fingerprint.into(),
+                aliases: aliases.into_iter().map(Digest::from).collect(),
                 instances: point.run.instances,
                 replications,
                 placers: placers.into(),

@@ -121,3 +121,17 @@ fn results_with_the_first_releases_migrations_stay_apart() {
     sandbox.write("old/journal/study.json", index.to_string());
     sandbox.refuses(&["report", "new", "old", "--out", "both"], &["0.1.0", "migrations"]);
 }
+
+#[test]
+fn a_stored_folder_merges_with_new_runs_of_its_scenario() {
+    let (sandbox, root) = (Sandbox::new(), project("tests/stored/format-2"));
+    copy(&sandbox, Path::new(&root), Path::new(&root));
+    let count = |results: Value| results["runs"].as_array().unwrap().len();
+    let stored = count(sandbox.json(&["report", "results", "--no-figures"]));
+    let other = ["run", "scenario.toml", "--compare", "random", "--no-figures", "--out", "new"];
+    let new = count(sandbox.json(&other));
+    for [first, second, out] in [["results", "new", "a"], ["new", "results", "b"]] {
+        sandbox.ok(&["report", first, second, "--no-figures", "--out", out]);
+        assert_eq!(count(sandbox.json(&["report", out, "--no-figures"])), stored + new);
+    }
+}

@@ -209,6 +209,9 @@ fn an_override_of_a_default_that_nothing_uses_is_warned_of() {
     let warnings = |set| load(LIGHTS, &[set]).warnings;
     assert!(warnings("application.defaults.operator.cpu=5")[0].contains("matches nothing"));
     assert_eq!(warnings("application.defaults.operator.state=1 kB"), [""; 0]);
+    let beside = |sweep| swept(sweep, &["application.defaults.operator.cpu=5"]).warnings;
+    assert!(beside("'application.operators.track.cpu' = [1, 2]")[0].contains("matches nothing"));
+    assert_eq!(beside("'application.operators.track' = [{ cpu = 1 }, {}, { cpu = 2 }]"), [""; 0]);
 }
 
 #[test]

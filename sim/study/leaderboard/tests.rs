@@ -131,7 +131,7 @@ fn only_the_budgets_that_the_results_name_differ_from_the_defaults() {
 #[test]
 fn the_suite_is_the_one_that_its_version_names() {
     let fingerprint = |case: &SuiteCase| {
-        Digest::from(case.load(&["cloud"], &Registry::new()).unwrap().base.fingerprint)
+        Digest::from(case.load(&["cloud"], &Registry::new()).unwrap().base.fingerprint_as_written())
     };
     let all = Digest::of(&(INSTANCES, Vec::from_iter(SUITE.iter().map(fingerprint))));
     assert_eq!(
