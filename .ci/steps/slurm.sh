@@ -105,17 +105,56 @@ same_as_local() {
   "$edgeplace" report "$1" --json --no-figures | cmp local.json -
 }
 
-"$edgeplace" submit "${study[@]}" --out 'on %A' --shards 3 --wait -- --time=5 --comment='a b'
+# Inherited, these would run the report three times, and take the errors out of the logs.
+SBATCH_WAIT=1 SBATCH_ARRAY_INX=1-3 SBATCH_ERROR=/dev/null \
+  "$edgeplace" submit "${study[@]}" --out 'on %A' --shards 3 --wait -- --time=5 --comment='a b'
 [[ -s 'on %A/report.html' ]] || fail "the report job wrote no report"
 logs=('on %A'/slurm/shard-*_[123].log 'on %A'/slurm/report-*.log)
 ls "${logs[@]}" >/dev/null
 ((${#logs[@]} == 4)) || fail "expected four logs: ${logs[*]}"
+grep -q 'that was shard 1/3' "${logs[0]}"
 same_as_local 'on %A'
 
 # A backslash changes how sbatch reads a file pattern.
-"$edgeplace" submit "${study[@]}" --out 'back\slash %j' --shards 2 --wait --json | cmp local.json -
+"$edgeplace" submit "${study[@]}" --out 'back\slash %j' --shards 2 --fresh --wait --json | cmp local.json -
 [[ -s 'back\slash %j/slurm/shard.log' ]] || fail "no log under a folder with a backslash"
 same_as_local 'back\slash %j'
+
+queued() { squeue --noheader --format=%A "$@" | sort -u; }
+report_is_queued() { [[ -n $(queued --name='edgeplace-my $study-report') ]]; }
+
+# cancelled WORDS COMMAND...: both of its jobs are cancelled while they are held, and it must say so.
+cancelled() {
+  local status=0 submitter
+  timeout 60 "${@:2}" &>cancelled.txt &
+  submitter=$!
+  until_true "the report job" report_is_queued
+  scancel --name='edgeplace-my $study-report'
+  scancel --name='edgeplace-my $study'
+  wait $submitter || status=$?
+  if ((status != 1)) || ! grep -q "$1" cancelled.txt; then
+    fail "exit $status after the jobs were cancelled: $(cat cancelled.txt)"
+  fi
+}
+again=("$edgeplace" submit "${study[@]}" --out 'on %A' --shards 3 --wait)
+cancelled 'was cancelled' "${again[@]}" -- --hold
+cancelled 'the study is incomplete' "${again[@]}" --fresh -- --hold
+"${again[@]}" --fresh --dry-run -- --hold >submit.sh
+SBATCH_WAIT=1 cancelled 'no report was written' sh submit.sh
+
+# sbatch itself would take each of these.
+for word in -Q -vQ --arr=1-3 --wra=true --test --comment; do
+  status=0
+  "$edgeplace" submit "${study[@]}" --out refused -- "$word" 2>/dev/null || status=$?
+  [[ $status == 2 && -z $(queued) ]] || fail "$word was not refused"
+done
+
+# No option that wants a value, by this sbatch's own help, may come last.
+valued=$(sbatch --help | grep -oE '^ +(-., +)?--[a-z-]+=' | grep -oE -- '--[a-z-]+')
+for word in $valued; do
+  said=$("$edgeplace" submit tandem --dry-run -- "$word" 2>&1) || true
+  [[ $said == "error: "*"\`$word\`"* ]] || fail "$word passed without a value"
+done
 
 if "$edgeplace" submit "${study[@]}" --out refused -- --partition=none 2>refused.txt; then
   fail "a job that sbatch refused counted as submitted"

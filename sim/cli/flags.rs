@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use clap::ValueHint;
 use edgeplace::{ResultsFolder, ScenarioSource, Scheduler};
@@ -104,6 +105,11 @@ impl ResultFlags {
 pub fn jobs(text: &str) -> Result<NonZeroUsize, String> {
     let jobs = text.trim().parse().ok().filter(|jobs: &NonZeroUsize| jobs.get() <= MAX_JOBS);
     jobs.ok_or_else(|| format!("give a whole number from 1 to {MAX_JOBS}"))
+}
+
+pub fn time(text: &str) -> Result<SystemTime, String> {
+    let time = text.trim().parse::<jiff::Timestamp>().and_then(SystemTime::try_from);
+    time.map_err(|_| "give a time with its zone, such as 2026-05-04T12:30:00Z".into())
 }
 
 fn positive(text: &str) -> Result<f64, String> {

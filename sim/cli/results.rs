@@ -5,21 +5,33 @@ use edgeplace::{Results, ResultsFolder, StudyError, Written};
 use super::flags::ResultFlags;
 use super::{Failure, output};
 
+/// The results, whether or not they could be stored.
+pub fn of(written: &Result<Written, StudyError>) -> Option<&Results> {
+    match written {
+        Ok(written) => Some(&written.results),
+        Err(StudyError::Unsaved { results, .. }) => Some(results),
+        Err(_) => None,
+    }
+}
+
 /// Prints the results, even when they could not be stored.
 pub fn print_written(
     written: Result<Written, StudyError>,
+    folder: &ResultsFolder,
     flags: &ResultFlags,
 ) -> Result<Results, Failure> {
     match written {
         Ok(Written { results, warnings, .. }) => {
             print(&results, &warnings, flags).map(|()| results)
         }
-        Err(error) => {
-            if let StudyError::Unsaved { results, .. } = &error {
-                print(results, &[], flags)?;
-            }
-            Err(error.into())
+        Err(StudyError::Unsaved { results, cause, .. }) => {
+            print(&results, &[], flags)?;
+            let again = folder.command();
+            Err(Failure::late(format_args!(
+                "{cause}\nThe runs are kept, and `{again}` writes their tables and figures."
+            )))
         }
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use edgeplace::{MessageFile, Progress, Registry, Seconds, Shard, Study};
 
@@ -29,6 +29,9 @@ pub struct Args {
     /// Compute only part I of N, from 1/N to N/N; `edgeplace report` joins the parts
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<Shard>,
+    /// As --fresh, but reuse the runs of commands that started at this time or later
+    #[arg(long, value_name = "TIME", value_parser = flags::time, conflicts_with = "fresh")]
+    since: Option<SystemTime>,
     /// Write a sample of each run's delivered messages to this CSV file
     #[arg(long, value_name = "FILE")]
     messages: Option<PathBuf>,
@@ -41,6 +44,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
     let source = args.scenario.source(args.study.limit.max_messages);
     let scenario = source.load(registry)?;
     let folder = flags.folder(args.study.out.unwrap_or_else(|| scenario.results_folder()));
+    let folder = folder.since(args.since);
     let messages = args.messages.map(MessageFile::new).transpose()?;
 
     let bar = ProgressDisplay::new("runs", flags.quiet);
@@ -60,8 +64,12 @@ pub fn run(args: Args, registry: &Registry) -> Result<(), Failure> {
         .on_progress(&progress);
     let written = folder.run(&study);
     bar.clear();
-    let results = results::print_written(written, flags)?;
-    messages.map_or(Ok(()), |file| file.write(&results)).map_err(Failure::late)?;
+    // The journal has no messages, so they are written even if a table could not be.
+    let sample = messages.and_then(|file| Some((file, results::of(&written)?.clone())));
+    let printed = results::print_written(written, &folder, flags);
+    let sampled = sample.map_or(Ok(()), |(file, results)| file.write(&results));
+    let results = printed?;
+    sampled.map_err(Failure::late)?;
 
     if !flags.quiet {
         let Progress { done, reused, .. } = bar.latest();

@@ -60,8 +60,8 @@ pub fn run(args: Args, script: Option<PathBuf>, registry: &Registry) -> Result<(
     submission.cores = args.jobs.map(NonZeroUsize::get);
     submission.sbatch = args.sbatch;
     let study = submission.prepare(registry)?;
-    let folder = flags.folder(study.folder());
-    folder.check()?;
+    let folder = flags.folder(study.folder()).since(study.since());
+    folder.check_for(study.overview())?;
     if !flags.quiet && !args.wait {
         study.overview().warnings.iter().for_each(output::warn);
     }
@@ -71,18 +71,22 @@ pub fn run(args: Args, script: Option<PathBuf>, registry: &Registry) -> Result<(
 
     let array = study.submit_shards()?;
     let (id, by_hand, shards) = (&array.id, folder.command(), study.shards());
+    let (name, scancel) = match &array.cluster {
+        Some(cluster) => (format!("{id} on {cluster}"), format!("scancel -M {cluster} {id}")),
+        None => (id.clone(), format!("scancel {id}")),
+    };
     let farewell = format!(
-        "job array {id} goes on; `scancel {id}` stops it, and `{by_hand}` shows the results"
+        "job array {name} goes on; `{scancel}` stops it, and `{by_hand}` shows the results"
     );
     interrupt::on_interrupt(move || farewell.clone());
     let (runs, tasks) = (count(study.overview().runs, "run"), count(shards, "shard"));
-    let submitted = format!("{runs} as job array {id}, in {tasks}");
+    let submitted = format!("{runs} as job array {name}, in {tasks}");
     if args.wait && !flags.quiet {
         output::note(format_args!("submitted {submitted}; waiting for the report"));
     }
     let report = study.submit_report(&array, args.wait).map_err(|error| {
         Failure::failed(format_args!(
-            "{error}; job array {id} is submitted, so run `{by_hand}` when it ends"
+            "{error}; job array {name} is submitted, so run `{by_hand}` when it ends"
         ))
     })?;
     if args.wait {
@@ -90,13 +94,15 @@ pub fn run(args: Args, script: Option<PathBuf>, registry: &Registry) -> Result<(
             output::note(format_args!("the jobs' logs are in {}", study.logs().display()));
         });
     }
+    let so_far = study.since().map(|_| format!("`{by_hand}` shows the new runs so far\n"));
+    let so_far = so_far.unwrap_or_default();
     output::print(match flags.json {
         true => format!(
             "{}\n",
-            serde_json::json!({"format": 1, "array_job": id, "report_job": report.id, "shards": shards})
+            serde_json::json!({"format": 1, "array_job": id, "report_job": report.id, "shards": shards, "cluster": array.cluster})
         ),
         false => format!(
-            "Submitted {submitted}; job {} then writes the report to {}\n",
+            "Submitted {submitted}; job {} then writes the report to {}\n{so_far}",
             report.id,
             folder.path().display()
         ),
@@ -115,7 +121,9 @@ fn conclude(
     results::judge(&results)?;
     if !report.succeeded {
         let (id, by_hand) = (&report.id, folder.command());
-        return Err(Failure::failed(format_args!("the report job {id} failed; try `{by_hand}`")));
+        return Err(Failure::failed(format_args!(
+            "the report job {id} failed or was cancelled; `{by_hand}` writes the report"
+        )));
     }
     if !flags.quiet {
         output::done(results::whereabouts(folder));

@@ -127,6 +127,9 @@ pub fn run(args: Args) -> Result<(), Failure> {
         None => Training::simulated(args.simulated.design()?),
     };
     let out = TrainingOutput::new(args.out)?;
+    if !args.no_figures {
+        out.check_figures()?;
+    }
     let note = |message: &str| {
         if !args.quiet {
             output::note(message);

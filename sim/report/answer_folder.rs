@@ -41,13 +41,11 @@ impl AnswerFolder {
     ) -> Result<Vec<String>, StudyError> {
         let (mut folder, mut json, mut warnings) = (Folder::new(&self.path), vec![], vec![]);
         write_json(&mut json).map_err(cannot("write", &self.path))?;
-        folder.write(&format!("{}.json", self.name), &json)?;
-        tables.iter().try_for_each(|(file, text)| folder.write(file, text.as_bytes()))?;
+        folder.add(&format!("{}.json", self.name), &json);
+        tables.iter().for_each(|(file, text)| folder.add(file, text.as_bytes()));
         for figure in figures {
             match figure.files(settings.formats.as_deref().unwrap_or(&FORMATS)) {
-                Ok(files) => {
-                    files.iter().try_for_each(|(file, bytes)| folder.write(file, bytes))?
-                }
+                Ok(files) => files.iter().for_each(|(file, bytes)| folder.add(file, bytes)),
                 Err(why) => warnings.push(format!("The figure is not drawn: {why}.")),
             }
         }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use crate::input::whole_file;
 use crate::scenario::Diagnostic;
 use crate::study::{MESSAGE_COLUMNS, Results, StudyError, cannot, check_writable};
 
@@ -30,7 +31,7 @@ impl MessageFile {
         claim(&self.0)?;
         let write = || {
             self.0.parent().map_or(Ok(()), fs::create_dir_all)?;
-            results.message_table().write_csv(File::create(&self.0)?)
+            whole_file::write(&self.0, |out| results.message_table().write_csv(out))
         };
         match write() {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

@@ -11,6 +11,7 @@ mod copies;
 mod draw;
 mod emulation;
 mod emulation_folder;
+mod figure_files;
 mod figures;
 #[cfg(test)]
 mod flink_validation;

@@ -38,18 +38,32 @@ pub fn names(results: &Results) -> Option<Vec<String>> {
     (names.len() == results.points.len()).then(|| names.into_iter().collect())
 }
 
+fn rival(results: &Results, protection: &str, placer: &Name) -> Name {
+    match results.placers.len() {
+        1 => Name::from(protection),
+        _ => Name::from(&*format!("{}, {protection}", results.shown(placer))),
+    }
+}
+
+/// The placers that [`side_by_side`] will have, once the runs of this outline are there.
+pub fn expected_placers(outline: &Results) -> Vec<Name> {
+    let summaries = outline.points.len() * outline.placers.len() * outline.planners.len();
+    let Some(names) = names(outline).filter(|_| summaries <= MOST_SERIES) else {
+        return outline.placers.clone();
+    };
+    let pairs = names.iter().flat_map(|name| outline.placers.iter().map(move |own| (name, own)));
+    pairs.map(|(name, placer)| rival(outline, name, placer)).collect()
+}
+
 /// For figures: such a sweep as one point, at which each protection is a placer. The runs
 /// are shared and keep their own point and placer, so figures reach them through the summaries.
 pub fn side_by_side(results: &Results) -> Cow<'_, Results> {
     let names = names(results).filter(|_| results.summary.len() <= MOST_SERIES);
     let Some(names) = names else { return Cow::Borrowed(results) };
-    let name = |point: usize, placer: &Name| match results.placers.len() {
-        1 => Name::from(&*names[point]),
-        _ => Name::from(&*format!("{}, {}", results.shown(placer), names[point])),
-    };
     let mut merged = results.clone();
     for summary in &mut merged.summary {
-        (summary.placer, summary.point) = (name(summary.point, &summary.placer), 0);
+        (summary.placer, summary.point) =
+            (rival(results, &names[summary.point], &summary.placer), 0);
     }
     let placers = IndexSet::<_>::from_iter(merged.summary.iter().map(|own| own.placer.clone()));
     merged.placers = placers.into_iter().collect();

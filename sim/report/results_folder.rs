@@ -1,15 +1,17 @@
 //! A results folder with all that belongs in it: the journal, tables, figures and the page.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use super::figure_files;
 use super::figures::SeriesSet;
 use super::rendered::render;
 use super::{page, tables};
 use crate::placers::Registry;
-use crate::scenario::{Diagnostic, FIGURES};
-use crate::study::shell::{path_word, shell_line};
+use crate::scenario::Diagnostic;
+use crate::study::shell::{option, path_word, shell_line, time_word};
 use crate::study::{
-    Folder, Occupant, Results, Study, StudyError, check_writable, merge, save_journal,
+    Folder, Occupant, Overview, Results, Study, StudyError, check_writable, merge, save_journal,
 };
 
 const PAGE: &str = "report.html";
@@ -21,6 +23,7 @@ pub struct ResultsFolder {
     root: PathBuf,
     figures: bool,
     replace: bool,
+    since: Option<SystemTime>,
 }
 
 /// Results that are in their folder.
@@ -36,7 +39,7 @@ pub struct Written {
 impl ResultsFolder {
     /// Touches nothing: the first write makes the folder.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { root: path.into(), figures: true, replace: false }
+        Self { root: path.into(), figures: true, replace: false, since: None }
     }
 
     /// Whether it gets figures and the page, as it does by default.
@@ -51,6 +54,13 @@ impl ResultsFolder {
         Self { replace, ..self }
     }
 
+    /// Has [`Self::run`] and [`Self::merge`] ignore the records of every process that started
+    /// before this time, as under `--since`.
+    #[must_use]
+    pub fn since(self, since: impl Into<Option<SystemTime>>) -> Self {
+        Self { since: since.into(), ..self }
+    }
+
     /// The folder.
     pub fn path(&self) -> &Path {
         &self.root
@@ -63,7 +73,8 @@ impl ResultsFolder {
 
     /// The `edgeplace report` that rebuilds it, quoted for a POSIX shell.
     pub fn command(&self) -> String {
-        format!("edgeplace report {}", shell_line([path_word(&self.root)]))
+        let since = option("--since", self.since.and_then(time_word));
+        format!("edgeplace report {}", shell_line([vec![path_word(&self.root)], since].concat()))
     }
 
     /// Finds out now whether the tables and figures could be written. Writes nothing.
@@ -74,16 +85,27 @@ impl ResultsFolder {
         self.claim().map(drop)
     }
 
+    /// As [`Self::check`], and also for the figures that are named after this study's placers.
+    ///
+    /// # Errors
+    /// As [`Self::check`].
+    pub fn check_for(&self, study: &Overview) -> Result<(), Diagnostic> {
+        self.claim_for(&study.outline, &self.claim()?)
+    }
+
     /// Does `edgeplace run`: computes what the journal lacks, and writes the tables, the figures
     /// and the page. A shard adds only to the journal.
     ///
     /// # Errors
     /// As [`Study::run`] and [`Self::check`]. [`StudyError::Unsaved`] still holds the results.
     pub fn run(&self, study: &Study<'_>) -> Result<Written, StudyError> {
-        study.run_then(&mut self.claim()?, |results, folder| match results.description.shard {
-            true => Ok(Written { results, warnings: Vec::new() }),
-            false => self.finish(results, folder),
-        })
+        let mut study = study.clone();
+        study.since = self.since;
+        study.run_then(
+            &mut self.claim()?,
+            |outline, folder| self.claim_for(outline, folder),
+            |results, folder| self.finish(results, folder),
+        )
     }
 
     /// Does `edgeplace report`: joins the runs of `folders` here, and writes the tables, the
@@ -98,7 +120,7 @@ impl ResultsFolder {
         registry: &Registry,
     ) -> Result<Written, StudyError> {
         let mut folder = self.claim()?;
-        let results = merge(folders, Some(&mut folder), overrides, registry)?;
+        let results = merge(folders, Some(&mut folder), overrides, registry, self.since)?;
         self.finish(results, &mut folder)
     }
 
@@ -118,9 +140,7 @@ impl ResultsFolder {
         let mut files: Vec<_> = tables::files().map(String::from).collect();
         if self.figures {
             files.push(PAGE.into());
-            for extension in ["svg", "pdf", "png", "csv"] {
-                files.extend(FIGURES.iter().map(|figure| format!("figures/{figure}.{extension}")));
-            }
+            files.extend(figure_files::of_any_study());
         }
         let folder = Folder::new(&self.root);
         if let Some(other) = folder.occupant_other_than(Some(Occupant::Study)) {
@@ -130,15 +150,23 @@ impl ResultsFolder {
         folder.claim(&files).map(|()| folder)
     }
 
+    fn claim_for(&self, outline: &Results, folder: &Folder) -> Result<(), Diagnostic> {
+        if self.figures { folder.claim(&figure_files::of_placements(outline)) } else { Ok(()) }
+    }
+
     fn finish(&self, results: Results, folder: &mut Folder) -> Result<Written, StudyError> {
-        match self.write(&results, folder) {
+        let written = match results.description.shard {
+            true => folder.finish(),
+            false => self.write(&results, folder),
+        };
+        match written {
             Ok(warnings) => Ok(Written { results, warnings }),
             Err(cause) => Err(StudyError::Unsaved { results: results.into(), cause: cause.into() }),
         }
     }
 
     fn write(&self, results: &Results, folder: &mut Folder) -> Result<Vec<String>, StudyError> {
-        tables::write_files(results, folder)?;
+        tables::write_files(results, folder);
         let mut warnings = Vec::new();
         if self.figures {
             let shown = super::protections::side_by_side(results);
@@ -146,9 +174,9 @@ impl ResultsFolder {
             set = SeriesSet::new(&shown);
             (figures, warnings) = render(&set);
             for (file, bytes) in figures.iter().flat_map(|figure| &figure.files) {
-                folder.write(&format!("figures/{file}"), bytes)?;
+                folder.add(&format!("figures/{file}"), bytes);
             }
-            folder.write(PAGE, page::html(results, &set, &figures, &warnings).as_bytes())?;
+            folder.add(PAGE, page::html(results, &set, &figures, &warnings).as_bytes());
         }
         warnings.extend(folder.tidy()?);
         Ok(warnings)

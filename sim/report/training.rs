@@ -11,6 +11,10 @@ use crate::study::training::{Accuracy, CurvePoint, Scores};
 /// More points than this in a panel would only hide each other.
 const MOST_POINTS: usize = 300;
 
+/// The stems of the figures' files.
+pub(crate) const NAMES: [&str; 3] =
+    ["learning-curve-classifier", "learning-curve-regressor", "predicted-observed"];
+
 /// One row for each number of chains and one for graphs, on the validation experiments.
 pub(crate) fn table(accuracies: &[Accuracy]) -> Table {
     let count = |heading, value: fn(&Accuracy) -> usize| {
@@ -54,8 +58,8 @@ pub(crate) fn csv(accuracies: &[Accuracy], of_graphs: bool) -> String {
 /// The learning curves, and predicted against observed, by path in a results folder.
 pub(crate) fn figures(accuracies: &[Accuracy]) -> Result<Vec<(String, Vec<u8>)>, String> {
     let figures = [
-        learning_curve(accuracies, "classifier", "Accuracy", |s| s.classifier_accuracy),
-        learning_curve(accuracies, "regressor", "R²", |s| s.regressor_r2),
+        learning_curve(accuracies, NAMES[0], "Accuracy", |s| s.classifier_accuracy),
+        learning_curve(accuracies, NAMES[1], "R²", |s| s.regressor_r2),
         predicted_against_observed(accuracies),
     ];
     let mut files = Vec::new();
@@ -79,7 +83,7 @@ fn panels(
 
 fn learning_curve(
     accuracies: &[Accuracy],
-    network: &str,
+    name: &str,
     measure: &str,
     score: fn(Scores) -> Option<f64>,
 ) -> Figure {
@@ -100,7 +104,7 @@ fn learning_curve(
         ..Axis::new(measure, Unit::Plain)
     };
     Figure::new(
-        format!("learning-curve-{network}"),
+        name,
         Axis::new("Training experiments", Unit::Count).scaled(Scale::Log),
         y.scaled(Scale::Fitted),
         Plot::Lines { panels, guides: Vec::new() },
@@ -114,7 +118,7 @@ fn predicted_against_observed(accuracies: &[Accuracy]) -> Figure {
         vec![Series::new("validation", Style::nth(0), SeriesShape::Scatter, points.collect())]
     });
     Figure::new(
-        "predicted-observed",
+        NAMES[2],
         Axis::new("Observed p90", Unit::Seconds).scaled(Scale::Linear),
         Axis::new("Predicted p90", Unit::Seconds).scaled(Scale::Linear),
         Plot::Lines { panels, guides: vec![Guide::Diagonal] },

@@ -1,10 +1,13 @@
 //! The files that a training leaves.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::draw::FORMATS;
+use super::figure_files::files_of;
 use super::training;
-use crate::input::text;
+use crate::input::{text, whole_file};
 use crate::placers::lpp::Predictor;
 use crate::scenario::Diagnostic;
 use crate::study::{Folder, Occupant, StudyError, Trained, cannot};
@@ -25,7 +28,16 @@ impl TrainingOutput {
     /// When anything but an earlier training's files is in the way.
     pub fn new(path: impl Into<PathBuf>) -> Result<Self, Diagnostic> {
         let output = Self(path.into());
-        output.claim().map(|()| output)
+        output.claim()?;
+        output.claim_files(&[PREDICTOR, ACCURACY, GRAPH_ACCURACY]).map(|()| output)
+    }
+
+    /// Checks the places of the figures too, before a training with learning curves.
+    ///
+    /// # Errors
+    /// When a file that edgeplace did not write is in the way.
+    pub fn check_figures(&self) -> Result<(), Diagnostic> {
+        self.claim_files(&files_of(training::NAMES, &FORMATS))
     }
 
     /// Whether it has a place for the accuracy and the figures.
@@ -47,24 +59,28 @@ impl TrainingOutput {
         self.claim()?;
         if !self.is_folder() {
             let parent = self.0.parent().map_or(Ok(()), fs::create_dir_all);
-            let written = parent.and_then(|()| fs::write(&self.0, trained.predictor()));
+            let written = parent.and_then(|()| {
+                whole_file::write(&self.0, |out| out.write_all(trained.predictor().as_bytes()))
+            });
             return written.map(|()| Vec::new()).map_err(cannot("write", &self.0));
         }
         let (mut folder, mut warnings) = (Folder::new(&self.0), Vec::new());
-        folder.write(PREDICTOR, trained.predictor().as_bytes())?;
-        folder.write(ACCURACY, training::csv(&trained.accuracies, false).as_bytes())?;
+        folder.add(PREDICTOR, trained.predictor().as_bytes());
+        folder.add(ACCURACY, training::csv(&trained.accuracies, false).as_bytes());
         if trained.accuracies.iter().any(|accuracy| accuracy.of_graphs) {
-            folder.write(GRAPH_ACCURACY, training::csv(&trained.accuracies, true).as_bytes())?;
+            folder.add(GRAPH_ACCURACY, training::csv(&trained.accuracies, true).as_bytes());
         }
         match trained.learning_curves.then(|| training::figures(&trained.accuracies)) {
-            Some(Ok(files)) => {
-                files.iter().try_for_each(|(file, bytes)| folder.write(file, bytes))?
-            }
+            Some(Ok(files)) => files.iter().for_each(|(file, bytes)| folder.add(file, bytes)),
             Some(Err(why)) => warnings.push(format!("The figures are not drawn: {why}.")),
             None => {}
         }
         warnings.extend(folder.tidy()?);
         Ok(warnings)
+    }
+
+    fn claim_files(&self, files: &[impl AsRef<str>]) -> Result<(), Diagnostic> {
+        if self.is_folder() { Folder::new(&self.0).claim(files) } else { Ok(()) }
     }
 
     fn claim(&self) -> Result<(), Diagnostic> {
@@ -85,7 +101,7 @@ impl TrainingOutput {
             true => Ok(()),
             false => match Folder::new(out).occupant_other_than(Some(Occupant::Predictor)) {
                 Some(other) => Err(in_the_way(out, &format!("{} folder", other.words()))),
-                None => Folder::new(out).claim(&[PREDICTOR, ACCURACY, GRAPH_ACCURACY]),
+                None => Ok(()),
             },
         }
     }

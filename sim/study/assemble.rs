@@ -76,13 +76,27 @@ pub fn assemble(
     let summary = groups.into_par_iter().filter_map(|SummarySpan { point, span, baseline }| {
         Summary::new(&runs, span, baseline.map(|span| &runs[span]), index.points[point].instances)
     });
+    let mut results = Results {
+        summary: summary.collect(),
+        runs: runs.into(),
+        placing_times,
+        missing,
+        description: description.into(),
+        ..outline(index)
+    };
+    results.warnings.extend(warnings::of_results(&results, index));
+    results
+}
+
+/// What is known of the results before any run.
+pub fn outline(index: &Index) -> Results {
     let points = index.points.iter().map(|plan| PointRecord {
         params: plan.params.clone(),
         instances: plan.instances,
         graph: index.graphs.get(&plan.graph).cloned().unwrap_or_default(),
         nodes: index.nodes.get(&plan.nodes).cloned().unwrap_or_default(),
     });
-    let mut results = Results {
+    Results {
         name: index.name.clone(),
         version: index.version.clone(),
         command: index.command.clone(),
@@ -93,17 +107,11 @@ pub fn assemble(
         map: index.map.clone(),
         placers: names(index, |plan| &plan.placers),
         planners: names(index, |plan| &plan.planners),
-        summary: summary.collect(),
-        runs: runs.into(),
-        placing_times,
         redraws: index.redraws(),
         warnings: index.warnings().collect(),
         notes: index.notes.len(),
-        missing,
-        description: description.into(),
-    };
-    results.warnings.extend(warnings::of_results(&results, index));
-    results
+        ..Results::default()
+    }
 }
 
 fn record(plan: &PointPlan, cell: DesignCell, replication: u64, outcome: RunOutcome) -> RunRecord {

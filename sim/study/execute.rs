@@ -100,13 +100,12 @@ pub fn execute(
     let points: Vec<_> = pending.chunk_by(|a, b| a.0 == b.0).collect();
     let points = points.into_par_iter().with_max_len(1);
     let cut_short = interrupt::catch(|| points.for_each(|problems| execution.point(problems)));
-    let ExecutionState { computed, placing_times, progress, timings, error, .. } =
+    let ExecutionState { journal, computed, placing_times, progress, timings, error } =
         std::mem::take(&mut *execution.state());
     store.runs.extend(computed);
     store.placing_times.extend(placing_times);
-    if let Some(error) = error {
-        return Err(error);
-    }
+    let closed = journal.map_or(Ok(()), Journal::close);
+    error.map_or(closed, Err)?;
     if cut_short.is_err() || study.interrupted() {
         return Err(StudyError::Interrupted { done: progress.done, total: progress.total });
     }

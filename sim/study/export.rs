@@ -53,7 +53,7 @@ impl Study<'_> {
             let files = deployment.files(&title, &notes);
             let mut out = Folder::new(&folder);
             out.claim(&Vec::from_iter(files.iter().map(|(file, _)| file)))?;
-            files.iter().try_for_each(|(file, text)| out.write(file, text.as_bytes()))?;
+            files.iter().for_each(|(file, text)| out.add(file, text.as_bytes()));
             notes.extend(out.tidy()?);
             let nodes = count(deployment.task_managers.len(), "TaskManager");
             let summary = format!("{} holds {title}, for {nodes}", folder.display());

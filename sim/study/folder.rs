@@ -3,46 +3,46 @@
 //! A manifest lists the files that edgeplace wrote there, with their hashes. A file is entered
 //! before it is renamed into place, so a kill at any moment leaves none that looks foreign.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-
-use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::Xxh3Default;
+use std::time::Duration;
 
 use super::StudyError;
-use super::error::{cannot, newer};
+use super::error::cannot;
+use super::lock_file::LockFile;
+use super::manifest::{Manifest, entries, hash_file, written_with};
+use super::unwritten::{self, Unwritten};
+use crate::input::whole_file::{self, PARTIAL};
 use crate::scenario::Diagnostic;
 
 /// The subfolder of all that is not derived: the journal, the study's index and the manifest.
 pub const JOURNAL: &str = "journal";
 pub const INDEX: &str = "journal/study.json";
-const MANIFEST: &str = "files.txt";
-/// The first line is this and the format; each other is a hash and a path.
-const MANIFEST_HEADER: &str = "edgeplace files ";
-const MANIFEST_FORMAT: u64 = 1;
-const TEMPORARY: &str = ".edgeplace-partial-";
+/// A younger partial file may be that of a live process, on a node that our lock does not reach.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 /// A results folder. Paths in it are relative, with `/` between their parts.
 #[derive(Debug)]
 pub struct Folder {
     root: PathBuf,
+    manifest: Manifest,
     /// What `tidy` leaves.
     current: BTreeSet<String>,
     /// Files that the user had edited, and where each one is now.
     set_aside: Vec<(String, String)>,
-    /// A locked journal file.
-    held: Option<File>,
+    unwritten: Vec<Unwritten>,
+    /// The lock of a journal file.
+    held: Option<LockFile>,
 }
-
-/// Every hash that each of our files has been written with since the last `tidy`.
-type Hashes = BTreeMap<String, Vec<u64>>;
 
 impl Folder {
     /// Touches nothing: the first write makes the folder.
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into(), current: BTreeSet::new(), set_aside: Vec::new(), held: None }
+        let (root, (current, set_aside, unwritten, held)) = (root.into(), Default::default());
+        let manifest = Manifest::in_folder(root.join(JOURNAL));
+        Self { root, manifest, current, set_aside, unwritten, held }
     }
 
     pub fn root(&self) -> &Path {
@@ -51,20 +51,12 @@ impl Folder {
 
     /// Refuses now what `write` would refuse after the long work. Writes nothing.
     pub fn claim(&self, files: &[impl AsRef<str>]) -> Result<(), Diagnostic> {
-        let manifest = fs::read_to_string(self.manifest_path()).unwrap_or_default();
-        let format = manifest
-            .lines()
-            .next()
-            .and_then(|line| line.strip_prefix(MANIFEST_HEADER)?.parse().ok());
-        if let Some(format) = format.filter(|&format| format > MANIFEST_FORMAT) {
-            return Err(newer(&self.manifest_path(), format, MANIFEST_FORMAT));
-        }
+        self.manifest.check_format()?;
         let mut present = files.iter().map(AsRef::as_ref).filter(|file| self.holds(file));
+        // The manifest may lack an entry where nodes append to it without a common lock.
+        let is_ours = |file: &str| is_internal(file) && self.has_manifest() || self.has_own(file);
         // Each file is seen before the manifest is read, since another process enters it first.
-        match present.find(|&file| !self.hashes().contains_key(file)) {
-            Some(file) => Err(self.foreign(file)),
-            None => Ok(()),
-        }
+        present.find(|file| !is_ours(file)).map_or(Ok(()), |file| Err(self.foreign(file)))
     }
 
     /// Replaces a file in one step. One that edgeplace did not write is refused as bad input,
@@ -73,43 +65,63 @@ impl Folder {
         self.write_with(file, |out| out.write_all(bytes))
     }
 
+    /// As `write`, for a file on which no other depends. If it fails, as when a viewer has it open
+    /// on Windows, the others go ahead, and `tidy` or `finish` gives the error.
+    pub fn add(&mut self, file: &str, bytes: &[u8]) {
+        self.add_with(file, |out| out.write_all(bytes));
+    }
+
     /// Likewise, for a file too large to hold in memory.
-    pub fn write_with(
+    pub fn add_with(&mut self, file: &str, fill: impl FnOnce(&mut File) -> io::Result<()>) {
+        let outcome = self.write_with(file, fill);
+        self.defer(outcome, self.root.join(file));
+    }
+
+    fn defer(&mut self, outcome: Result<(), StudyError>, path: PathBuf) {
+        self.unwritten.extend(outcome.err().map(|error| match error {
+            StudyError::Io { action, path, error } => Unwritten { action, path, error },
+            _ => {
+                let why = "a file that edgeplace did not write has that name";
+                let error = io::Error::new(ErrorKind::AlreadyExists, why);
+                Unwritten { action: "write", path, error }
+            }
+        }));
+    }
+
+    fn write_with(
         &mut self,
         file: &str,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<(), StudyError> {
-        let (path, mut manifest) = (self.root.join(file), self.manifest()?);
-        let partial = partial(&path, fill).map_err(cannot("write", &path))?;
+        // If the new one fails, the old one stays.
+        self.keep(file);
+        let (path, _lock) = (self.root.join(file), self.manifest.lock()?);
+        let parent = path.parent().map_or(Ok(()), fs::create_dir_all);
+        let partial = parent.and_then(|()| whole_file::partial(&path, fill));
+        let partial = partial.map_err(cannot("write", &path))?;
         let hash = hash_file(partial.path()).map_err(cannot("write", &path))?;
-        let found = self.holds(file).then(|| hash_file(&path).ok());
-        let ours = self.hashes().remove(file);
-        if found.is_some_and(|found| found != Some(hash)) && ours.is_none() {
+        let present = self.holds(file);
+        let is_same = present && hash_file(&path).is_ok_and(|found| found == hash);
+        let ours = self.manifest.hashes().remove(file).unwrap_or_default();
+        let is_guarded = present && !is_same && !is_internal(file);
+        if is_guarded && ours.is_empty() {
             return Err(self.foreign(file).into());
         }
-        let ours = ours.unwrap_or_default();
         if !ours.contains(&hash) {
-            // The line break in front ends a line that a full disk has torn.
-            let line = format!("\n{hash:016x} {file}");
-            manifest
-                .file
-                .write_all(line.as_bytes())
-                .map_err(cannot("write", &self.manifest_path()))?;
+            self.manifest.enter(file, hash)?;
         }
-        self.current.insert(file.into());
-        if found == Some(Some(hash)) {
+        if is_same {
             return Ok(());
         }
-        let unedited = |found: Option<u64>| found.is_some_and(|found| ours.contains(&found));
-        if found.is_some_and(|found| !unedited(found)) && !is_internal(file) {
-            self.set_aside(file).map_err(cannot("rename", &path))?;
+        if is_guarded && written_with(&path, &ours).is_none() {
+            self.set_aside(file).map_err(cannot("write", &path))?;
         }
-        replace(&path, partial).map_err(cannot("write", &path))
+        whole_file::replace(&path, partial).map_err(cannot("write", &path))
     }
 
-    /// Keeps a file open, and so locked, until this is dropped.
-    pub(super) fn hold(&mut self, file: File) {
-        self.held = Some(file);
+    /// Keeps a lock until this is dropped.
+    pub(super) fn hold(&mut self, lock: Option<LockFile>) {
+        self.held = lock;
     }
 
     /// Has `tidy` leave a file that this process did not write.
@@ -118,36 +130,43 @@ impl Folder {
     }
 
     /// Removes the files of earlier reports that were not written again, unless they were
-    /// edited. Returns a warning for each edited file that `write` has set aside.
+    /// edited, and then does `finish`.
     pub fn tidy(&mut self) -> Result<Vec<String>, StudyError> {
-        let manifest = self.manifest()?;
-        let mut folders = BTreeSet::from([self.root.clone()]);
-        let mut text = format!("{MANIFEST_HEADER}{MANIFEST_FORMAT}");
-        for (file, hashes) in self.hashes() {
+        let outcome = self.remove_stale();
+        self.defer(outcome, self.root.clone());
+        self.finish()
+    }
+
+    /// Fails if a file could not be added. Returns a warning for each edited one that was set aside.
+    pub fn finish(&mut self) -> Result<Vec<String>, StudyError> {
+        let warn = |(file, new)| format!("{file} had been edited, so it was kept as {new}");
+        let warnings = Vec::from_iter(self.set_aside.drain(..).map(warn));
+        unwritten::refuse(&std::mem::take(&mut self.unwritten), &warnings).map(|()| warnings)
+    }
+
+    fn remove_stale(&mut self) -> Result<(), StudyError> {
+        let (lock, listed) = (self.manifest.lock()?, self.manifest.text());
+        let (mut folders, mut kept) = (BTreeSet::from([self.root.clone()]), Vec::new());
+        for (file, hashes) in entries(&listed) {
             let path = self.root.join(&file);
             folders.extend(path.parent().map(PathBuf::from));
-            let Ok(found) = hash_file(&path) else { continue };
-            let unedited = hashes.contains(&found);
-            if unedited && !self.current.contains(&file) && !is_internal(&file) {
-                fs::remove_file(&path).map_err(cannot("remove", &path))?;
-            } else {
-                text += &format!("\n{:016x} {file}", if unedited { found } else { hashes[0] });
+            let unedited = written_with(&path, &hashes);
+            if unedited.is_some() && !self.current.contains(&file) && !is_internal(&file) {
+                self.defer(fs::remove_file(&path).map_err(cannot("remove", &path)), path.clone());
+            }
+            // One that cannot be read just now may have any of its hashes.
+            if path.is_file() {
+                let hashes = unedited.map_or(hashes, |hash| vec![hash]);
+                kept.extend(hashes.into_iter().map(|hash| (file.clone(), hash)));
             }
         }
-        if manifest.lock.is_some() {
-            drop(manifest.file);
-            let path = self.manifest_path();
-            let partial = partial(&path, |out| out.write_all(text.as_bytes()));
-            partial.and_then(|new| replace(&path, new)).map_err(cannot("write", &path))?;
-            folders.iter().rev().for_each(|folder| sweep(folder));
-        }
-        let warn = |(file, new)| format!("{file} had been edited, so it was kept as {new}");
-        Ok(self.set_aside.drain(..).map(warn).collect())
+        folders.iter().rev().for_each(|folder| sweep(folder));
+        if lock.is_some() { self.manifest.replace(&listed, &kept) } else { Ok(()) }
     }
 
     /// Whether any file that edgeplace wrote is still there.
     pub(super) fn has_own_files(&self) -> bool {
-        self.hashes().keys().any(|file| self.holds(file))
+        self.manifest.hashes().keys().any(|file| self.holds(file))
     }
 
     /// Whether a study has begun here, finished or not.
@@ -157,7 +176,7 @@ impl Folder {
 
     /// Whether edgeplace wrote this file, and it is still there.
     pub fn has_own(&self, file: &str) -> bool {
-        self.holds(file) && self.hashes().contains_key(file)
+        self.holds(file) && self.manifest.hashes().contains_key(file)
     }
 
     fn holds(&self, file: &str) -> bool {
@@ -170,40 +189,8 @@ impl Folder {
             .help("move it, or choose another folder with --out")
     }
 
-    pub(super) fn manifest_path(&self) -> PathBuf {
-        self.root.join(JOURNAL).join(MANIFEST)
-    }
-
-    fn manifest(&self) -> Result<OpenManifest, StudyError> {
-        let (journal, path) = (self.root.join(JOURNAL), self.manifest_path());
-        fs::create_dir_all(&journal).map_err(cannot("create", &journal))?;
-        let open = |path: &Path| {
-            File::options().create(true).append(true).open(path).map_err(cannot("write", path))
-        };
-        let lock = open(&journal.join("lock"))?;
-        let lock = lock.lock().is_ok().then_some(lock);
-        let mut file = open(&path)?;
-        if file.metadata().is_ok_and(|about| about.len() == 0) {
-            let header = format!("{MANIFEST_HEADER}{MANIFEST_FORMAT}");
-            file.write_all(header.as_bytes()).map_err(cannot("write", &path))?;
-        }
-        Ok(OpenManifest { file, lock })
-    }
-
-    fn hashes(&self) -> Hashes {
-        let bytes = fs::read(self.manifest_path()).unwrap_or_default();
-        let mut hashes = Hashes::new();
-        for line in String::from_utf8_lossy(&bytes).lines() {
-            let Some((hash, file)) = line.split_once(' ') else { continue };
-            // A manifest from elsewhere must not make `tidy` remove anything outside the folder.
-            let normal = |part| matches!(part, std::path::Component::Normal(_));
-            if let Ok(hash) = u64::from_str_radix(hash, 16)
-                && Path::new(file).components().all(normal)
-            {
-                hashes.entry(file.into()).or_default().push(hash);
-            }
-        }
-        hashes
+    pub(super) fn has_manifest(&self) -> bool {
+        self.manifest.exists()
     }
 
     fn set_aside(&mut self, file: &str) -> io::Result<()> {
@@ -214,13 +201,6 @@ impl Folder {
         self.set_aside.push((file.into(), new));
         Ok(())
     }
-}
-
-/// The manifest, open for appending.
-struct OpenManifest {
-    file: File,
-    /// Keeps other processes out; `None` on a file system without locks.
-    lock: Option<File>,
 }
 
 /// Refuses a folder that cannot be made or written in. Leaves nothing behind.
@@ -239,46 +219,17 @@ fn is_internal(file: &str) -> bool {
     Path::new(file).starts_with(JOURNAL)
 }
 
-/// A temporary file beside `path`, to take its place.
-fn partial(
-    path: &Path,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // A plain temporary file would be private to its owner.
-    let create = |path: &Path| File::create_new(path);
-    let mut partial = tempfile::Builder::new().prefix(TEMPORARY).make_in(folder, create)?;
-    fill(partial.as_file_mut()).map(|()| partial)
-}
-
-fn replace(path: &Path, partial: NamedTempFile) -> io::Result<()> {
-    partial.persist(path).map(drop).map_err(|failure| failure.error)
-}
-
 /// Removes what killed processes left half written, and the folder if that empties it.
 fn sweep(folder: &Path) {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_abandoned = |entry: &fs::DirEntry| {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        entry.file_name().to_string_lossy().starts_with(PARTIAL) && age() > Some(ABANDONED_AFTER)
+    };
     // What cannot be removed does no harm.
-    for partial in entries.filter(|e| e.file_name().to_string_lossy().starts_with(TEMPORARY)) {
+    for partial in fs::read_dir(folder).into_iter().flatten().flatten().filter(is_abandoned) {
         fs::remove_file(partial.path()).ok();
     }
     fs::remove_dir(folder).ok();
-}
-
-/// Regular files only: reading a pipe or a device might never end.
-pub(super) fn hash_file(path: &Path) -> io::Result<u64> {
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let (mut file, mut hash, mut buffer) =
-        (File::open(path)?, Xxh3Default::new(), vec![0; 1 << 16]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hash.digest()),
-            length => hash.update(&buffer[..length]),
-        }
-    }
 }
 
 #[cfg(test)]
@@ -326,12 +277,9 @@ mod tests {
         let files = ["figures/stale.svg", "figures/edited.svg", "again.csv", "../outside.txt"];
         files.iter().for_each(|file| earlier.write(file, b"old").unwrap());
         fs::write(root.join("figures/edited.svg"), "edited").unwrap();
-        let partial = format!("figures/{TEMPORARY}x");
-        fs::write(root.join(&partial), "half").unwrap();
         let mut folder = Folder::new(&root);
         folder.write("again.csv", b"old").unwrap();
         folder.tidy().unwrap();
         assert_eq!(files.map(|file| folder.holds(file)), [false, true, true, true]);
-        assert!(!folder.holds(&partial));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::folder::hash_file;
+use super::manifest::hash_file;
 use crate::input::text;
 use crate::model::Seconds;
 use crate::placers::{Conversation, Host, OptionKind, OptionSpec, Options};

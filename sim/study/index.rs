@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::description::Description;
 use super::digest::Digest;
 use super::error::newer;
-use super::folder::{INDEX, hash_file};
+use super::folder::INDEX;
+use super::line_ends::unmarked;
+use super::manifest::hash_file;
 use super::replications::Replications;
 use super::{GraphNode, Name, Params, Redraws, Shard, StoredGraph, StoredMap, SweptKey, VERSION};
 use crate::engine::Scheduler;
@@ -167,11 +169,12 @@ impl Index {
                 .help("run the study again with this folder as --out; its finished runs are kept")
         };
         let unreadable = |error: serde_json::Error| damaged(error.to_string());
-        let Versioned { format } = serde_json::from_slice(&bytes).map_err(unreadable)?;
+        let bytes = unmarked(&bytes);
+        let Versioned { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
         if format > FORMAT {
             return Err(newer(&path, format.into(), FORMAT.into()));
         }
-        let index: Self = serde_json::from_slice(&bytes).map_err(unreadable)?;
+        let index: Self = serde_json::from_slice(bytes).map_err(unreadable)?;
         match index.is_sound() {
             true => Ok(index),
             false => Err(damaged("its parts do not fit together".into())),

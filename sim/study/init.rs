@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{StudyError, cannot};
 use super::folder::check_writable;
+use crate::input::whole_file;
 use crate::scenario::bundled::{self, SCENARIOS};
 use crate::scenario::{Diagnostic, Scenario};
 
@@ -25,7 +26,13 @@ impl Scenario {
         std::fs::create_dir_all(folder).map_err(cannot("create", folder))?;
         let path = folder.join(format!("{stem}.toml"));
         let path = path.strip_prefix(".").unwrap_or(&path);
-        match File::create_new(path).and_then(|mut new| new.write_all(scenario.text.as_bytes())) {
+        let fill = |mut new: File| {
+            let text = scenario.text.as_bytes();
+            let written = new.write_all(text).and_then(|()| whole_file::sync(&new));
+            // Half a file would be in the way of the next attempt.
+            written.inspect_err(|_| drop(std::fs::remove_file(path)))
+        };
+        match File::create_new(path).and_then(fill) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 let message = format!("{} exists already, and is left as it is", path.display());
                 let help = "rename it, or run `edgeplace init` in another folder";

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -19,8 +19,11 @@ use super::digest::Digest;
 use super::error::{cannot, newer};
 use super::folder::JOURNAL;
 use super::index::BuildId;
+use super::line_ends::unmarked;
+use super::lock_file::{LockFile, wait_for_first_version};
 use super::outcome::RunOutcome;
 use super::{Folder, Measured, Placed, Status, StudyError, VERSION};
+use crate::input::whole_file;
 use crate::model::Seconds;
 use crate::scenario::Diagnostic;
 
@@ -172,19 +175,31 @@ fn started(line: &[u8]) -> Option<u64> {
     header["started_us"].as_u64()
 }
 
+fn microseconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64)
+}
+
 impl Store {
     /// Reads the records in `scopes`. Of two with one key, that of the process which started later
-    /// counts, in whichever file it is, unless it is a failure.
-    pub fn read(files: &[PathBuf], scopes: &HashSet<u64>) -> Result<Self, StudyError> {
+    /// counts, in whichever file it is, unless it is a failure. None counts whose process started
+    /// before `since`.
+    pub fn read(
+        files: &[PathBuf],
+        scopes: &HashSet<u64>,
+        since: Option<SystemTime>,
+    ) -> Result<Self, StudyError> {
+        let since = since.map_or(0, microseconds);
         let (mut reading, mut line) = (JournalScan::default(), Vec::new());
         for path in files {
             let file = File::open(path).map_err(cannot("read", path))?;
-            let (mut reader, mut since) = (BufReader::with_capacity(1 << 16, file), 0);
+            let (mut reader, mut start) = (BufReader::with_capacity(1 << 16, file), 0);
             while reader.read_until(b'\n', &mut line).map_err(cannot("read", path))? > 0 {
-                check_format(&line, path)?;
-                since = started(&line).unwrap_or(since);
-                if let Some(record) = parse(&line, scopes) {
-                    reading.add(record, since);
+                check_format(unmarked(&line), path)?;
+                start = started(unmarked(&line)).unwrap_or(start);
+                if start >= since
+                    && let Some(record) = parse(&line, scopes)
+                {
+                    reading.add(record, start);
                 }
                 line.clear();
             }
@@ -247,7 +262,7 @@ impl JournalScan {
     }
 }
 
-/// One journal file, open for appending and locked against other processes.
+/// One journal file, open for appending.
 pub struct Journal {
     file: File,
     path: PathBuf,
@@ -264,9 +279,10 @@ impl Journal {
             let mut start = Vec::new();
             let read = File::open(&path).and_then(|file| file.take(64).read_to_end(&mut start));
             read.map_err(cannot("read", &path))?;
-            check_format(&start, &path)?;
+            let start = unmarked(&start);
+            check_format(start, &path)?;
             let ours = start.iter().zip(HEADER.as_bytes()).all(|(found, ours)| found == ours);
-            if !ours && path.ends_with(&own) && !folder.manifest_path().exists() {
+            if !ours && path.ends_with(&own) && !folder.has_manifest() {
                 return Err(folder.foreign(&own).into());
             }
         }
@@ -274,24 +290,23 @@ impl Journal {
     }
 
     /// Calls `waiting`, and waits, when another process has the file. The lock lasts as long as
-    /// `folder`, so that the tables and figures there are all of one study.
+    /// `folder`, so that the tables and figures there are all of one study. The records count as
+    /// no older than `since`, whatever this machine's clock says.
     pub fn open(
         folder: &mut Folder,
         stem: &str,
         build: &BuildId,
-        waiting: impl FnOnce(),
+        since: Option<SystemTime>,
+        waiting: impl Fn(),
     ) -> Result<Self, StudyError> {
         let parent = folder.root().join(JOURNAL);
         fs::create_dir_all(&parent).map_err(cannot("create", &parent))?;
         let path = parent.join(format!("{stem}.jsonl"));
+        // Without locks, as on some cluster file systems, whole lines are still appended whole.
+        folder.hold(LockFile::take(&parent.join(format!("{stem}.lock")), &waiting)?);
+        wait_for_first_version(&path, waiting)?;
         let options = File::options().create(true).read(true).append(true).open(&path);
         let mut file = options.map_err(cannot("write", &path))?;
-        // Without locks, as on some cluster file systems, whole lines are still appended whole.
-        if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
-            waiting();
-            file.lock().map_err(cannot("lock", &path))?;
-        }
-        folder.hold(file.try_clone().map_err(cannot("lock", &path))?);
         let mut last = [b'\n'];
         if file.seek(SeekFrom::End(-1)).is_ok() {
             file.read_exact(&mut last).map_err(cannot("read", &path))?;
@@ -301,7 +316,7 @@ impl Journal {
             "version": VERSION,
             "build": build,
             "platform": format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS),
-            "started_us": UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u64),
+            "started_us": microseconds(SystemTime::now()).max(since.map_or(0, microseconds)),
         });
         let end_torn_line = if last == [b'\n'] { "" } else { "\n" };
         let header = Some(format!("{end_torn_line}{header}\n"));
@@ -313,13 +328,21 @@ impl Journal {
         self.write(line).map_err(cannot("write", &self.path))
     }
 
+    /// Finds out whether all records are stored.
+    pub fn close(self) -> Result<(), StudyError> {
+        match self.header {
+            Some(_) => Ok(()),
+            None => whole_file::sync(&self.file).map_err(cannot("write", &self.path)),
+        }
+    }
+
     fn write(&mut self, line: &JournalLine) -> io::Result<()> {
         if let Some(header) = self.header.take() {
             self.file.write_all(header.as_bytes())?;
         }
         self.file.write_all(line.0.as_bytes())?;
         if self.synced.elapsed() > SYNC_EVERY {
-            self.file.sync_data()?;
+            whole_file::sync(&self.file)?;
             self.synced = Instant::now();
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 use super::assemble::{assemble, outcomes};
 use super::description::Description;
@@ -11,6 +12,7 @@ use super::error::cannot;
 use super::folder::{INDEX, JOURNAL};
 use super::index::{Contender, Index, PointPlan, RESOLVED};
 use super::journal::{self, Store};
+use super::line_ends::as_written;
 use super::sharding::{OwnRuns, Sharding};
 use super::timings::TIMINGS;
 use super::{Folder, Results, Shard, StudyError};
@@ -31,16 +33,17 @@ impl Results {
         overrides: &[&str],
         registry: &Registry,
     ) -> Result<Self, StudyError> {
-        merge(folders, None, overrides, registry)
+        merge(folders, None, overrides, registry, None)
     }
 }
 
-/// As [`Results::read`]. `out` then holds the runs too.
+/// As [`Results::read`]. `out` then holds the runs too. Records older than `since` are ignored.
 pub fn merge(
     folders: &[impl AsRef<Path>],
     out: Option<&mut Folder>,
     figures: &[&str],
     registry: &Registry,
+    since: Option<SystemTime>,
 ) -> Result<Results, StudyError> {
     let folders: Vec<_> = folders.iter().map(AsRef::as_ref).collect();
     let first = *folders.first().ok_or_else(|| Diagnostic::new("no results folder is named"))?;
@@ -58,7 +61,7 @@ pub fn merge(
             studies.push(other);
         }
     }
-    let resolved = fs::read(first.join(RESOLVED)).ok();
+    let resolved = fs::read(first.join(RESOLVED)).ok().map(|text| as_written(&text));
     let edited = resolved
         .as_ref()
         .is_some_and(|text| Digest::of(&String::from_utf8_lossy(text)) != index.resolved);
@@ -72,7 +75,7 @@ pub fn merge(
     let sources = folders.iter().copied().chain(apart.then_some(&*root));
     let files: Vec<_> = sources.flat_map(journal::files).collect();
     let replaced = apart && Index::read(&root).is_ok_and(|old| index.clone().absorb(&old).is_err());
-    let store = Store::read(&files, &index.scopes().collect())?;
+    let store = Store::read(&files, &index.scopes().collect(), since)?;
     let shards: BTreeSet<_> =
         studies.iter().flat_map(|study| unfinished_shards(study, &store)).collect();
     drop(studies);
@@ -86,7 +89,7 @@ pub fn merge(
             elsewhere.iter().try_for_each(|folder| copy_journal(folder, out))?;
             out.write(INDEX, &index.json())?;
             if let Some(text) = resolved.as_ref().filter(|_| !same_folder(first, &root)) {
-                out.write(RESOLVED, text)?;
+                out.add(RESOLVED, text);
             }
         }
         out.keep(RESOLVED);
@@ -137,7 +140,7 @@ fn figure_settings(
 /// Copies are named by their content, so merging twice adds nothing and replaces nothing.
 fn copy_journal(from: &Path, out: &mut Folder) -> Result<(), StudyError> {
     journal::files(from).iter().try_for_each(|path| {
-        let bytes = fs::read(path).map_err(cannot("read", path))?;
+        let bytes = as_written(&fs::read(path).map_err(cannot("read", path))?);
         let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
         out.write(&format!("{JOURNAL}/merged-{hash:016x}.jsonl"), &bytes)
     })

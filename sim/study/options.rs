@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use rayon::ThreadPool;
 
@@ -25,6 +26,8 @@ pub struct Study<'a> {
     pub(super) scheduler: Scheduler,
     pub(super) shard: Option<Shard>,
     pub(super) fresh: bool,
+    /// The journal's older records are ignored.
+    pub(crate) since: Option<SystemTime>,
     pub(super) messages: bool,
     /// Whether the journal and the results keep how long each placement took, which no rerun repeats.
     pub(super) timed: bool,
@@ -44,6 +47,7 @@ impl<'a> Study<'a> {
             scheduler: Scheduler::Fast,
             shard: None,
             fresh: false,
+            since: None,
             messages: false,
             timed: false,
             command: RERUN.into(),

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::assemble::outline;
 use super::prepare::Prepared;
-use super::{Redraws, Study, StudyError, warnings};
+use super::{Redraws, Results, Study, StudyError, warnings};
 use crate::model::{Instance, NodeId, Seconds, VertexId};
 use crate::scenario::{Diagnostic, Templates};
 
@@ -40,6 +41,8 @@ pub struct Overview {
     /// The numbers of points, instances, placers, planners and replications, each with its noun.
     pub(crate) factors: [(usize, &'static str); 5],
     pub(crate) redraws: Option<Redraws>,
+    /// The results without their runs.
+    pub(crate) outline: Results,
 }
 
 /// The share of one core that an operator needs, λs, on the nodes that it may run on.
@@ -97,6 +100,7 @@ impl Overview {
                 (base.run.replications as usize, "replication"),
             ],
             redraws,
+            outline: outline(index),
         })
     }
 }

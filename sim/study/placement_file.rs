@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Placements, Status, StudyError, cannot, check_writable};
+use crate::input::whole_file;
 use crate::scenario::{Diagnostic, saved_placement};
 
 /// A file for one placement, which `placers.NAME = { use = "fixed", file = "…" }` reads.
@@ -49,7 +51,8 @@ impl PlacementFile {
         let origin = format!("Where {} put the operators of {}.", entry.placer, placements.name);
         let text = saved_placement::write(&origin, nodes);
         let parent = path.parent().map_or(Ok(()), fs::create_dir_all);
-        parent.and_then(|()| fs::write(path, text)).map_err(cannot("write", path))?;
+        let write = |()| whole_file::write(path, |out| out.write_all(text.as_bytes()));
+        parent.and_then(write).map_err(cannot("write", path))?;
         let which = match placements.entries.last().map(|last| (last.point, last.instance)) {
             Some((1.., _)) => " of the first instance at the first sweep point",
             Some((_, 1..)) => " of the first instance",

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime};
 
-use super::assemble::assemble;
+use super::assemble::{assemble, outline};
 use super::children::lock;
 use super::description::Description;
 use super::digest::Digest;
@@ -17,6 +17,10 @@ use super::outcome::RunOutcome;
 use super::sharding::OwnRuns;
 use super::timings::TIMINGS;
 use super::{Folder, Progress, Results, Shard, Study, StudyError};
+use crate::scenario::Diagnostic;
+
+/// Twice what Slurm's authentication allows between the clocks of two nodes.
+const CLOCK_SKEW: Duration = Duration::from_secs(600);
 
 /// The finished runs of a study in memory that was interrupted.
 #[derive(Default)]
@@ -60,13 +64,19 @@ impl Study<'_> {
     }
 
     /// Runs what the folder's journal lacks, and adds each run to it as it ends. Then does `report`
-    /// on the study's threads, before it lets another process into the folder.
+    /// on the study's threads, before it lets another process into the folder. Before the first
+    /// run, `claim` sees the results' outline.
     pub(crate) fn run_then<T: Send>(
         &self,
         folder: &mut Folder,
+        claim: impl FnOnce(&Results, &Folder) -> Result<(), Diagnostic> + Send,
         report: impl FnOnce(Results, &mut Folder) -> Result<T, StudyError> + Send,
     ) -> Result<T, StudyError> {
         let began = Instant::now();
+        if self.since > SystemTime::now().checked_add(CLOCK_SKEW) {
+            let error = Diagnostic::new("the time of --since lies in the future");
+            return Err(error.help("see to its time zone, or give --fresh instead").into());
+        }
         let (stem, timings) = match self.shard.map(Shard::file_stem) {
             Some(stem) => (stem.clone(), format!("{JOURNAL}/timings-{stem}.json")),
             None => (journal::WHOLE_STUDY.into(), TIMINGS.into()),
@@ -76,20 +86,21 @@ impl Study<'_> {
         journal::spare_saved(folder.root())?;
         self.prepared(true, |mut prepared| {
             prepared.add_map()?;
+            claim(&outline(&prepared.index), folder)?;
             let build = BuildId::current(self.scheduler);
             let waiting = || self.tell(Progress { waiting: true, ..Progress::default() });
-            let journal = Journal::open(folder, &stem, &build, waiting)?;
+            let journal = Journal::open(folder, &stem, &build, self.since, waiting)?;
             prepared.index.builds.insert(build);
             let description = prepared.index.describe(self.scenario, &self.command, self.shard);
             write_description(&description, folder)?;
             let (index, part) = (&prepared.index, OwnRuns::new(&prepared.index, self.shard));
             let files = if self.fresh { Vec::new() } else { journal::files(folder.root()) };
-            let mut store = Store::read(&files, &index.scopes().collect())?;
+            let mut store = Store::read(&files, &index.scopes().collect(), self.since)?;
             let done = execute(self, &prepared, &part, &mut store, Some(journal))?;
             folder.keep(TIMINGS);
             if done.progress.done > done.progress.reused {
                 let json = done.timings.json(done.progress, began.elapsed());
-                folder.write(&timings, json.as_bytes())?;
+                folder.add(&timings, json.as_bytes());
             }
             let results = assemble(index, description, store, &part, Vec::new());
             drop(prepared);
@@ -101,5 +112,8 @@ impl Study<'_> {
 
 pub fn write_description(description: &Description, folder: &mut Folder) -> Result<(), StudyError> {
     folder.write(INDEX, &description.index)?;
-    description.resolved.as_ref().map_or(Ok(()), |text| folder.write(RESOLVED, text))
+    if let Some(text) = &description.resolved {
+        folder.add(RESOLVED, text);
+    }
+    Ok(())
 }

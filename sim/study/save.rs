@@ -25,7 +25,7 @@ pub fn save_journal(
     folder.claim(&[INDEX, RESOLVED])?;
     Journal::claim(folder, journal::SAVED)?;
     vacant(folder)?;
-    let mut journal = Journal::open(folder, journal::SAVED, &build, || ())?;
+    let mut journal = Journal::open(folder, journal::SAVED, &build, None, || ())?;
     // Another process may have had the lock first.
     vacant(folder)?;
     let mut last_placement = None;
@@ -41,6 +41,7 @@ pub fn save_journal(
         let key = index.run_key(cell, run.replication);
         journal.append(&JournalLine::run(scope, key, id, &outcome))?;
     }
+    journal.close()?;
     index.builds = [build].into();
     let resolved = results.description.resolved.clone();
     write_description(&Description { index: index.json(), resolved, shard: false }, folder)

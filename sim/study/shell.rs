@@ -1,6 +1,7 @@
 //! Commands as they would be typed.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 /// Words as a POSIX shell reads them back, with nothing expanded.
 pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -22,6 +23,11 @@ pub fn option(flag: &str, value: Option<impl ToString>) -> Vec<String> {
 pub fn path_word(path: &Path) -> String {
     let word = path.display().to_string();
     if word.starts_with('-') { format!("./{word}") } else { word }
+}
+
+/// A time as `--since` takes it; `None` beyond the year 9999.
+pub fn time_word(time: SystemTime) -> Option<String> {
+    jiff::Timestamp::try_from(time).ok().map(|time| time.to_string())
 }
 
 #[cfg(test)]

@@ -3,11 +3,19 @@
 use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
+use super::sbatch_options::SbatchOptions;
 use super::shell::shell_line;
 use crate::scenario::Diagnostic;
 
 /// The folder for the jobs' logs, inside the results folder.
 pub const LOGS: &str = "slurm";
+/// Variables that `sbatch` takes for options. They would block the submission, make an array of
+/// the report job, and keep the jobs' errors out of their logs.
+const UNSET: [&str; 3] = ["SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR"];
+/// These stand for what a script knows only when it runs. No path or argument can hold a NUL.
+const ARRAY: &str = "\0{array}";
+const SINCE: &str = "\0{since}";
+const NO_NUMBER: &str = "sbatch gave no job number, though a job may be queued (see `squeue`)";
 
 /// What to submit. Its paths are absolute, and must mean the same on the cluster's nodes.
 #[derive(Clone, Debug)]
@@ -28,7 +36,9 @@ pub struct JobScripts {
     /// The cores to ask for, per shard.
     pub cores: Option<usize>,
     /// The user's own arguments, for both jobs.
-    pub sbatch: Vec<String>,
+    pub sbatch: SbatchOptions,
+    /// The time before which the journal's records do not count, as `--since` takes it.
+    pub since: Option<String>,
 }
 
 /// One call of `sbatch`.
@@ -36,6 +46,7 @@ pub struct JobScripts {
 pub struct SbatchCall {
     arguments: Vec<String>,
     script: String,
+    waits: bool,
 }
 
 /// A job that Slurm took.
@@ -44,90 +55,106 @@ pub struct SbatchCall {
 pub struct SlurmJob {
     /// Its number, as `squeue` and `scancel` take it.
     pub id: String,
-    /// False when the job was waited for and failed.
+    /// The cluster that took it, if `sbatch` was told to choose, as with `--clusters`.
+    pub cluster: Option<String>,
+    /// False when the job was waited for, and failed or was cancelled.
     pub succeeded: bool,
 }
 
 impl JobScripts {
-    /// Refuses the `sbatch` arguments that would break the two jobs apart.
-    pub fn check(&self) -> Result<(), Diagnostic> {
-        for argument in &self.sbatch {
-            let help = match argument.split('=').next().unwrap_or_default() {
-                name if name == "--array" || name.starts_with("-a") => {
-                    "before the `--`, give `--shards N`, and `--at-once N` to limit how many run"
-                }
-                "--wait" | "-W" => "give `--wait` before the `--`",
-                "--test-only" => "give `--dry-run` before the `--`",
-                "--wrap" => "leave it out: edgeplace writes the job script",
-                _ => continue,
-            };
-            return Err(
-                Diagnostic::new(format!("cannot pass `{argument}` on to sbatch")).help(help)
-            );
-        }
-        Ok(())
-    }
-
     pub fn array(&self) -> SbatchCall {
         let limit = self.at_once.map(|limit| format!("%{limit}")).unwrap_or_default();
         let mut required = vec![format!("--array=1-{}{limit}", self.shards)];
         required.extend(self.cores.map(|cores| format!("--cpus-per-task={cores}")));
         let command = format!(
-            r#"{} --shard "$SLURM_ARRAY_TASK_ID/{}" --jobs "${{SLURM_CPUS_ON_NODE:-1}}""#,
-            shell_line(&self.run),
+            r#"exec {} --shard "$SLURM_ARRAY_TASK_ID/{}" --jobs "${{SLURM_CPUS_ON_NODE:-1}}""#,
+            self.line(&self.run),
             self.shards
         );
-        self.job(&self.name, self.log("shard", "%A_%a"), required, &command)
+        self.job(&self.name, ("shard", "%A_%a"), required, &command)
     }
 
-    /// It also starts when shards have failed, and then names them.
-    pub fn report(&self, array: &str, wait: bool) -> SbatchCall {
+    /// It also starts when shards have failed, and then names them. A dependency holds only on the
+    /// array's own `cluster`.
+    pub fn report(&self, array: &str, cluster: Option<&str>, wait: bool) -> SbatchCall {
         let mut required = vec![format!("--dependency=afterany:{array}")];
         required.extend(wait.then(|| "--wait".into()));
+        required.extend(cluster.map(|cluster| format!("--clusters={cluster}")));
+        let command = match wait {
+            true => format!("{} && : >{}", self.line(&self.report), self.receipt_word(array)),
+            false => format!("exec {}", self.line(&self.report)),
+        };
         let name = format!("{}-report", self.name);
-        self.job(&name, self.log("report", "%j"), required, &shell_line(&self.report))
+        SbatchCall { waits: wait, ..self.job(&name, ("report", "%j"), required, &command) }
+    }
+
+    /// The file that a report job which is waited for leaves when it has done its work. `sbatch`
+    /// cannot tell: it exits with 0 for a job that was cancelled before it started.
+    pub fn receipt(&self, array: &str) -> String {
+        format!("{}/{LOGS}/reported-{array}", self.folder)
+    }
+
+    fn receipt_word(&self, array: &str) -> String {
+        shell_line([self.receipt("")]) + array
     }
 
     /// A shell script that submits both jobs.
     pub fn script(&self, wait: bool) -> String {
-        // No path or argument can hold a NUL.
-        const ARRAY: &str = "\0";
-        let call = |job: SbatchCall| {
-            let mut end = String::from("SCRIPT");
-            while job.script.lines().any(|line| line == end) {
-                end.push('_');
-            }
-            format!("sbatch {} <<'{end}'\n{}{end}\n", shell_line(&job.arguments), job.script)
-        };
-        let (array, report) = (call(self.array()), call(self.report(ARRAY, wait)));
+        let jobs = Self { since: self.since.as_ref().map(|_| SINCE.into()), ..self.clone() };
         let logs = shell_line([format!("{}/{LOGS}", self.folder)]);
-        let report = report.replace(&format!("{ARRAY}'"), r#"'"${array%%;*}""#);
-        format!(
-            "#!/bin/sh\nset -e\nmkdir -p {logs}\nshards() {{\n{array}}}\narray=$(shards)\n{report}"
-        )
+        let mut script = format!("#!/bin/sh\nset -e\nunset {}\nmkdir -p {logs}\n", UNSET.join(" "));
+        if self.since.is_some() {
+            script += "since=$(date -u +%Y-%m-%dT%H:%M:%S.%NZ)\n";
+        }
+        let fail = |why: &str| format!("|| {{ echo {} >&2; exit 1; }}", shell_line([why]));
+        script += &format!(
+            r#"shards() {{
+{}}}
+answer=$(shards)
+job=$(printf '%s\n' "$answer" | tr -d '\r' | awk 'NF == 1 && $1 ~ /^[0-9]+(;.*)?$/ {{ print $1 }}' | tail -n 1)
+[ -n "$job" ] {}
+array=${{job%%;*}}
+cluster=$(printf '%s\n' "$job" | cut -s -d ';' -f 2)
+{}"#,
+            jobs.array().typed(""),
+            fail(NO_NUMBER),
+            jobs.report(ARRAY, None, wait).typed(r#" ${cluster:+"--clusters=$cluster"}"#),
+        );
+        if wait {
+            let (receipt, otherwise) = (self.receipt_word("$array"), fail("no report was written"));
+            script += &format!("rm {receipt} 2>/dev/null {otherwise}\n");
+        }
+        script
+    }
+
+    fn line(&self, command: &[String]) -> String {
+        let since = self.since.as_ref().map(|time| format!(" --since {time}"));
+        shell_line(command) + &since.unwrap_or_default()
     }
 
     /// Of two equal options `sbatch` takes the later, so the user's come between our defaults and
-    /// what is `required`.
-    fn job(&self, name: &str, log: String, required: Vec<String>, command: &str) -> SbatchCall {
+    /// what is `required`. The log has a stem, and a pattern for the job's number.
+    fn job(
+        &self,
+        name: &str,
+        (stem, number): (&str, &str),
+        required: Vec<String>,
+        command: &str,
+    ) -> SbatchCall {
+        let (mut script, logs) = (String::from("#!/bin/sh\n"), format!("{}/{LOGS}", self.folder));
+        let mut log = format!("{}/{stem}-{number}.log", logs.replace('%', "%%"));
+        // No pattern gives a backslash in every version of Slurm, so the shell opens such a log.
+        if logs.contains('\\') {
+            log = "/dev/null".into();
+            if !self.sbatch.name_a_log {
+                script += &format!("exec >>{} 2>&1\n", shell_line([format!("{logs}/{stem}.log")]));
+            }
+        }
+        script += &format!("cd {} || exit 1\n{command}\n", shell_line([&self.directory]));
         let mut arguments = vec!["--parsable".into(), format!("--job-name={name}")];
         arguments.extend([format!("--output={log}"), "--open-mode=append".into()]);
-        arguments.extend(self.sbatch.iter().cloned().chain(required));
-        let directory = shell_line([&self.directory]);
-        SbatchCall {
-            arguments,
-            script: format!("#!/bin/sh\ncd {directory} || exit 1\nexec {command}\n"),
-        }
-    }
-
-    /// A file pattern in which the folder stays text. One backslash turns off every `%` of a
-    /// pattern, so under such a folder all tasks append to one log.
-    fn log(&self, stem: &str, job: &str) -> String {
-        if self.folder.contains('\\') {
-            format!("{}/{LOGS}/{stem}.log", self.folder.replace('\\', r"\\"))
-        } else {
-            format!("{}/{LOGS}/{stem}-{job}.log", self.folder.replace('%', "%%"))
-        }
+        arguments.extend(self.sbatch.words.iter().cloned().chain(required));
+        SbatchCall { arguments, script, waits: false }
     }
 }
 
@@ -144,11 +171,30 @@ pub fn find_sbatch() -> Result<(), Diagnostic> {
 }
 
 impl SbatchCall {
+    /// As a shell command, with `more` after its arguments.
+    fn typed(&self, more: &str) -> String {
+        let mut end = String::from("SCRIPT");
+        while self.script.lines().any(|line| line == end) {
+            end.push('_');
+        }
+        let arguments = shell_line(&self.arguments).replace(&format!("{ARRAY}'"), r#"'"$array""#);
+        if !self.script.contains('\0') {
+            return format!("sbatch {arguments}{more} <<'{end}'\n{}{end}\n", self.script);
+        }
+        // Without the quotes the shell fills in our variables, and must leave all else alone.
+        let script = self.script.replace('\\', r"\\").replace('$', r"\$").replace('`', r"\`");
+        let script = script.replace(ARRAY, "$array").replace(SINCE, "$since");
+        format!("sbatch {arguments}{more} <<{end}\n{script}{end}\n")
+    }
+
     /// Hands the job to `sbatch`, whose own messages go to stderr.
     pub fn submit(&self) -> Result<SlurmJob, String> {
         let trouble = |error| format!("cannot run sbatch: {error}");
         let mut sbatch = Command::new("sbatch");
         sbatch.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        for variable in UNSET {
+            sbatch.env_remove(variable);
+        }
         let mut sbatch = sbatch.spawn().map_err(trouble)?;
         let sent = sbatch.stdin.take().map(|mut stdin| stdin.write_all(self.script.as_bytes()));
         let output = sbatch.wait_with_output().map_err(trouble)?;
@@ -159,20 +205,24 @@ impl SbatchCall {
             return Err(trouble(error));
         }
         let answer = String::from_utf8_lossy(&output.stdout);
-        match job_id(&answer) {
-            Some(id) => Ok(SlurmJob { id: id.into(), succeeded: output.status.success() }),
-            None if output.status.success() => {
-                Err(format!("sbatch gave no job number, but `{}`", answer.trim()))
+        let succeeded = output.status.success();
+        match job_of(&answer).filter(|_| succeeded || self.waits) {
+            Some((id, cluster)) => {
+                Ok(SlurmJob { id: id.into(), cluster: cluster.map(String::from), succeeded })
             }
+            None if succeeded => Err(format!("{NO_NUMBER}; it said `{}`", answer.trim())),
             None => Err(format!("sbatch did not take the job ({})", output.status)),
         }
     }
 }
 
-/// The answer is `ID` or `ID;CLUSTER`, which some sites put below a banner.
-fn job_id(answer: &str) -> Option<&str> {
-    let mut ids = answer.lines().rev().filter_map(|line| line.trim().split(';').next());
-    ids.find(|id| id.parse::<u64>().is_ok())
+/// The last line that is `ID` or `ID;CLUSTER`. Some sites print a banner too.
+fn job_of(answer: &str) -> Option<(&str, Option<&str>)> {
+    let words = answer.lines().map(str::trim).filter(|line| !line.contains(char::is_whitespace));
+    let mut jobs = words.map(|word| word.split_once(';').unwrap_or((word, "")));
+    let (id, cluster) =
+        jobs.rfind(|(id, _)| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit()))?;
+    Some((id, Some(cluster).filter(|cluster| !cluster.is_empty())))
 }
 
 #[cfg(test)]
@@ -180,9 +230,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_job_number_is_found_below_a_banner_and_before_a_cluster() {
-        assert_eq!(job_id("41\n"), Some("41"));
-        assert_eq!(job_id("Your budget is low.\n42;north\n"), Some("42"));
-        assert_eq!(job_id("Submitted\n"), None);
+    fn the_job_and_its_cluster_are_found_beside_a_banner() {
+        assert_eq!(job_of("41\n"), Some(("41", None)));
+        assert_eq!(
+            job_of("Hours left:\n7\n42;north\n3; see the wiki\n"),
+            Some(("42", Some("north")))
+        );
+        assert_eq!(job_of("Submitted\n\n"), None);
     }
 }

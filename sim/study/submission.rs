@@ -1,12 +1,17 @@
 //! A study as Slurm jobs.
 
 use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
 use std::{env, fs, io};
 
 use super::error::cannot;
 use super::folder::check_writable;
 use super::index::RESOLVED;
 use super::journal::spare_saved;
+use super::line_ends::as_written;
+use super::merge::merge;
+use super::sbatch_options::SbatchOptions;
+use super::shell::time_word;
 use super::slurm::{self, JobScripts, SlurmJob};
 use super::{Overview, Results, ScenarioSource, Shard, Study, StudyError};
 use crate::engine::Scheduler;
@@ -29,7 +34,7 @@ pub struct Submission {
     pub folder: Option<PathBuf>,
     /// What drives the queues.
     pub scheduler: Scheduler,
-    /// Whether to compute again what the folder's journal has.
+    /// Whether to compute again what the folder's journal has at [`Self::prepare`].
     pub fresh: bool,
     /// Whether the report has figures and a page.
     pub figures: bool,
@@ -49,6 +54,7 @@ pub struct SlurmStudy {
     scenario: Scenario,
     overview: Overview,
     folder: PathBuf,
+    since: Option<SystemTime>,
     scripts: JobScripts,
 }
 
@@ -92,18 +98,25 @@ impl Submission {
                     .into());
             }
         }
-        let scripts = self.scripts(&scenario.stem, &folder, shards)?;
-        scripts.check()?;
-        Ok(SlurmStudy { scenario, overview, folder, scripts })
+        // With `--fresh` itself, a requeued task would start over, and the report would take old
+        // records for those of a task that never ran.
+        let since = self.fresh.then(SystemTime::now);
+        let scripts = self.scripts(&scenario.stem, &folder, shards, since)?;
+        Ok(SlurmStudy { scenario, overview, folder, since, scripts })
     }
 
-    fn scripts(&self, name: &str, folder: &Path, shards: u64) -> Result<JobScripts, Diagnostic> {
+    fn scripts(
+        &self,
+        name: &str,
+        folder: &Path,
+        shards: u64,
+        since: Option<SystemTime>,
+    ) -> Result<JobScripts, Diagnostic> {
         let program = text("the program", Ok(self.program.clone()))?;
         let folder = text("the results folder", path::absolute(folder))?;
         let mut run = [vec![program.clone(), "run".into()], self.scenario.words()].concat();
         run.extend(["--out".into(), folder.clone()]);
         run.extend((self.scheduler == Scheduler::Calendar).then(|| "--engine=calendar".into()));
-        run.extend(self.fresh.then(|| "--fresh".into()));
         let mut report = vec![program, "report".into(), folder.clone()];
         if !self.figures {
             [&mut run, &mut report].into_iter().for_each(|words| words.push("--no-figures".into()));
@@ -117,7 +130,8 @@ impl Submission {
             shards,
             at_once: self.at_once,
             cores: self.cores,
-            sbatch: self.sbatch.clone(),
+            sbatch: SbatchOptions::new(&self.sbatch)?,
+            since: since.and_then(time_word),
         })
     }
 }
@@ -148,6 +162,11 @@ impl SlurmStudy {
         &self.folder
     }
 
+    /// Under [`Submission::fresh`], the time before which the jobs ignore the journal's records.
+    pub fn since(&self) -> Option<SystemTime> {
+        self.since
+    }
+
     /// The folder of the jobs' logs.
     pub fn logs(&self) -> PathBuf {
         self.folder.join(slurm::LOGS)
@@ -174,8 +193,10 @@ impl SlurmStudy {
     /// # Errors
     /// When `sbatch` refuses the job.
     pub fn submit_report(&self, shards: &SlurmJob, wait: bool) -> Result<SlurmJob, StudyError> {
-        let call = self.scripts.report(&shards.id, wait);
-        call.submit().map_err(|reason| StudyError::Slurm { reason })
+        let call = self.scripts.report(&shards.id, shards.cluster.as_deref(), wait);
+        let mut job = call.submit().map_err(|reason| StudyError::Slurm { reason })?;
+        job.succeeded &= !wait || fs::remove_file(self.scripts.receipt(&shards.id)).is_ok();
+        Ok(job)
     }
 
     /// What the jobs have computed so far.
@@ -184,11 +205,11 @@ impl SlurmStudy {
     /// As [`Results::read`], and when the folder's results belong to another study: no shard has
     /// started, or the scenario was edited while they were queued.
     pub fn results(&self) -> Result<Results, StudyError> {
-        let resolved = fs::read_to_string(self.folder.join(RESOLVED));
-        if !resolved.is_ok_and(|text| text.ends_with(&self.scenario.resolved_toml())) {
+        let resolved = fs::read(self.folder.join(RESOLVED)).map(|text| as_written(&text));
+        if !resolved.is_ok_and(|text| text.ends_with(self.scenario.resolved_toml().as_bytes())) {
             let reason = "no shard ran the scenario as it was submitted".into();
             return Err(StudyError::Slurm { reason });
         }
-        Results::read(&[&self.folder], &[], &self.scenario.registry)
+        merge(&[&self.folder], None, &[], &self.scenario.registry, self.since)
     }
 }

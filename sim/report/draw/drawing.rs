@@ -1,11 +1,12 @@
 //! A figure that has been drawn, in each format.
 
 use std::cell::LazyCell;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use super::canvas::{Canvas, Primitive};
 use super::{export, svg};
+use crate::input::whole_file;
 use crate::scenario::{Diagnostic, FigureFormat};
 use crate::study::{StudyError, cannot};
 
@@ -25,7 +26,7 @@ pub struct Drawing {
     pub(crate) lacking: Option<char>,
 }
 
-fn extension(format: FigureFormat) -> &'static str {
+pub fn extension(format: FigureFormat) -> &'static str {
     match format {
         FigureFormat::Svg => "svg",
         FigureFormat::Pdf => "pdf",
@@ -90,7 +91,9 @@ impl Drawing {
             Diagnostic::new(format!("{} names no format of figures", path.display()))
                 .help("end it in .svg, .pdf, .png or .csv")
         })?;
-        let written = self.bytes(format).and_then(|bytes| std::fs::write(path, bytes));
+        let written = self
+            .bytes(format)
+            .and_then(|bytes| whole_file::write(path, |out| out.write_all(&bytes)));
         written.map_err(cannot("write", path))
     }
 

@@ -28,5 +28,5 @@ mod ticks;
 
 use canvas::MARKER;
 pub use drawing::Drawing;
-pub(super) use drawing::FORMATS;
+pub(super) use drawing::{FORMATS, extension};
 pub(super) use ticks::quantity;

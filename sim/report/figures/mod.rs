@@ -9,7 +9,7 @@ mod map;
 mod metric;
 mod metric_axis;
 mod panels;
-mod pareto;
+pub(super) mod pareto;
 pub(super) mod placement;
 mod scatter;
 mod series;

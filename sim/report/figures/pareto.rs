@@ -35,6 +35,15 @@ fn given<'a>(set: &SeriesSet<'a>, summary: &Summary) -> Option<&'a FrontRecord> 
 /// What latency is traded for, as `[objective]` names it.
 const TRADED: [&str; 3] = ["wan", "cost", "energy"];
 
+fn stem(traded: &str) -> String {
+    format!("pareto-{traded}")
+}
+
+/// What the figures after the first may be called.
+pub fn further_stems() -> [String; 3] {
+    TRADED.map(stem)
+}
+
 fn is_against(front: &FrontRecord, traded: &str) -> bool {
     front.against.iter().any(|own| &**own == traded)
 }
@@ -69,7 +78,7 @@ pub fn figures(set: &SeriesSet<'_>) -> Vec<Figure> {
     let swept = weights.first().map(|_| TRADED.into_iter().find(is_swept).unwrap_or("wan"));
     let others = TRADED.into_iter().filter(|&name| Some(name) != swept && has_front(set, name));
     let figures = swept.into_iter().chain(others).enumerate().map(|(nth, traded)| Figure {
-        name: if nth == 0 { String::new() } else { format!("pareto-{traded}") },
+        name: if nth == 0 { String::new() } else { stem(traded) },
         ..against(set, &weights, traded)
     });
     figures.collect()

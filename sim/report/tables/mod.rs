@@ -22,7 +22,7 @@ pub(crate) use sweep::{describe, param_label, param_value};
 pub(crate) use table::{Column, MISSING, Sheet, Table};
 
 use crate::metrics::Level;
-use crate::study::{Folder, Results, StudyError};
+use crate::study::{Folder, Results};
 
 const CSV_FILES: [(&str, Level); 8] = [
     ("runs.csv", Level::Run),
@@ -42,12 +42,12 @@ pub(crate) fn files() -> impl Iterator<Item = &'static str> {
 }
 
 /// Without phases there is no file of them, and without backpressure none of sources.
-pub(crate) fn write_files(results: &Results, folder: &mut Folder) -> Result<(), StudyError> {
+pub(crate) fn write_files(results: &Results, folder: &mut Folder) {
     for (file, level) in CSV_FILES {
         let table = results.table(level);
         if !matches!(level, Level::Phase | Level::Source) || table.rows().len() > 0 {
-            folder.write_with(file, |out| table.write_csv(out))?;
+            folder.add_with(file, |out| table.write_csv(out));
         }
     }
-    folder.write(LATEX_FILE, comparison::summary_tex(results).as_bytes())
+    folder.add(LATEX_FILE, comparison::summary_tex(results).as_bytes());
 }

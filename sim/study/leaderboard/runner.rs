@@ -178,7 +178,7 @@ impl<'a> LeaderboardStudy<'a> {
         let Some(root) = root else { return study.run() };
         // Tables that `edgeplace report` has put there would no longer fit the runs.
         let tidy = |results, folder: &mut Folder| folder.tidy().map(|_| results);
-        study.run_then(&mut case.folder(root)?, tidy)
+        study.run_then(&mut case.folder(root)?, |_, _| Ok(()), tidy)
     }
 }
 
