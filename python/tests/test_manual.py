@@ -10,13 +10,16 @@ from support import ROOT
 
 
 @pytest.mark.filterwarnings("ignore::edgeplace.EdgeplaceWarning")
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/learning.md"])
-def test_a_pages_examples_run_in_order(page):
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/learning.md", "docs/guide/training.md"]
+)
+def test_a_pages_examples_run_in_order_and_print_what_it_quotes(page, capsys):
     text = (ROOT / page).read_text(encoding="utf-8")
-    blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", text, re.DOTALL)
     names = {}
-    for block in blocks:
+    for block, quoted in blocks:
         exec(block, names)  # noqa: S102
+        assert quoted in capsys.readouterr().out
     assert names["results"].failure is None
 
 
