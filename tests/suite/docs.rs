@@ -147,7 +147,7 @@ fn allows(schema: &Value, value: &Value) -> bool {
     let fits = match value {
         Value::Object(keys) => may_be("object") && keys.iter().all(|(k, v)| allows(of_key(k), v)),
         Value::Array(items) => may_be("array") && items.iter().all(|v| allows(&schema["items"], v)),
-        _ => true,
+        _ => schema["type"] != "object" && schema["type"] != "array",
     };
     *schema != false && is_listed && fits
 }
