@@ -23,11 +23,14 @@ pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
     let instance = instance.scaled_for(placement);
     let (app, topology) = (&instance.application, &instance.topology);
     let is_drawn = |vertex| placement.runs(vertex) && !app.logical().is_standby(vertex);
+    let name = |vertex| quoted(&drawn(app.name(vertex)));
     let mut by_node: BTreeMap<NodeId, Vec<VertexId>> = BTreeMap::new();
     for vertex in app.vertices().filter(|&vertex| is_drawn(vertex)) {
         by_node.entry(placement.node(vertex)).or_default().push(vertex);
     }
-    let mut dot = String::from("digraph placement {\n  rankdir=LR\n  fontname=Helvetica\n");
+    let mut dot = String::from(
+        "digraph placement {\n  exact_names=true\n  rankdir=LR\n  fontname=Helvetica\n",
+    );
     dot += "  node [fontname=Helvetica, style=filled, fillcolor=white]\n  edge [fontname=Helvetica, fontsize=10]\n";
     for (index, (&node, vertices)) in by_node.iter().enumerate() {
         let node = topology.node(node);
@@ -36,7 +39,7 @@ pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
             Tier::Fog => "#fdebc8",
             Tier::Cloud => "#d6e8f7",
         };
-        let label = quoted(&format!("{} ({})", node.name, node.tier.name()));
+        let label = quoted(&drawn(&format!("{} ({})", node.name, node.tier.name())));
         dot += &format!(
             "  subgraph cluster_{index} {{\n    label={label}; style=filled; color=\"{colour}\"\n"
         );
@@ -47,7 +50,7 @@ pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
                 .iter()
                 .map(|(key, value)| format!("{key}={}", quoted(value)))
                 .collect();
-            dot += &format!("    {} [{}]\n", quoted(app.name(vertex)), keys.join(", "));
+            dot += &format!("    {} [{}]\n", name(vertex), keys.join(", "));
         }
         dot += "  }\n";
     }
@@ -60,17 +63,23 @@ pub fn placement_dot(instance: &Instance, placement: &Placement) -> String {
         let carried = attributes(CARRIED, stream).into_iter();
         keys.extend(carried.map(|(key, value)| format!("{key}={}", quoted(&value))));
         let keys = if keys.is_empty() { String::new() } else { format!(" [{}]", keys.join(", ")) };
-        dot += &format!(
-            "  {} -> {}{keys}\n",
-            quoted(app.name(stream.from)),
-            quoted(app.name(stream.to))
-        );
+        dot += &format!("  {} -> {}{keys}\n", name(stream.from), name(stream.to));
     }
     dot + "}\n"
 }
 
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// What Graphviz draws as `text`. It reads entities in names and labels, and takes a name that starts
+/// with `%` for one of its own.
+fn drawn(text: &str) -> String {
+    let text = if text.contains(';') { text.replace('&', "&amp;") } else { text.into() };
+    match text.strip_prefix('%') {
+        Some(rest) => format!("&#37;{rest}"),
+        None => text,
+    }
 }
 
 /// A vertex's shape, and its keys where they differ from the defaults.
@@ -124,10 +133,14 @@ fn keys(
         keys.push(("routing", "split".into()));
     }
     match standby {
+        // By itself, such a name would be read as a list.
+        None if node.starts_with('[') || node.contains(',') => {
+            keys.push(("on", bare(&Json::from([node].to_vec()), Shape::Names)));
+        }
         None => keys.push(("on", node.into())),
         Some(other) => keys.extend([
             ("on", bare(&Json::from([node, other].to_vec()), Shape::Names)),
-            ("xlabel", format!("standby on {other}")),
+            ("xlabel", drawn(&format!("standby on {other}"))),
         ]),
     }
     keys

@@ -55,3 +55,17 @@ fn windows_joins_queues_and_traffic_return_from_dot() {
     assert_eq!(read.notes, [""; 0]);
     assert_eq!(keys(&instance(&read.toml).application), keys(&written.application));
 }
+
+#[test]
+fn names_are_escaped_for_the_drawing() {
+    let written = instance(
+        r#"streams = ['R&D -> a&amp;\n -> %1']
+        defaults.source = { on = "north-1", rate = "1/s", size = "1 kB" }
+        defaults.operator.cpu = 1
+        defaults.sink.on = "north-1""#,
+    );
+    let placement = Placement::new(&written.application, |_| written.topology.hosts()[0]);
+    let dot = placement_dot(&written, &placement);
+    assert!(dot.contains(r#""R&D" -> "a&amp;amp;\\n""#), "{dot}");
+    assert!(dot.contains(r#"-> "&#37;1""#), "{dot}");
+}

@@ -60,6 +60,15 @@ pub fn inline(keys: &TomlKeys) -> String {
     if keys.is_empty() { "{}".into() } else { format!("{{ {} }}", keys.join(", ")) }
 }
 
+/// Python writes `True`, and igraph `1`.
+pub fn flag(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "1" => Some(true),
+        "false" | "no" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 /// `text` as TOML. Draws and other tables pass as they are written.
 pub fn value(text: &str, shape: Shape) -> Result<String, Diagnostic> {
     let negative = || Diagnostic::new(format!("`{}` is negative", brief(text)));
@@ -67,8 +76,13 @@ pub fn value(text: &str, shape: Shape) -> Result<String, Diagnostic> {
         Shape::Number(bounds) | Shape::Drawn(bounds) => Some(bounds.kind),
         _ => None,
     };
+    // A name may start with a bracket too.
+    let is_toml = match shape {
+        Shape::Names => text.starts_with('[') && text.ends_with(']'),
+        _ => text.starts_with(['{', '[']),
+    };
     Ok(match numeric {
-        _ if text.starts_with(['{', '[']) && !text.contains(char::is_control) => {
+        _ if is_toml && !text.contains(char::is_control) => {
             let parsed = text.parse::<toml::Value>();
             parsed.map_err(|error| {
                 Diagnostic::new(format!(
@@ -87,7 +101,9 @@ pub fn value(text: &str, shape: Shape) -> Result<String, Diagnostic> {
         Some(Numeric::Quantity(dimension)) if dimension.parse(text)? < 0.0 => {
             return Err(negative());
         }
-        None if matches!((shape, text), (Shape::Flag, "true" | "false")) => text.into(),
+        None if matches!(shape, Shape::Flag) => {
+            flag(text).map_or_else(|| quoted(text), |flag| flag.to_string())
+        }
         None if matches!(shape, Shape::Names) && text.contains(',') => {
             format!(
                 "[{}]",

@@ -1,7 +1,9 @@
 //! Makes an application of a directed graph whose attributes are our own keys.
 
 pub(super) mod defaults;
+mod homonyms;
 pub(super) mod keys;
+mod naming;
 pub(super) mod paths;
 mod unread;
 pub(super) mod writing;
@@ -23,6 +25,7 @@ use crate::input::{Diagnostic, quantity};
 use crate::model::MAX_VERTICES;
 use crate::model::wording::count;
 use defaults::RoleDefaults;
+use homonyms::Homonyms;
 use keys::{ImportedRole, TomlKeys, inline, value};
 use writing::{ImportedStream, ImportedVertex};
 
@@ -38,16 +41,15 @@ pub fn convert(
     graph.within(graph.nodes.len(), MAX_VERTICES, "vertices", None)?;
     let by_labels = options.names == Some(NameSource::Labels);
     unread::refuse_long(graph, by_labels)?;
-    let called = graph.nodes.iter().map(|node| {
-        let label = node.attributes.get(&["label"]).filter(|label| by_labels && *label != "\\N");
-        label.unwrap_or(&node.id).to_string()
-    });
-    let mut naming = Naming::new(graph, called.collect(), &[], &options.rename.0)?;
+    let mut naming = naming::name_vertices(graph, by_labels, &options.rename.0)?;
     let mut notes = graph.notes.clone();
     notes.extend(naming.note());
-    let mut streams = streams(graph, &mut notes)?;
+    let homonyms = Homonyms::find(graph);
+    notes.extend(&homonyms.notes);
+    let mut streams = streams(graph, &homonyms, &mut notes)?;
     refuse_cycles(graph, &streams, &naming)?;
-    let mut vertices = vertices(graph, by_labels, &mut streams, &mut naming, &mut notes)?;
+    let mut vertices =
+        vertices(graph, by_labels, &homonyms, &mut streams, &mut naming, &mut notes)?;
     let mut defaults = all_defaults(&vertices, options, &mut notes)?;
     let (here, home) =
         (Path::new(""), Path::new(graph.file.name).parent().unwrap_or(Path::new("")));
@@ -73,14 +75,20 @@ pub fn convert(
     Ok(Converted { section: ScenarioPart::Application, toml, summary, notes })
 }
 
-fn streams(graph: &Graph, notes: &mut Notes) -> Result<Vec<ImportedStream>, Diagnostic> {
+fn streams(
+    graph: &Graph,
+    homonyms: &Homonyms,
+    notes: &mut Notes,
+) -> Result<Vec<ImportedStream>, Diagnostic> {
     let (mut streams, mut first) = (Vec::<ImportedStream>::new(), BTreeMap::new());
+    let keys = CARRIED_KEYS.iter().filter(|key| !homonyms.of_edges.contains(&fold(key.name)));
+    let keys = Vec::from_iter(keys);
     for edge in &graph.edges {
         let at = *first.entry(edge.ends).or_insert(streams.len());
         if at == streams.len() {
             streams.push((edge.ends[0], edge.ends[1], TomlKeys::new()));
         }
-        for &Key { name, shape, .. } in CARRIED_KEYS {
+        for &&Key { name, shape, .. } in &keys {
             let Some(text) = edge.attributes.get(&[&fold(name)]) else { continue };
             let read = match quantity::number(text) {
                 Ok(number) if name == "probability" && number > 1.0 => {
@@ -126,6 +134,7 @@ fn refuse_cycles(
 fn vertices(
     graph: &Graph,
     by_labels: bool,
+    homonyms: &Homonyms,
     streams: &mut Vec<ImportedStream>,
     naming: &mut Naming,
     notes: &mut Notes,
@@ -137,10 +146,12 @@ fn vertices(
         let blame = |name: &str, error| graph.blame_node(index, name, error);
         let (receives, sends) = (receivers.contains(&index), senders.contains(&index));
         // `node [cpu=5]` covers sources and sinks too, so only a vertex's own cost counts here.
-        let works = [&["cpu", "time"][..], &["wait"]].into_iter().any(|costs| {
-            node.attributes.entry(costs).is_some_and(|(name, _)| !graph.inherits(index, name))
-        });
-        let role = match node.attributes.get(&["role"]) {
+        let given = |name: &str| {
+            node.attributes.whole(name).filter(|_| !homonyms.of_vertices.contains(name))
+        };
+        let is_own = |name: &str| given(name).is_some() && !graph.inherits(index, name);
+        let works = ["cpu", "time", "wait"].into_iter().any(is_own);
+        let role = match given("role") {
             Some(name) => ImportedRole::named(name).map_err(|error| blame("role", error))?,
             None if works || receives == sends => ImportedRole::Operator,
             None if sends => ImportedRole::Source,
@@ -153,26 +164,26 @@ fn vertices(
                 Diagnostic::new(format!("an edge leads {side} this {}", role.name())),
             ));
         }
-        let mut looked_for = BTreeSet::from_iter(by_labels.then(|| "label".to_string()));
-        let mut read = |role: ImportedRole, is_own: bool| {
+        let mut looked_for = homonyms.of_vertices.clone();
+        looked_for.extend(naming::LABELS.iter().filter(|_| by_labels).map(|name| name.to_string()));
+        let mut read = |role: ImportedRole, is_added: bool| {
             // An added source or sink leaves the operator the keys that both could have.
-            let keys =
-                role.keys().iter().filter(|key| is_own || !["on", "routing"].contains(&key.name));
+            let keys = role
+                .keys()
+                .iter()
+                .filter(|key| !is_added || !["on", "routing"].contains(&key.name));
             looked_for.extend(keys.clone().map(|key| fold(key.name)));
-            let given = keys.filter_map(|key| {
-                Some((key.name, key.shape, node.attributes.whole(&fold(key.name))?))
-            });
+            let stated =
+                keys.filter_map(|key| Some((key.name, key.shape, given(&fold(key.name))?)));
             let overruled = |key: &str| {
                 let other = match key {
                     "cpu" => "time",
                     "time" => "cpu",
                     _ => return false,
                 };
-                graph.inherits(index, key)
-                    && node.attributes.get(&[other]).is_some()
-                    && !graph.inherits(index, other)
+                graph.inherits(index, key) && is_own(other)
             };
-            given
+            stated
                 .filter(|(key, ..)| !overruled(key))
                 .map(|(key, shape, text)| {
                     Ok((key, value(text, shape).map_err(|error| blame(key, error))?))
@@ -194,12 +205,17 @@ fn vertices(
                 added.push(ImportedVertex {
                     name: naming.namer.claim(&format!("{name}-{}", end.name())),
                     role: end,
-                    keys: read(end, false)?,
+                    keys: read(end, true)?,
                     comments: Vec::new(),
                 });
             }
         }
-        vertices.push(ImportedVertex { name, role, keys: read(role, true)?, comments: Vec::new() });
+        vertices.push(ImportedVertex {
+            name,
+            role,
+            keys: read(role, false)?,
+            comments: Vec::new(),
+        });
         sought.push((role, looked_for));
     }
     if !added.is_empty() {

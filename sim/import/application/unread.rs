@@ -81,6 +81,12 @@ pub fn notes(graph: &Graph, sought: &[(ImportedRole, BTreeSet<String>)]) -> Vec<
     let of_streams = of_streams();
     let on_edges = on_edges.map(|(name, _)| name);
     foreign.extend(on_edges.filter(|name| of_streams.iter().all(|key| key != name)));
+    // A graph's `size` is that of its drawing.
+    let is_key = |name: &&str| {
+        *name != "size" && (ours.contains(*name) || is_in("profiledon deepestsinkon", name))
+    };
+    let of_graph = graph.attributes.iter().map(|(name, _)| name).filter(is_key);
+    foreign.extend(of_graph.filter(|_| graph.format == GraphFormat::Dot));
     let hint = |name: &str| match near(name, ours.iter().map(String::as_str)) {
         Some(meant) if meant != name => format!("{name} (did you mean {meant}?)"),
         _ => name.into(),

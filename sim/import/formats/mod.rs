@@ -2,7 +2,6 @@
 
 mod brite;
 mod dot;
-mod dot_tokens;
 mod gml;
 mod graphml;
 pub(super) mod json;

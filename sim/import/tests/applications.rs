@@ -130,3 +130,51 @@ fn a_long_value_is_read_or_refused() {
     says(&refusal(&with("trace", 100_000), ""), &["not a TOML value"]);
     says(&refusal(&with("trace", 1_000_001), ""), &["CSV file"]);
 }
+
+#[test]
+fn an_attribute_that_means_something_else_gives_a_note() {
+    let plain = import("digraph { a -> b -> c }", "").0;
+    for (attributes, note) in [
+        (
+            "a [size=4000000000]; b [size=9000000000]",
+            "`size` on vertices, where `4000000000` has no",
+        ),
+        ("edge [size=20000]", "`size` on edges, where `20000` has no unit"),
+        ("edge [probability=high]", "`probability` on edges, where `high` is no value"),
+        ("a [time=3]; b [time=4]; c [time=5]", "as in \"10 "),
+        (r#"a [time="12:30"]; b [time="12:45"]"#, "`time` on vertices"),
+        ("a [Weight=2]; b [Weight=3]; c [Weight=4]", "only sinks have that key"),
+        ("a [shape=polygon, skew=-0.4]", "slants a polygon"),
+        ("b [state=running]", "`running` is no value"),
+        ("a [role=master]; b [role=worker]", "`role` on vertices"),
+        ("b [service=web, aggregate=sum, standby=hot]", "`standby` on vertices"),
+    ] {
+        let (application, notes) = import(&format!("digraph {{ {attributes}; a -> b -> c }}"), "");
+        assert_eq!(application, plain, "{attributes}");
+        says(&notes, &[note]);
+        assert_eq!(notes.matches("ignored").count(), notes.matches("ignored `").count(), "{notes}");
+    }
+}
+
+#[test]
+fn a_mistake_in_one_of_our_keys_is_still_refused() {
+    for (attributes, words) in [
+        (r#"a [size=20]; b [size="1 kB"]"#, "needs a unit"),
+        ("node [rate=200]", "needs a unit"),
+        ("b [time=5]", "needs a unit"),
+        (r#"edge [size="5 kg"]"#, "not a unit"),
+        ("a [role=sorce]", "did you mean `source`"),
+        ("a [cpu=5]; b [cpu=much]", "not a number"),
+    ] {
+        says(&refusal(&format!("digraph {{ {attributes}; a -> b -> c }}"), ""), &[words]);
+    }
+    let (application, _) = import("digraph { a -> b -> c; c [weight=4] }", "");
+    assert_eq!(application["sinks"]["c"]["weight"].as_integer(), Some(4));
+}
+
+#[test]
+fn exact_names_stay_unless_they_are_renamed_or_impossible() {
+    let text = r#"digraph { exact_names=true; "[s]" -> "a:b" -> "A:b" -> "c.d" -> "k*" }"#;
+    let (application, _) = import(text, "rename = 'k*=out'");
+    assert_eq!(streams(&application), ["[s] -> a:b", "a:b -> A:b", "A:b -> c-d", "c-d -> out"]);
+}

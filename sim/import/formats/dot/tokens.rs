@@ -7,7 +7,10 @@ use crate::input::Diagnostic;
 pub enum DotToken {
     /// A name or number without quotes, which may be a keyword.
     Word(String),
+    /// Without its quotes. Backslashes stay, since only labels give them a meaning.
     Quoted(String),
+    /// What stands between the outermost `<` and `>`.
+    Html(String),
     /// `->` or `--`.
     Edge {
         directed: bool,
@@ -97,8 +100,7 @@ fn string(text: &str) -> Option<(DotToken, usize)> {
             (at, '"') => return Some((DotToken::Quoted(value), at + 1)),
             (_, '\\') => match characters.next()?.1 {
                 '\n' => {}
-                'n' | 'l' | 'r' => value.push(' '),
-                plain @ ('"' | '\\') => value.push(plain),
+                '"' => value.push('"'),
                 other => value.extend(['\\', other]),
             },
             (_, c) => value.push(c),
@@ -106,15 +108,13 @@ fn string(text: &str) -> Option<(DotToken, usize)> {
     }
 }
 
-/// The text of `<<b>label</b>>`, without its tags.
 fn html(text: &str) -> Option<(DotToken, usize)> {
-    let (mut value, mut depth) = (String::new(), 0);
+    let mut depth = 0;
     for (at, c) in text.char_indices() {
         match c {
             '<' => depth += 1,
-            '>' if depth == 1 => return Some((DotToken::Quoted(value), at + 1)),
+            '>' if depth == 1 => return Some((DotToken::Html(text[1..at].into()), at + 1)),
             '>' => depth -= 1,
-            _ if depth == 1 => value.push(c),
             _ => {}
         }
     }
