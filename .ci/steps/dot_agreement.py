@@ -24,7 +24,7 @@ NOT_OURS = re.compile(
     r"|bb|pos|lp|width|height|rects|shape|label"
 )
 NAMES = [
-    *["[x]*", "[1]", "{x}", "<b>x</b>&amp;\"q'", "R&D", "&#65;", "a\\", "\\N\\n\\\\", "%1"],
+    *["[x]*", "[1]", "{x}", "<b>x</b>&amp;\"q'", "R&D", "&lt;", "a\\", "\\N\\n\\\\", "%1"],
     *["a, b", "a:n", "a  b", "node", "None", "NaN", "日本 é", "long " * 20 + "name"],
 ]
 
