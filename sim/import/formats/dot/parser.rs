@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::attributes::{DotAttribute, DotAttributes};
 use super::text::DotString;
 use super::tokens::{DotToken, DotTokens};
-use super::written::WrittenGraph;
+use super::written::DotGraph;
 use crate::import::graph::{GraphFile, MAX_ATTRIBUTES, MAX_DEPTH};
 use crate::input::Diagnostic;
 use crate::input::limits::MAX_LINKS;
@@ -45,7 +45,7 @@ enum EdgeEnd {
 
 pub struct DotParser<'a> {
     tokens: DotTokens<'a>,
-    written: WrittenGraph<'a>,
+    written: DotGraph<'a>,
     subgraphs: BTreeMap<SubgraphName, NamedSubgraph>,
     /// How many subgraphs have been opened.
     opened: usize,
@@ -57,14 +57,14 @@ impl<'a> DotParser<'a> {
     pub fn new(file: GraphFile<'a>) -> Result<Self, Diagnostic> {
         Ok(Self {
             tokens: DotTokens::new(file)?,
-            written: WrittenGraph::new(file),
+            written: DotGraph::new(file),
             subgraphs: BTreeMap::new(),
             opened: 0,
             memberships: 0,
         })
     }
 
-    pub fn first_graph(mut self) -> Result<WrittenGraph<'a>, Diagnostic> {
+    pub fn first_graph(mut self) -> Result<DotGraph<'a>, Diagnostic> {
         self.header()?;
         self.block(&mut DotBlock::default())?;
         self.accept(';')?;

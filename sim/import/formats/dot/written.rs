@@ -17,22 +17,22 @@ use crate::model::wording::count;
 const MAX_LABEL_BYTES: usize = 100_000_000;
 
 /// A node or an edge.
-struct WrittenElement {
+struct DotElement {
     /// Those in force where it first came.
     defaults: DotAttributes,
     own: DotAttributes,
     offset: usize,
 }
 
-pub struct WrittenGraph<'a> {
+pub struct DotGraph<'a> {
     /// It gets its nodes and edges last.
     pub graph: Graph<'a>,
     pub name: String,
     /// Whether two nodes have one edge at most.
     pub strict: bool,
-    nodes: Vec<(DotString, WrittenElement)>,
+    nodes: Vec<(DotString, DotElement)>,
     by_name: BTreeMap<String, usize>,
-    edges: Vec<([usize; 2], WrittenElement)>,
+    edges: Vec<([usize; 2], DotElement)>,
     /// The edges that a later statement can name again, by their ends and the number of their key.
     by_ends: BTreeMap<([usize; 2], Option<usize>), usize>,
     keys: BTreeMap<String, usize>,
@@ -46,7 +46,7 @@ pub struct WrittenGraph<'a> {
     label_bytes: usize,
 }
 
-impl<'a> WrittenGraph<'a> {
+impl<'a> DotGraph<'a> {
     pub fn new(file: GraphFile<'a>) -> Self {
         Self {
             graph: Graph::new(file, GraphFormat::Dot),
@@ -134,7 +134,7 @@ impl<'a> WrittenGraph<'a> {
         self.graph.within(node + 1, MAX_NODES, "nodes", Some(offset))?;
         self.by_name.insert(name.raw.clone(), node);
         let own = DotAttributes::default();
-        self.nodes.push((name, WrittenElement { defaults: defaults.clone(), own, offset }));
+        self.nodes.push((name, DotElement { defaults: defaults.clone(), own, offset }));
         Ok(node)
     }
 
@@ -180,7 +180,7 @@ impl<'a> WrittenGraph<'a> {
                     let names = [key.map(Some), self.strict.then_some(None)].into_iter().flatten();
                     self.by_ends.extend(names.map(|key| ((sorted, key), self.edges.len())));
                     let (defaults, own) = (defaults.clone(), given.clone());
-                    self.edges.push((ends, WrittenElement { defaults, own, offset }));
+                    self.edges.push((ends, DotElement { defaults, own, offset }));
                 }
             }
         }
@@ -227,7 +227,7 @@ impl<'a> WrittenGraph<'a> {
     /// Those that it inherits and its own. `names` are for the escapes in its label.
     fn attributes(
         &mut self,
-        WrittenElement { defaults, own, offset }: &WrittenElement,
+        DotElement { defaults, own, offset }: &DotElement,
         names: &[(char, &[&str])],
     ) -> Result<[Attributes; 2], Diagnostic> {
         self.charge(defaults.all().len() + own.all().len(), *offset)?;
