@@ -12,21 +12,22 @@ use super::{Failure, output};
 
 const EXAMPLES: &str = "\
 Reads GraphML, GML, node-link JSON, BRITE, YAFS and iFogSim topologies, CSV files of sites,
-Graphviz DOT applications, and Flink jobs. The format is told from the content. Every assumption
-is reported on stderr.
+Graphviz DOT applications, Flink jobs, and CSV traces. The format is told from the content. Every
+assumption is reported on stderr.
 
 Examples:
   edgeplace import Geant2012.graphml --out geant.toml
   edgeplace import Geant2012.graphml --cloud DE,UK --edge-sites 4 --out geant.toml
   edgeplace import sites.csv --default radio.range=300m --out cells.toml
   edgeplace import pipeline.dot --default operator.cpu=5000 --default source.rate=50/s
+  edgeplace import load.csv --holds totals --series site=north
   edgeplace import --flink http://localhost:8081 --out job.toml
   edgeplace import first.json second.json --out job.toml";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The topology or application to convert, or two answers of Flink's GET /jobs/ID
+    /// The topology, application or trace to convert, or two answers of Flink's GET /jobs/ID
     #[arg(value_name = "FILE", required_unless_present = "flink")]
     files: Vec<PathBuf>,
     /// Write the TOML to this file instead of stdout

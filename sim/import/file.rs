@@ -10,7 +10,7 @@ use super::graph::GraphFile;
 use super::options::{GRAPH_OPTIONS, ImportOptions};
 use super::trace::TRACE_OPTIONS;
 use super::trace_import;
-use crate::input::{Diagnostic, text};
+use crate::input::{Diagnostic, text, whole_file};
 
 /// Converts another tool's topology or application, or a trace, as `edgeplace import` does.
 ///
@@ -191,19 +191,8 @@ fn refuse_to_replace(path: &Path, force: bool) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Writes the whole file or none of it.
 fn write(path: &Path, toml: &str) -> Result<(), Diagnostic> {
-    let name = path.display();
-    let attempt = || {
-        let folder =
-            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        // Made as any file is, so that it gets the usual permissions rather than private ones.
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(toml.as_bytes())?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    attempt()
-        .map_err(|error: std::io::Error| Diagnostic::new(format!("cannot write `{name}`: {error}")))
+    std::fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| whole_file::write(path, |file| file.write_all(toml.as_bytes())))
+        .map_err(|error| Diagnostic::new(format!("cannot write `{}`: {error}", path.display())))
 }

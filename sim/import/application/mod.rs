@@ -124,10 +124,11 @@ fn refuse_cycles(
     let members: BTreeSet<usize> = cycle.into_iter().map(NodeIndex::index).collect();
     let closing =
         graph.edges.iter().rfind(|edge| edge.ends.iter().all(|end| members.contains(end)));
+    let name = naming.list(closing.map(|edge| edge.ends[1]));
     let message = format!("the streams form a cycle through {}", naming.list(members));
-    Err(graph
-        .error(closing.and_then(|edge| edge.offset), message)
-        .help("an application is acyclic: remove an edge that leads back"))
+    Err(graph.error(closing.and_then(|edge| edge.offset), message).help(format!(
+        "an application has no loops; split {name} into an operator that sends and one that receives"
+    )))
 }
 
 /// Gives each node a role, and an operator at either end of the graph the source or sink it needs.
