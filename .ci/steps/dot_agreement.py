@@ -29,8 +29,8 @@ NAMES = [
 ]
 
 
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+def run(*command: str | Path, cwd: Path | None = None) -> str:
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, cwd=cwd)
     if done.returncode:
         sys.exit(f"dot: {command[:3]} failed:\n{done.stderr}")
     return done.stdout
@@ -38,7 +38,8 @@ def run(*command: str | Path) -> str:
 
 def convert(files: list[Path], form: str) -> list[Path]:
     """Graphviz's output for each file."""
-    run("dot", f"-T{form}", "-O", *files)
+    # With JSON, Graphviz leaves an empty file where it runs.
+    run("dot", f"-T{form}", "-O", *files, cwd=files[0].parent)
     return [Path(f"{file}.{form}") for file in files]
 
 
@@ -226,7 +227,9 @@ def check_names(edgeplace: str, folder: Path) -> None:
     drawn = {(text.text or "").replace("\xa0", " ") for text in svg.iterfind(".//{*}text")}
     if missing := {*NAMES, *(f"{name} (cloud)" for name in NAMES)} - drawn:
         sys.exit(f"dot: Graphviz does not draw {missing}, but {drawn}")
-    for file in [placed, *convert([placed], "canon"), *convert([placed], "xdot")]:
+    for form in ["canon", "xdot"]:
+        (folder / form).write_text(run("dot", f"-T{form}", placed), encoding="utf-8")
+    for file in [placed, folder / "canon", folder / "xdot"]:
         operators = tomllib.loads(run(edgeplace, "import", "--quiet", file))["operators"]
         pins = {name: keys["on"] for name, keys in operators.items()}
         if len(pins) != len(NAMES) or any(pins.get(name) not in (name, [name]) for name in NAMES):
