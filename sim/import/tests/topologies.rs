@@ -218,7 +218,7 @@ fn broken_files_are_refused_at_their_line() {
         ("graph [\n node [ id 1 \n", &["sample:2", "cut short"]),
         ("graph [\n node [ id 1 ] ]\n node [ id 2 ] ]", &["sample:3", "outside the graph"]),
         ("graph [ ]", &["no nodes"]),
-        ("graph {\n a -- b [delay=NaN] }", &["sample:2", "not a finite number", "`delay`"]),
+        ("graph {\n a -- b [delay=Inf] }", &["sample:2", "not a finite number", "`delay`"]),
         ("graph {\n a -- b [bw=-5] }", &["sample:2", "not a possible bandwidth"]),
         ("graph {\n a [memory=\"4 mb\"] }", &["sample:2", "ambiguous"]),
         ("<graphml>\n<graph>\n<node id='a'>\n</graph></graphml>", &["sample:4", "not well-formed"]),

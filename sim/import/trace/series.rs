@@ -79,7 +79,8 @@ impl TraceReader<'_> {
         });
         let merged = rows.chunk_by(|a, b| a.0 == b.0).map(|same| self.merged(same, &labelled));
         let samples = merged.collect::<Result<Vec<_>, _>>()?;
-        for &column in labelled.iter().filter(|&&own| self.takes_turns(&samples, own)) {
+        labelled.retain(|&own| self.takes_turns(&samples, own));
+        for column in labelled {
             // Labels that take turns may as well be phases, unless the file has a block of each.
             let mut blocks =
                 Vec::from_iter((0..self.table.len()).map(|own| self.series_of(own, column)));
