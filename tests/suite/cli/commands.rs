@@ -144,7 +144,7 @@ fn the_manual_names_every_flag() {
             .concat();
     for command in ["run", "place", "check", "report", "submit"] {
         let help = sandbox.ok(&[command, "--help"]).stdout;
-        let options = help.split("Examples:").next().unwrap().split([' ', '\n']);
+        let options = help.split("Examples:").next().unwrap().split([' ', '\n', ',']);
         for flag in options.filter(|word| word.starts_with("--")) {
             assert!(manual.contains(&format!("`{flag}")), "{command} {flag}");
         }
