@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::decimal::is_number;
 use super::timestamp;
-use super::wording::{is_in, narrow};
+use super::wording::{has_word, is_in, narrow};
 use crate::input::quantity::Dimension;
 
 /// In the order that settles a tie: a comma may be a decimal mark, and a space part of a date.
@@ -126,7 +126,9 @@ pub fn delimiter(text: &str) -> u8 {
         let splits = |row: &CsvRow| {
             row.cells().filter(|cell| !cell.is_empty()).count() > 1
                 && row.has_value()
-                && (delimiter != b' ' || timestamp::form(&row.cells.replace(JOINT, " ")).is_none())
+                && (delimiter != b' '
+                    || row.cells().all(is_number)
+                    || timestamp::form(&row.cells.replace(JOINT, " ")).is_none())
         };
         (delimiter, rows(text, delimiter).take(SAMPLE_ROWS).filter(splits).count())
     });
@@ -145,17 +147,31 @@ pub fn take_headings(
     let mut widths = BTreeMap::<_, usize>::new();
     body().for_each(|row| *widths.entry(row.width()).or_default() += 1);
     let (width, _) = widths.into_iter().max_by_key(|&(width, rows)| (width > 1, rows))?;
-    // Headings may be numbers, such as `95%`, but not over the first column of values.
     let is_datum = |cell: &str| is_value(cell) || timestamp::form(cell).is_some();
     let data_in = |column| body().filter(|row| is_datum(row.cell(column))).count();
-    let key = (0..width.min(100)).find(|&column| data_in(column) * 2 >= body().count());
-    let errors = regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$");
-    let is_name = |cell: &str| !(is_datum(cell) || is_missing(cell) || errors.is_match(cell));
+    let of_data =
+        Vec::from_iter((0..width.min(100)).filter(|&at| data_in(at) * 2 >= body().count()));
+    // Some headings may be numbers, such as `95%`, if others are plainly words over data.
     let is_names = |row: &CsvRow| {
-        !row.has_value() && !row.cells().any(is_datum)
-            || row.width() >= width && key.is_some_and(|key| is_name(row.cell(key)))
+        let is_name = |cell: &&str| {
+            !(is_datum(cell)
+                || is_missing(cell)
+                || regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$").is_match(cell))
+        };
+        match Vec::from_iter(of_data.iter().map(|&at| row.cell(at)).filter(is_name))[..] {
+            ref names if !row.has_value() => !names.is_empty() || of_data.is_empty(),
+            [only] => {
+                row.width() >= width && has_word(only, "time timestamp date t ts minute hour day")
+            }
+            ref names => row.width() >= width && names.len() > 1,
+        }
     };
-    let is_data = |row: &CsvRow| row.width() >= width.min(2) && !is_names(row) && !row.is_comment();
+    let is_data = |row: &CsvRow| {
+        row.width() >= width.min(2)
+            && row.cells().any(is_datum)
+            && !is_names(row)
+            && !row.is_comment()
+    };
     let first_data = rows.iter().position(is_data)?;
     // Lines such as `Exported,2024-03-01` above the header look like data, so it may come later.
     let early = (0..rows.len().min(first_data + 20))

@@ -58,6 +58,10 @@ impl<'a> CsvTable<'a> {
                 .help("expected a CSV file: a header, then rows of values"));
         };
         headings.drain(..usize::from(delimiter == b' ' && headings[0] == "#"));
+        // R gives the column of row names no heading.
+        if delimiter == b' ' && text.starts_with('"') && rows[0].width() == headings.len() + 1 {
+            headings.insert(0, String::new());
+        }
         // Totals and remarks below the data.
         let is_footer = |row: &&CsvRow| {
             let first = fold(row.cells().find(|cell| !cell.is_empty()).unwrap_or_default());

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
 use super::converted::{Converted, ScenarioPart};
+use super::csv_table::CsvTable;
 use super::notes::Notes;
 use super::options::{GRAPH_OPTIONS, ImportOptions, OptionSchemas};
 use super::trace::{self, TRACE_OPTIONS, TraceOptions};
@@ -52,12 +53,18 @@ pub fn set(given: &mut Map<String, Json>, key: &str, text: &str) -> Result<(), D
 pub fn convert(name: &str, text: &str, given: &Map<String, Json>) -> Result<Converted, Diagnostic> {
     let options = TraceOptions::deserialize(given).map_err(|e| Diagnostic::new(e.to_string()))?;
     let read = |of| trace::read(name, text, &options, of).map(|file| (file, of));
-    let of_link = options.unit.as_ref().is_some_and(|own| Dimension::Bandwidth.scale(own).is_ok());
-    let (file, of) = match of_link {
-        true => read(Dimension::Bandwidth),
-        false => read(Dimension::Rate).or_else(|error| read(Dimension::Bandwidth).or(Err(error))),
-    }
-    .map_err(|error| error.note("`import` takes these keys as flags, as in --holds totals"))?;
+    let of_link = match &options.unit {
+        Some(unit) => Dimension::Bandwidth.scale(unit).is_ok(),
+        None => CsvTable::read(name, text, options.header, None)?
+            .headings()
+            .iter()
+            .any(|heading| trace::of_bandwidths(heading).is_some()),
+    };
+    let either = read(Dimension::Rate).or_else(|error| {
+        read(Dimension::Bandwidth).map_err(|other| if of_link { other } else { error })
+    });
+    let (file, of) = either
+        .map_err(|error| error.note("`import` takes these keys as flags, as in --holds totals"))?;
     let mut toml = String::from("steps = [\n");
     for (time, rate) in file.steps {
         _ = writeln!(toml, "    [\"{} s\", \"{}\"],", plain(time), exact(of, rate));

@@ -79,6 +79,8 @@ fn check_and_import_say_how_a_trace_was_understood_and_agree() {
     saved.write("up.csv", "time,rssi,rx_kbps\n0,-70,8000\n2,-80,2000\n");
     let link = saved.ok(&["import", "up.csv"]);
     assert!(link.stderr.contains("bandwidths") && link.stdout.contains(r#"["2 s", "2 Mbps"]"#));
+    saved.write("bad.csv", "time,uplink (Mbit/s)\n0,10\n10,NaN\n");
+    saved.refuses(&["import", "bad.csv"], &["bad.csv:3"]);
     saved.refuses(&["import", "up.csv", "--unit", "kbps", "--cloud", "a"], &["`cloud`"]);
 }
 

@@ -2,6 +2,7 @@
 
 use super::traces::{read, refused};
 use super::*;
+use crate::import::csv_table::CsvTable;
 use crate::import::trace;
 use crate::input::quantity::Dimension;
 
@@ -26,6 +27,29 @@ fn a_header_is_found_whatever_its_headings_and_the_first_values() {
         "at,host,rate\nMay 1 2024 10:00,a,n/a\nMay 1 2024 10:03,a,2\nMay 1 2024 10:04,a,3",
     ] {
         assert_eq!(read(text, "").0, [(0.0, 2.0), (240.0, 3.0)], "{text}");
+    }
+}
+
+#[test]
+fn a_word_among_numbers_does_not_make_a_row_the_header() {
+    for (text, rows) in [
+        ("Main,48.2,11.6\nPark,48.3,11.7\n101,48.1,11.5\n102,48.4,11.5", 4),
+        ("a,30,48.1,11.5\nb,30,48.2,11.6\nc,roof,48.3,11.7\nd,20,48.4,11.7", 4),
+        ("walk,0,48.1,11.5\n2,10,48.2,11.6\n2,20,48.3,11.7", 3),
+        ("name,lat,lon,tier,parent\ngw,,,fog,dc\na,48.1,11.5,edge,gw\nb,48,11,edge,gw", 3),
+    ] {
+        assert_eq!(CsvTable::parse("sites.csv", text).unwrap().len(), rows, "{text}");
+    }
+}
+
+#[test]
+fn columns_are_told_apart_from_those_that_look_like_them() {
+    for (text, keys) in [
+        ("time,rate,duration\n0,2,00:05:00\n60,3,00:01:00", ""),
+        ("time,200,404\n0,2,1\n60,3,2", "column = 200"),
+        ("\"time\" \"rate\"\n\"1\" 0 2\n\"2\" 60 3", ""),
+    ] {
+        assert_eq!(read(text, keys).0, [(0.0, 2.0), (60.0, 3.0)], "{text}");
     }
 }
 
@@ -64,15 +88,22 @@ fn each_cell_may_have_its_own_multiple_and_unit() {
         let text = format!("time,load\n0,{a}\n1,{b}\n2,{c}");
         assert_eq!(read(&text, keys).0, [(0.0, 820.0), (1.0, 1200.0), (2.0, 2e6)], "{text}");
     }
+    let expected = [(0.0, 820.0), (1.0, 1200.0)];
+    for text in ["t,rate (k/s)\n0,0.82\n1,1.2K", "t,rate (1/s)\n0,820\n1,72000/min"] {
+        assert_eq!(read(text, "").0, expected, "{text}");
+    }
     says(&refused("time,load\n0,5/s\n1,5 MB", ""), &["load.csv:3", "not of rate"]);
 }
 
 #[test]
 fn running_totals_are_differenced() {
-    let text = "time,jobs_total\n0,500\n10,600\n20,\n30,1000\n40,50\n50,60\n60,80";
+    let text = "time,jobs_total\n0,500\n10,600\n20,\n30,1000\n40,50\n50,60\n60,80\n70,100";
     says(&refused(text, ""), &["`jobs_total`", "holds = \"totals\""]);
     let (steps, notes) = read(text, "holds = 'totals'");
-    assert_eq!(steps, [(0.0, 10.0), (10.0, 20.0), (30.0, 5.0), (40.0, 1.0), (50.0, 2.0)]);
+    assert_eq!(
+        steps,
+        [(0.0, 10.0), (10.0, 20.0), (30.0, 5.0), (40.0, 1.0), (50.0, 2.0), (60.0, 2.0)]
+    );
     says(&notes, &["restart"]);
     let unsure = "time,requests\n0,500\n10,600\n20,700";
     says(&read(unsure, "").1, &["holds = \"totals\""]);
@@ -111,7 +142,11 @@ fn single_messages_are_counted_in_bins() {
     assert_eq!(messages(""), [(0.0, 2.0), (1.0, 1.0), (2.0, 0.0), (3.0, 1.0), (4.0, 0.0)]);
     assert_eq!(messages("bin = '2 s'"), [(0.0, 1.5), (2.0, 0.5), (4.0, 0.0)]);
     assert_eq!(messages("series = 'path=/b'"), [(0.0, 0.0), (3.0, 1.0), (4.0, 0.0)]);
-    for text in ["at\n2024-01-01 00:00:01\n2024-01-01 00:00:02", "at,in,out\n1,5,6\n2,7,8"] {
+    for text in [
+        "at\n2024-01-01 00:00:01\n2024-01-01 00:00:02",
+        "at,in,out\n1,5,6\n2,7,8",
+        "at,path\n1,/a\n2,/b",
+    ] {
         says(&refused(text, ""), &["holds = \"messages\""]);
         assert_eq!(read(text, "holds = 'messages'").0, [(0.0, 1.0), (1.0, 1.0), (2.0, 0.0)]);
     }
@@ -134,7 +169,7 @@ fn series_are_chosen_or_added_up() {
     assert_eq!(read(blocks, "series = 'site=*'").0, [(0.0, 910.0), (60.0, 920.0), (90.0, 820.0)]);
     // All series of a file share its clock.
     assert_eq!(read(numbered, "series = 'node_id=2'").0, [(0.0, 900.0), (90.0, 800.0)]);
-    says(&refused(long, "series = 'site=east'"), &["north, south"]);
+    says(&refused(long, "series = 'site=east'"), &["north, South"]);
     says(&refused(long, "series = 'north'"), &["site=north"]);
     // In order of time, labels that take turns may as well be phases.
     says(&read("t,phase,rate\n0,on,9\n1,off,0\n2,on,9\n3,off,0", "").1, &["series = "]);
@@ -149,6 +184,9 @@ fn a_series_that_starts_late_or_ends_early_has_gaps() {
     let (steps, notes) = read(text, keys);
     assert_eq!(steps, [(0.0, 31.0), (10.0, 32.0), (20.0, 42.0)]);
     says(&notes, &["1 gap"]);
+    let totals = "t,site,n\n0,a,0\n10,a,100\n20,a,200\n10,b,0\n20,b,1000\n30,b,2000";
+    let steps = read(totals, "holds = 'totals'\nseries = 'site=*'\ngaps = 'zero'").0;
+    assert_eq!(steps, [(0.0, 10.0), (10.0, 110.0), (20.0, 100.0)]);
     assert_eq!(
         read(text, &format!("{keys}\ngaps = 'zero'")).0,
         [(0.0, 1.0), (10.0, 32.0), (20.0, 40.0)]

@@ -1,11 +1,10 @@
 //! A column of times: numbers, spans, times of day, or dates in their usual spellings.
 
-use super::reader::TraceReader;
+use super::reader::{Parsed, TraceReader};
 use crate::import::csv_table::is_missing;
 use crate::import::decimal::is_number;
 use crate::import::timestamp::{DAY, Timestamp, form};
 use crate::import::wording::brief;
-use crate::input::Diagnostic;
 use crate::input::quantity::Dimension::Time;
 
 /// Spreadsheets count days from 1900: these are the years 1982 to 2064.
@@ -38,11 +37,7 @@ impl TimeColumn {
 
 impl TraceReader<'_> {
     /// Reads the times that `columns` give together. `unit` is the seconds in a bare 1.
-    pub(super) fn clock(
-        &mut self,
-        columns: Vec<usize>,
-        unit: Option<f64>,
-    ) -> Result<TimeColumn, Diagnostic> {
+    pub(super) fn clock(&mut self, columns: Vec<usize>, unit: Option<f64>) -> Parsed<TimeColumn> {
         let joined =
             |row| Vec::from_iter(columns.iter().map(|&c| self.table.cell(row, c))).join(" ");
         let cells = Vec::from_iter((0..self.table.len()).map(joined));
@@ -72,11 +67,7 @@ impl TraceReader<'_> {
         Ok(TimeColumn { columns, ..times })
     }
 
-    fn each<T>(
-        &self,
-        cells: &[&str],
-        read: impl Fn(&str) -> Option<T>,
-    ) -> Result<Vec<Option<T>>, Diagnostic> {
+    fn each<T>(&self, cells: &[&str], read: impl Fn(&str) -> Option<T>) -> Parsed<Vec<Option<T>>> {
         let all = Vec::from_iter(cells.iter().map(|cell| read(cell)));
         if let Some(row) = (0..all.len()).find(|&row| all[row].is_none() && !is_missing(cells[row]))
         {
@@ -87,7 +78,7 @@ impl TraceReader<'_> {
         Ok(all)
     }
 
-    fn bare_times(&mut self, cells: &[&str], unit: Option<f64>) -> Result<TimeColumn, Diagnostic> {
+    fn bare_times(&mut self, cells: &[&str], unit: Option<f64>) -> Parsed<TimeColumn> {
         let numbers = self.table.numbers_in(cells)?;
         let least = numbers.iter().flatten().copied().reduce(f64::min).unwrap_or(0.0);
         let is_serial = numbers.iter().flatten().all(|value| SERIAL_DAYS.contains(value));
@@ -108,7 +99,7 @@ impl TraceReader<'_> {
         Ok(TimeColumn { seconds, on_calendar, unit_assumed, columns: Vec::new() })
     }
 
-    fn stamps(&mut self, cells: &[&str], unit: Option<f64>) -> Result<TimeColumn, Diagnostic> {
+    fn stamps(&mut self, cells: &[&str], unit: Option<f64>) -> Parsed<TimeColumn> {
         let first = cells.iter().find_map(|cell| Timestamp::parse(cell)).unwrap_or_default();
         let on_calendar = first.dates.is_some();
         let is_alike = |stamp: &Timestamp| stamp.dates.is_some() == on_calendar;

@@ -2,11 +2,10 @@
 
 use super::headings;
 use super::options::{ColumnName, Holds};
-use super::reader::TraceReader;
+use super::reader::{Parsed, TraceReader};
 use crate::import::decimal::{is_number, split_unit};
 use crate::import::timestamp::form;
-use crate::import::wording::{brief, fold, is_in, some_of};
-use crate::input::Diagnostic;
+use crate::import::wording::{brief, fold, has_word, is_in, some_of};
 
 impl TraceReader<'_> {
     pub(super) fn label(&self, column: usize) -> String {
@@ -16,14 +15,11 @@ impl TraceReader<'_> {
         }
     }
 
-    pub fn named(&self, column: &ColumnName) -> Result<usize, Diagnostic> {
-        let width = self.table.headings().len();
+    pub fn named(&self, column: &ColumnName) -> Parsed<usize> {
         match *column {
+            ColumnName::Number(at) if (1..=self.table.headings().len()).contains(&at) => Ok(at - 1),
+            ColumnName::Number(at) => self.table.require(&[&at.to_string()]),
             ColumnName::Heading(ref heading) => self.table.require(&[heading]),
-            ColumnName::Number(at) if (1..=width).contains(&at) => Ok(at - 1),
-            ColumnName::Number(at) => {
-                refuse!(self, 0, "there is no column {at}" => "give 1 to {width}")
-            }
         }
     }
 
@@ -39,10 +35,16 @@ impl TraceReader<'_> {
         used.into_iter().skip(is_numbered.into()).filter(|own| !taken.contains(own)).collect()
     }
 
+    /// The [`form`] of a column's times. A duration may look like a time of day.
+    pub(super) fn form(&self, column: usize) -> Option<(bool, bool)> {
+        let is_span = has_word(&self.table.headings()[column], "duration latency length wait");
+        form(self.table.first_value(column)).filter(|_| !is_span)
+    }
+
     /// `None` for a list of the times between messages, which needs no other.
-    pub(super) fn time_column(&self, taken: &[usize]) -> Result<Option<usize>, Diagnostic> {
+    pub(super) fn time_column(&self, taken: &[usize]) -> Parsed<Option<usize>> {
         let (free, headings) = (self.free_columns(taken), self.table.headings());
-        let dated = free.iter().find(|&&own| form(self.table.first_value(own)).is_some());
+        let dated = free.iter().find(|&&own| self.form(own).is_some());
         let found = dated.or(free.iter().find(|&&own| headings::names_time(&headings[own])));
         let is_list = self.options.holds == Some(Holds::InterArrival)
             && (free.len() == 1 || found.is_none() && headings.iter().any(|own| !own.is_empty()));
@@ -50,7 +52,7 @@ impl TraceReader<'_> {
         Ok(self.options.time_column.as_ref().map(|own| self.named(own)).transpose()?.or(usual))
     }
 
-    pub(super) fn value_column(&mut self, taken: &[usize]) -> Result<usize, Diagnostic> {
+    pub(super) fn value_column(&mut self, taken: &[usize]) -> Parsed<usize> {
         if let Some(column) = &self.options.column {
             return self.named(column);
         }
@@ -78,14 +80,14 @@ impl TraceReader<'_> {
         } else {
             "; or if each row is one message, say `holds = \"messages\"`"
         };
-        match (&free[..], &numeric[..], &named[..], table.describe_columns()) {
-            (&[only], ..) | (_, &[only], ..) => Ok(only),
+        match (&numeric[..], &named[..], table.describe_columns()) {
+            (&[only], ..) => Ok(only),
             (.., &[only], _) => {
                 self.notes.push(format!("read {}, not the others (`column`)", self.label(only)));
                 Ok(only)
             }
-            (_, [], _, columns) => refuse!(self, 0,
-                "a trace needs a column of times and one of values, but {columns}" => "add one{or}"),
+            ([], _, columns) => refuse!(self, 0,
+                "a trace needs a column of times and one of values, but {columns}" => "add one, or name it as the `column`{or}"),
             _ => refuse!(self, 0, "the values could be in any of {labels}"
                 => "name one as the `column`; if a comma here is a decimal mark, part the columns with `;`{or}"),
         }

@@ -27,7 +27,7 @@ mod steps;
 mod times;
 mod values;
 
-pub(super) use headings::names_time;
+pub(super) use headings::{names_time, of_bandwidths};
 pub(super) use options::{ColumnName, DateOrder};
 pub use options::{TRACE_OPTIONS, TraceOptions};
 pub(super) use reader::TraceReader;

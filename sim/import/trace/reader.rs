@@ -1,10 +1,14 @@
 //! From the text of a file to a trace, and a line that says how it was understood.
 
+use indexmap::IndexSet;
+
 use super::options::{Holds, TraceOptions};
 use crate::import::csv_table::CsvTable;
 use crate::input::Diagnostic;
 use crate::input::quantity::Dimension;
 use crate::model::wording::count;
+
+pub type Parsed<T> = Result<T, Diagnostic>;
 
 /// Times in seconds, rising from zero, each with the rate from then on. There is one at least.
 pub type Steps = Vec<(f64, f64)>;
@@ -26,12 +30,7 @@ pub struct TraceReader<'a> {
 }
 
 /// Reads rates or bandwidths, as `of` says. `name` is the file's, for messages.
-pub fn read(
-    name: &str,
-    text: &str,
-    options: &TraceOptions,
-    of: Dimension,
-) -> Result<TraceFile, Diagnostic> {
+pub fn read(name: &str, text: &str, options: &TraceOptions, of: Dimension) -> Parsed<TraceFile> {
     let [time_scale, rate_scale] =
         [options.time_scale, options.rate_scale].map(|x| x.unwrap_or(1.0));
     if ![time_scale, rate_scale].iter().all(|factor| (1e-12..1e12).contains(factor)) {
@@ -47,12 +46,16 @@ pub fn read(
     let total: f64 = steps.iter().zip(ends).map(|(step, end)| step.1 * (end - step.0)).sum();
     let mean = of.show(if span > 0.0 { total / span } else { steps[0].1 });
     let summary = format!("{rows}, over {}, with a mean of {mean}", Dimension::Time.show(span));
-    Ok(TraceFile { steps, summary, notes: reader.notes })
+    Ok(TraceFile {
+        steps,
+        summary,
+        notes: IndexSet::<_>::from_iter(reader.notes).into_iter().collect(),
+    })
 }
 
 impl TraceReader<'_> {
     /// The steps, when the rows end, and what they were taken for.
-    fn rates(&mut self) -> Result<(Steps, f64, String), Diagnostic> {
+    fn rates(&mut self) -> Parsed<(Steps, f64, String)> {
         let holds = self.options.holds;
         if self.of_bandwidth && holds.is_some_and(|holds| holds != Holds::Rates) {
             refuse!(self, 0, "a link's trace can only hold bandwidths" => "remove `holds`");
@@ -65,6 +68,9 @@ impl TraceReader<'_> {
             return self.binned(waits.scan(0.0, |time, wait| (*time += wait, Some(*time)).1));
         };
         if holds == Some(Holds::Messages) {
+            let TraceOptions { column, unit, repeats, gaps, .. } = self.options;
+            note!(self, column.is_some() || unit.is_some() || repeats.is_some() || gaps.is_some()
+                => "`column`, `unit`, `repeats` and `gaps` do nothing where each row is a message");
             return self
                 .binned(self.timed(&rows, &times.seconds, |_| Some(1.0))?.iter().map(|own| own.0));
         }
@@ -79,7 +85,7 @@ impl TraceReader<'_> {
             let samples =
                 self.samples(self.timed(rows, &times.seconds, |row| values[row])?, &taken)?;
             self.doubt_totals(&samples, holds, column)?;
-            each.push(self.steps(&samples, holds, last, &mut end)?);
+            each.push(self.steps(samples, holds, last, &mut end)?);
         }
         let nouns = ["rates", "counts", "running totals", "inter-arrival times"];
         let noun = if self.of_bandwidth { "bandwidths" } else { nouns[holds as usize] };

@@ -3,11 +3,10 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::options::{ColumnName, Repeats};
-use super::reader::TraceReader;
+use super::reader::{Parsed, TraceReader};
 use crate::import::csv_table::{is_missing, plain_id};
 use crate::import::decimal::{is_number, split_unit};
 use crate::import::wording::{brief, has_word, some_of};
-use crate::input::Diagnostic;
 use crate::model::wording::count;
 
 /// A time in seconds, the value then, and the row that says so.
@@ -19,7 +18,7 @@ impl TraceReader<'_> {
     }
 
     /// The columns that `series` names, and the rows of each series that it chooses.
-    pub(super) fn series(&self) -> Result<(Vec<usize>, Vec<Vec<usize>>), Diagnostic> {
+    pub(super) fn series(&self) -> Parsed<(Vec<usize>, Vec<Vec<usize>>)> {
         let (rows, mut wanted) = (0..self.table.len(), IndexMap::<_, Vec<_>>::new());
         for choice in &self.options.series.0 {
             let Some((heading, label)) = choice.split_once('=') else {
@@ -28,12 +27,10 @@ impl TraceReader<'_> {
             let column = self.named(
                 &heading.parse().map_or(ColumnName::Heading(heading.into()), ColumnName::Number),
             )?;
-            let labels =
-                IndexSet::<_>::from_iter(rows.clone().map(|row| self.series_of(row, column)));
             let label = plain_id(label.trim()).to_lowercase();
-            if label != "*" && !labels.contains(&label) {
-                let labels = some_of(&Vec::from_iter(labels), 12);
-                refuse!(self, 0, "no row has `{choice}`" => "the series there are {labels}");
+            if label != "*" && !rows.clone().any(|row| self.series_of(row, column) == label) {
+                let fix = self.choose_series(column);
+                refuse!(self, 0, "no row has `{choice}`" => "{fix}");
             }
             wanted.entry(column).or_default().push(label);
         }
@@ -57,9 +54,9 @@ impl TraceReader<'_> {
         rows: &[usize],
         times: &[Option<f64>],
         value: impl Fn(usize) -> Option<f64>,
-    ) -> Result<Vec<TraceRow>, Diagnostic> {
+    ) -> Parsed<Vec<TraceRow>> {
         if let Some(&row) = rows.iter().find(|&&row| times[row].is_none() && value(row).is_some()) {
-            refuse!(self, row, "this row has no time" => "add its time, or remove the row");
+            refuse!(self, row, "this row has no time" => "add its time or remove the row, or name the `header`");
         }
         Ok(rows.iter().filter_map(|&row| Some((times[row]?, value(row), row))).collect())
     }
@@ -69,8 +66,8 @@ impl TraceReader<'_> {
         &mut self,
         mut rows: Vec<TraceRow>,
         taken: &[usize],
-    ) -> Result<Vec<TraceRow>, Diagnostic> {
-        let was_sorted = rows.is_sorted_by(|a, b| a.0 <= b.0);
+    ) -> Parsed<Vec<TraceRow>> {
+        let in_file = Vec::from_iter(rows.iter().map(|own| own.2));
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut labelled = self.free_columns(taken);
         labelled.retain(|&own| {
@@ -82,23 +79,22 @@ impl TraceReader<'_> {
         labelled.retain(|&own| self.takes_turns(&samples, own));
         for column in labelled {
             // Labels that take turns may as well be phases, unless the file has a block of each.
-            let mut blocks =
-                Vec::from_iter((0..self.table.len()).map(|own| self.series_of(own, column)));
+            let mut blocks = Vec::from_iter(in_file.iter().map(|&own| self.series_of(own, column)));
             blocks.dedup();
-            let fix = self.choose_series(rows[0].2, column);
+            let fix = self.choose_series(column);
             if IndexSet::<_>::from_iter(&blocks).len() == blocks.len() {
                 refuse!(self, 0, "the rows are of several series" => "{fix}; if not, sort them by time");
             }
             self.notes
                 .push(format!("read the rows as one series, but they may be several ({fix})"));
         }
-        note!(self, !was_sorted => "sorted the rows by time");
+        note!(self, !rows.is_sorted_by_key(|own| own.2) => "sorted the rows by time");
         note!(self, samples.len() < rows.len() && self.options.repeats.is_none()
-            => "left out {} (`repeats`)", count(rows.len() - samples.len(), "repeated row"));
+            => "left out {} (`repeats = \"sum\"` to add them, `series`, `holds = \"messages\"`)", count(rows.len() - samples.len(), "repeated row"));
         Ok(samples)
     }
 
-    fn merged(&self, same: &[TraceRow], labelled: &[usize]) -> Result<TraceRow, Diagnostic> {
+    fn merged(&self, same: &[TraceRow], labelled: &[usize]) -> Parsed<TraceRow> {
         let ((time, first, row), mut values) = (same[0], same.iter().filter_map(|own| own.1));
         let sum = values.clone().reduce(|a, b| a + b);
         let value = match (self.options.repeats, same.iter().find(|own| own.1 != first)) {
@@ -110,7 +106,7 @@ impl TraceReader<'_> {
                 let apart = labelled
                     .iter()
                     .find(|&&own| self.series_of(row, own) != self.series_of(later, own));
-                let or = apart.map_or("if clocks went back, add the offset from UTC; if several columns give the time, join them".into(), |&own| self.choose_series(row, own));
+                let or = apart.map_or("if clocks went back, add the offset from UTC; if several columns give the time, join them".into(), |&own| self.choose_series(own));
                 let line = self.table.line(row);
                 refuse!(self, later, "this row's time is also that of line {line}, with another value"
                     => "{or}; or merge them with `repeats = \"sum\"`, \"mean\", \"first\" or \"last\"");
@@ -129,10 +125,15 @@ impl TraceReader<'_> {
             && rows.values().any(|rows| changes > (labels.len() - rows).max(1))
     }
 
-    fn choose_series(&self, row: usize, column: usize) -> String {
+    fn choose_series(&self, column: usize) -> String {
         let heading = Some(brief(&self.table.headings()[column])).filter(|own| !own.is_empty());
         let heading = heading.unwrap_or((column + 1).to_string());
-        let [one, all] = [self.table.cell(row, column), "*"].map(|own| format!("{heading}={own}"));
-        format!("choose one with `series = {one:?}`, or add them up with `series = {all:?}`")
+        let labels = Vec::from_iter(IndexSet::<_>::from_iter(self.table.sample(column)));
+        let [one, all] =
+            [self.table.first_value(column), "*"].map(|own| format!("{heading}={own}"));
+        format!(
+            "choose one of {} as in `series = {one:?}`, or add them up with `series = {all:?}`",
+            some_of(&labels, 8)
+        )
     }
 }

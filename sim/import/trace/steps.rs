@@ -4,11 +4,10 @@ use regex::regex;
 
 use super::headings;
 use super::options::{Gaps, Holds};
-use super::reader::{Steps, TraceReader};
+use super::reader::{Parsed, Steps, TraceReader};
 use super::series::TraceRow;
 use super::times::parse_span;
 use crate::import::decimal::median;
-use crate::input::Diagnostic;
 use crate::model::Seconds;
 use crate::model::wording::count;
 
@@ -17,10 +16,7 @@ const GAP: f64 = 1.5;
 
 impl TraceReader<'_> {
     /// The steps that send messages at these times, bin by bin and none after; their end and number.
-    pub(super) fn binned(
-        &self,
-        times: impl Iterator<Item = f64>,
-    ) -> Result<(Steps, f64, String), Diagnostic> {
+    pub(super) fn binned(&self, times: impl Iterator<Item = f64>) -> Parsed<(Steps, f64, String)> {
         let width = self.options.bin.as_deref().map_or(Ok(1.0), |bin| parse_span(bin, "bin"))?;
         let mut bins = Vec::from_iter(times.map(|time| (time / width + 1e-9).floor()));
         bins.sort_by(f64::total_cmp);
@@ -46,7 +42,7 @@ impl TraceReader<'_> {
         rows: &[TraceRow],
         holds: Holds,
         column: usize,
-    ) -> Result<(), Diagnostic> {
+    ) -> Parsed<()> {
         let values = Vec::from_iter(rows.iter().filter_map(|row| row.1));
         let [rises, falls] = [f64::lt, f64::gt]
             .map(|by| values.windows(2).filter(|own| by(&own[0], &own[1])).count());
@@ -58,10 +54,10 @@ impl TraceReader<'_> {
         let says_so = regex!(r". total$|\b(cum|cumulative|cumsum|counter)\b")
             .is_match(&headings::phrase(heading));
         let fix = "say `holds = \"totals\"` if it is, or else `holds = \"counts\"` or \"rates\"";
-        if is_open && says_so && rises > 3 * falls {
+        if is_open && says_so && rises > 3 * falls.max(1) {
             refuse!(self, 0, "{label} keeps rising, and seems to be a running total" => "{fix}");
         }
-        note!(self, is_open && holds == Holds::Counts && rises > 10 * falls + 1
+        note!(self, is_open && (says_so && rises > falls || holds == Holds::Counts && rises > 10 * falls + 1)
             => "{label} keeps rising, and may be a running total ({fix})");
         Ok(())
     }
@@ -70,51 +66,49 @@ impl TraceReader<'_> {
     /// off to that of the last row's interval.
     pub(super) fn steps(
         &mut self,
-        rows: &[TraceRow],
+        mut rows: Vec<TraceRow>,
         holds: Holds,
         last: f64,
         end: &mut f64,
-    ) -> Result<Steps, Diagnostic> {
-        let known = Vec::from_iter(rows.iter().filter_map(|own| Some((own.0, own.1?, own.2))));
-        if known.is_empty() {
+    ) -> Parsed<Steps> {
+        let (of_totals, of_counts) = (holds == Holds::Totals, holds == Holds::Counts);
+        rows.retain(|row| row.1.is_some() || !of_totals);
+        if rows.iter().all(|row| row.1.is_none()) {
             refuse!(self, 0, "no row has a value" => "check `column` and `series`");
-        } else if holds == Holds::Counts && rows.len() < 2
-            || holds == Holds::Totals && known.len() < 2
-        {
-            refuse!(self, known[0].2, "a count needs a second row, to tell how long its interval is"
+        } else if (of_counts || of_totals) && rows.len() < 2 {
+            refuse!(self, rows[0].2, "a count needs a second row, to tell how long its interval is"
                 => "if the value is a rate, say so: `unit = \"/s\"`");
         }
-        let mut rates = Vec::new();
-        if holds == Holds::Totals {
-            for &[(from, before, _), (until, total, row)] in known.array_windows() {
-                note!(self, total < before => "took a fall of the total for a restart from zero");
-                let rise = if total < before { total } else { total - before };
-                rates.push((from, Some(rise / (until - from)), row));
-                *end = end.max(until);
-            }
-        } else {
-            let intervals = Vec::from_iter(rows.windows(2).map(|pair| pair[1].0 - pair[0].0));
-            let (usual, has_gaps) = self.sampling(&intervals, holds == Holds::Counts);
-            let until = rows[rows.len() - 1].0 + usual;
-            rates.extend((rows[0].0 > 0.9 * usual).then_some((0.0, None, 0)));
-            for (&(time, value, row), interval) in
-                rows.iter().zip(intervals.into_iter().chain([usual]))
-            {
-                let before_gap = has_gaps && interval > GAP * usual;
-                let rate = |value: f64| match holds {
-                    Holds::Counts => value / if before_gap { usual } else { interval },
-                    Holds::InterArrival => 1.0 / value,
-                    _ => value,
-                };
-                rates.push((time, value.map(rate), row));
-                rates.extend(before_gap.then_some((time + usual, None, row)));
-            }
-            rates.extend((last > until - 0.1 * usual && usual > 0.0).then_some((until, None, 0)));
-            let gaps = rates.iter().filter(|rate| rate.1.is_none()).count();
-            note!(self, gaps > 0 && self.options.gaps.is_none()
-                => "the rows come every {}, with {}, over which the value before holds (`gaps = \"zero\"` to send nothing)", Seconds(usual), count(gaps, "gap"));
-            *end = end.max(until);
+        let intervals = Vec::from_iter(rows.windows(2).map(|pair| pair[1].0 - pair[0].0));
+        let usual = median(intervals.iter().copied()).unwrap_or(0.0);
+        let (usual, has_gaps) =
+            if of_totals { (usual, false) } else { self.sampling(&intervals, usual, of_counts) };
+        let mut rates = Vec::from_iter((rows[0].0 > 0.9 * usual).then_some((0.0, None, 0)));
+        for (at, &(time, value, row)) in
+            rows[..rows.len() - usize::from(of_totals)].iter().enumerate()
+        {
+            let (interval, next) =
+                (intervals.get(at).unwrap_or(&usual), rows.get(at + 1).and_then(|own| own.1));
+            let before_gap = has_gaps && *interval > GAP * usual;
+            note!(self, of_totals && next < value => "took a fall of the total for a restart from zero");
+            let rate = |value: f64| match (holds, next) {
+                (Holds::Totals, Some(next)) => {
+                    (if next < value { next } else { next - value }) / interval
+                }
+                (Holds::Counts, _) => value / if before_gap { usual } else { *interval },
+                (Holds::InterArrival, _) => 1.0 / value,
+                _ => value,
+            };
+            rates.push((time, value.map(rate), row));
+            rates.extend(before_gap.then_some((time + usual, None, row)));
         }
+        let latest = rows[rows.len() - 1].0;
+        let until = if of_totals { latest } else { latest + usual };
+        rates.extend((last - latest > 0.9 * usual && usual > 0.0).then_some((until, None, 0)));
+        *end = end.max(until);
+        let gaps = rates.iter().filter(|rate| rate.1.is_none()).count();
+        note!(self, gaps > 0 && self.options.gaps.is_none()
+            => "the rows come every {}, with {}, over which the value before holds (`gaps = \"zero\"` to send nothing)", Seconds(usual), count(gaps, "gap"));
         if let Some(high) = rates.iter().find(|own| own.1.is_some_and(|rate| rate >= 1e18)) {
             refuse!(self, high.2, "the rate that this row gives is impossibly high" => "check its value");
         }
@@ -127,9 +121,8 @@ impl TraceReader<'_> {
     }
 
     /// How often rows are meant to come, and whether a longer interval is then a gap.
-    fn sampling(&mut self, intervals: &[f64], of_counts: bool) -> (f64, bool) {
-        let (told, usual) =
-            (self.options.gaps.is_some(), median(intervals.iter().copied()).unwrap_or(0.0));
+    fn sampling(&mut self, intervals: &[f64], usual: f64, of_counts: bool) -> (f64, bool) {
+        let told = self.options.gaps.is_some();
         let steady = intervals.iter().filter(|&own| (own - usual).abs() < 0.1 * usual).count();
         if steady * 3 >= intervals.len() * 2 {
             // A rate may change whenever it likes; only a steady sampling can have gaps.

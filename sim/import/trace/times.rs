@@ -4,7 +4,7 @@ use regex::regex;
 
 use super::clock::{SERIAL_DAYS, TimeColumn};
 use super::headings::{self, phrase, span};
-use super::reader::TraceReader;
+use super::reader::{Parsed, TraceReader};
 use crate::import::decimal::{Decimal, is_number};
 use crate::import::timestamp::{DATE, DAY, TIME_OF_DAY, form};
 use crate::import::wording::{brief, has_word, is_in, words};
@@ -15,16 +15,16 @@ use crate::input::quantity::Dimension::Time;
 const ELAPSED: &str = "time timestamp t ts elapsed offset start at from since sim simulation zeit";
 
 /// The seconds in the option `key`, such as `30 d` or `min`.
-pub fn parse_span(text: &str, key: &str) -> Result<f64, Diagnostic> {
+pub fn parse_span(text: &str, key: &str) -> Parsed<f64> {
     let seconds = Some(Time.scale(text).or_else(|_| Time.parse(text))?).filter(|&own| own >= 1e-9);
     seconds.ok_or_else(|| Diagnostic::new(format!("a trace's `{key}` must be 1 ns or more")))
 }
 
 impl TraceReader<'_> {
     /// The times in `column`, and in the columns that complete them.
-    pub fn times(&mut self, column: usize) -> Result<TimeColumn, Diagnostic> {
+    pub fn times(&mut self, column: usize) -> Parsed<TimeColumn> {
         let (table, free) = (self.table, self.free_columns(&[]));
-        let holding = |kind| free.iter().copied().find(|&own| form(table.first_value(own)) == kind);
+        let holding = |kind| free.iter().copied().find(|&own| self.form(own) == kind);
         let columns = match (form(table.first_value(column)), holding(DATE), holding(TIME_OF_DAY)) {
             (DATE, _, Some(time)) => vec![column, time],
             (TIME_OF_DAY, Some(date), _) => vec![date, column],
@@ -46,7 +46,7 @@ impl TraceReader<'_> {
                 => "say what 1 stands for, as in `time_unit = \"min\"` or `time_unit = \"30 d\"`");
         }
         note!(self, times.unit_assumed && !words(heading).iter().all(|word| is_in(ELAPSED, word))
-            => "{label} names no unit, and is read as seconds (`time_unit`)");
+            => "{label} is taken for the time, and read as seconds (`time_column`, `time_unit`)");
         let coarse = named.or(is_date.then_some(DAY)).filter(|_| number.is_some());
         if let Some(whole) = coarse.or((form(first) == DATE).then_some(DAY))
             && times.columns.len() == 1
@@ -58,7 +58,7 @@ impl TraceReader<'_> {
     }
 
     /// Adds columns such as `hour` and `minute_of_hour`, which tell apart the rows of one `whole`.
-    fn add_fields(&self, times: &mut TimeColumn, mut whole: f64) -> Result<(), Diagnostic> {
+    fn add_fields(&self, times: &mut TimeColumn, mut whole: f64) -> Parsed<()> {
         let field = |column: usize| {
             let heading = phrase(&self.table.headings()[column]);
             let unit =

@@ -2,10 +2,10 @@
 
 use super::headings::{self, ValueUnit};
 use super::options::Holds;
-use super::reader::TraceReader;
+use super::reader::{Parsed, TraceReader};
+use crate::import::csv_table::is_missing;
 use crate::import::decimal::split_unit;
 use crate::import::wording::brief;
-use crate::input::Diagnostic;
 use crate::input::quantity::Dimension::{Bandwidth, Rate, Time};
 
 const HOLDS: &str =
@@ -18,11 +18,12 @@ impl TraceReader<'_> {
         column: usize,
         rows: &[usize],
         on_calendar: bool,
-    ) -> Result<(Holds, Vec<Option<f64>>), Diagnostic> {
+    ) -> Parsed<(Holds, Vec<Option<f64>>)> {
         let (table, label, told) = (self.table, self.label(column), self.options.unit.as_deref());
         let (heading, mut cells) = (&table.headings()[column], vec![("", 1.0, ""); table.len()]);
         rows.iter().for_each(|&row| cells[row] = split_unit(table.cell(row, column)));
-        let first = cells.iter().map(|cell| cell.2).find(|unit| !unit.is_empty());
+        let first = cells.iter().find(|own| !is_missing(own.0) && own.0 != "0").map(|own| own.2);
+        let first = first.filter(|unit| !unit.is_empty());
         let (of, holds, usual) = if self.of_bandwidth {
             let given = told.map(|unit| Bandwidth.scale(unit)).transpose()?;
             (Bandwidth, Holds::Rates, given.or(headings::of_bandwidths(heading)))
@@ -35,20 +36,24 @@ impl TraceReader<'_> {
             let (holds, scale) = self.unit(column, told.or(first), on_calendar)?;
             (Rate, holds, Some(scale))
         };
+        let factor = headings::of_values(told.or(first).unwrap_or(heading)).factor;
         let mut values = table.numbers_in(&Vec::from_iter(cells.iter().map(|cell| cell.0)))?;
         for (row, (value, (_, multiple, unit))) in values.iter_mut().zip(cells).enumerate() {
             let Some(value) = value.as_mut().filter(|value| **value != 0.0) else { continue };
-            // Under `unit = "k/s"`, the `K` of `1.2K` is not a second thousand.
-            *value *= if told.is_some_and(|told| told.starts_with(['k', 'K'])) && multiple == 1e3 {
-                1.0
-            } else {
-                multiple
-            };
-            *value *= match (unit, usual) {
-                (_, Some(usual)) if unit.is_empty() || of == Rate && first == Some(unit) => usual,
-                ("", _) => refuse!(self, row, "the unit of {label} is not clear"
+            // A cell's own multiple and unit stand in place of the column's.
+            let own = (!unit.is_empty()).then(|| of.scale(unit));
+            *value *= match (own, usual) {
+                (Some(Ok(scale)), _) if of != Rate || holds == Holds::Rates => multiple * scale,
+                (_, Some(usual)) if unit.is_empty() || of == Rate && first == Some(unit) => {
+                    if multiple == 1.0 {
+                        usual
+                    } else {
+                        multiple * usual / factor
+                    }
+                }
+                (Some(Err(error)), _) => return Err(table.locate(row, error)),
+                _ => refuse!(self, row, "the unit of {label} is not clear"
                     => "say which, as in `unit = \"Mbps\"` for bits, \"MB/s\" for bytes or \"ms\" for a time"),
-                _ => of.scale(unit).map_err(|error| table.locate(row, error))?,
             };
             if !(0.0..1e18).contains(value) {
                 let (cell, what) = (brief(table.cell(row, column)), of.name());
@@ -64,7 +69,7 @@ impl TraceReader<'_> {
         column: usize,
         given: Option<&str>,
         on_calendar: bool,
-    ) -> Result<(Holds, f64), Diagnostic> {
+    ) -> Parsed<(Holds, f64)> {
         let (label, told) = (self.label(column), self.options.holds);
         let text = given.unwrap_or(&self.table.headings()[column]);
         let mut unit = headings::of_values(text);
@@ -78,7 +83,7 @@ impl TraceReader<'_> {
                 return Err(self
                     .table
                     .locate(0, error)
-                    .help(format!("or say what the rows hold, with {HOLDS}")));
+                    .help(format!("give the `unit`, or say what the rows hold, with {HOLDS}")));
             }
             None if headings::names_data(text) => refuse!(self, 0,
                 "{label} measures data, but a trace counts messages"
