@@ -15,6 +15,7 @@ use crate::input::quantity::Dimension;
 const DELIMITERS: [u8; 5] = *b"\t;|, ";
 /// How many rows are looked at to find the delimiter and the header.
 const SAMPLE_ROWS: usize = 200;
+const TIME: &str = "time timestamp date t ts minute hour day";
 const JOINT: char = '\u{1f}';
 
 /// Whether a file opens with a header, or the number of the header's line.
@@ -49,6 +50,10 @@ impl CsvRow {
         // Beside `ms`, `1/min` is a unit rather than a rate.
         let names_units = || self.cells().any(is_time_unit) && self.is_units();
         self.cells().any(is_value) && !(self.cells.contains("1/") && names_units())
+    }
+
+    fn is_one_time(&self) -> bool {
+        !self.cells().all(is_number) && timestamp::form(&self.cells.replace(JOINT, " ")).is_some()
     }
 
     fn is_comment(&self) -> bool {
@@ -86,9 +91,8 @@ fn is_value(cell: &str) -> bool {
 
 /// Whether a cell says that there is no value.
 pub fn is_missing(cell: &str) -> bool {
-    ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "\\n"]
-        .iter()
-        .any(|word| cell.eq_ignore_ascii_case(word))
+    let words = ["", "-", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "\\n"];
+    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// The rows that are not empty.
@@ -126,9 +130,7 @@ pub fn delimiter(text: &str) -> u8 {
         let splits = |row: &CsvRow| {
             row.cells().filter(|cell| !cell.is_empty()).count() > 1
                 && row.has_value()
-                && (delimiter != b' '
-                    || row.cells().all(is_number)
-                    || timestamp::form(&row.cells.replace(JOINT, " ")).is_none())
+                && !(delimiter == b' ' && row.is_one_time())
         };
         (delimiter, rows(text, delimiter).take(SAMPLE_ROWS).filter(splits).count())
     });
@@ -137,11 +139,10 @@ pub fn delimiter(text: &str) -> u8 {
 }
 
 /// Leaves the data in `rows`, and gives the headings, which are empty without a header.
-/// `line` tells a row's line.
 pub fn take_headings(
     rows: &mut Vec<CsvRow>,
+    text: &str,
     told: Option<Header>,
-    line: impl Fn(&CsvRow) -> usize,
 ) -> Option<Vec<String>> {
     let body = || rows.iter().take(SAMPLE_ROWS).filter(|row| row.has_value() && !row.is_comment());
     let mut widths = BTreeMap::<_, usize>::new();
@@ -151,27 +152,19 @@ pub fn take_headings(
     let data_in = |column| body().filter(|row| is_datum(row.cell(column))).count();
     let of_data =
         Vec::from_iter((0..width.min(100)).filter(|&at| data_in(at) * 2 >= body().count()));
+    let errors = regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$");
+    let is_name = |cell: &&str| !(is_datum(cell) || is_missing(cell) || errors.is_match(cell));
     // Some headings may be numbers, such as `95%`, if others are plainly words over data.
-    let is_names = |row: &CsvRow| {
-        let is_name = |cell: &&str| {
-            !(is_datum(cell)
-                || is_missing(cell)
-                || regex!(r"^(?i-u:nan|-?inf)$|^#.*[!?]$").is_match(cell))
-        };
-        match Vec::from_iter(of_data.iter().map(|&at| row.cell(at)).filter(is_name))[..] {
+    let is_names =
+        |row: &CsvRow| match Vec::from_iter(of_data.iter().map(|&at| row.cell(at)).filter(is_name))
+            [..]
+        {
             ref names if !row.has_value() => !names.is_empty() || of_data.is_empty(),
-            [only] => {
-                row.width() >= width && has_word(only, "time timestamp date t ts minute hour day")
-            }
+            [only] => row.width() >= width && has_word(only, TIME),
             ref names => row.width() >= width && names.len() > 1,
-        }
-    };
-    let is_data = |row: &CsvRow| {
-        row.width() >= width.min(2)
-            && row.cells().any(is_datum)
-            && !is_names(row)
-            && !row.is_comment()
-    };
+        };
+    let is_row = |row: &CsvRow| row.width() >= width.min(2) && !row.is_comment();
+    let is_data = |row: &CsvRow| is_row(row) && row.cells().any(is_datum) && !is_names(row);
     let first_data = rows.iter().position(is_data)?;
     // Lines such as `Exported,2024-03-01` above the header look like data, so it may come later.
     let early = (0..rows.len().min(first_data + 20))
@@ -188,10 +181,11 @@ pub fn take_headings(
         |&&at: &&usize| !rows[at].has_value() && (rows[at].width() >= width || rows[at].is_units());
     let header = match told {
         None => candidates.iter().rfind(is_plain).or(candidates.last()).copied(),
-        Some(Header::Opens(opens)) => {
-            rows.iter().position(|row| opens && !row.is_comment() && row.width() >= width.min(2))
+        Some(Header::Opens(opens)) => rows.iter().position(|row| opens && is_row(row)),
+        Some(Header::Line(number)) => {
+            let above = text.split_inclusive('\n').take(number.checked_sub(1)?).map(str::len).sum();
+            Some(rows.partition_point(|row| row.offset < above))
         }
-        Some(Header::Line(number)) => Some(rows.partition_point(|row| line(row) < number)),
     };
     let mut headings = vec![String::new(); width];
     if let Some(at) = header {

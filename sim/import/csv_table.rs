@@ -28,11 +28,6 @@ pub(super) fn plain_id(cell: &str) -> &str {
     parts.map(|(whole, _)| whole).filter(is_whole).unwrap_or(cell)
 }
 
-/// The line that holds this byte, counted from 1.
-fn line_of(text: &str, offset: usize) -> usize {
-    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
-}
-
 impl<'a> CsvTable<'a> {
     /// `name` is the file's, for messages.
     pub fn parse(name: &'a str, text: &'a str) -> Result<Self, Diagnostic> {
@@ -51,8 +46,7 @@ impl<'a> CsvTable<'a> {
             return Err(Diagnostic::new(format!("`{name}` has more than {MAX_CELLS} cells")));
         }
         let mut rows = Vec::from_iter(csv_layout::rows(text, delimiter));
-        let headings =
-            csv_layout::take_headings(&mut rows, header, |row| line_of(text, row.offset));
+        let headings = csv_layout::take_headings(&mut rows, text, header);
         let Some(mut headings) = headings.filter(|_| !rows.is_empty()) else {
             return Err(Diagnostic::new(format!("`{name}` has no rows of data"))
                 .help("expected a CSV file: a header, then rows of values"));
@@ -93,18 +87,14 @@ impl<'a> CsvTable<'a> {
 
     /// The column with the first of `names` that is a heading, whatever its case and punctuation.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
-        names
-            .iter()
-            .find_map(|name| self.headings.iter().position(|heading| fold(heading) == fold(name)))
+        let place = |name| self.headings.iter().position(|heading| fold(heading) == fold(name));
+        names.iter().copied().find_map(place)
     }
 
     /// As [`Self::column`], with an error that lists the headings.
     pub fn require(&self, names: &[&str]) -> Result<usize, Diagnostic> {
-        self.column(names).ok_or_else(|| {
-            let wanted = names.join("` or `");
-            Diagnostic::new(format!("`{}` has no column `{wanted}`", self.name))
-                .help(self.describe_columns())
-        })
+        let message = format!("`{}` has no column `{}`", self.name, names.join("` or `"));
+        self.column(names).ok_or_else(|| Diagnostic::new(message).help(self.describe_columns()))
     }
 
     pub(super) fn describe_columns(&self) -> String {
@@ -145,7 +135,7 @@ impl<'a> CsvTable<'a> {
 
     /// Counted from 1.
     pub(super) fn line(&self, row: usize) -> usize {
-        line_of(self.text, self.offset(row))
+        self.text.bytes().take(self.offset(row)).filter(|&byte| byte == b'\n').count() + 1
     }
 
     /// A column's numbers, with `None` for cells such as `` and `n/a`.

@@ -18,36 +18,23 @@ pub(crate) enum Decimal {
 impl Decimal {
     /// Reads a finite number. Digits may be grouped, but only as a locale would group them.
     pub fn parse(self, text: &str) -> Option<f64> {
-        let swapped = |c| {
-            if c == ',' {
-                '.'
-            } else if c == '.' {
-                ','
-            } else {
-                c
-            }
-        };
-        let text: String =
-            if self == Self::Comma { text.chars().map(swapped).collect() } else { text.into() };
+        let text =
+            if self == Self::Comma { &text.replace('.', "'").replace(',', ".") } else { text };
         // Indian grouping has pairs in the middle: 12,34,567.
-        let numbers = regex!(
-            r"^[-−+]?([1-9]\d{0,2}([,'’\s]\d{2,3})*[,'’\s]\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?$"
+        let form = regex!(
+            r"^[-−+]?([1-9]\d?\d?([,'’\s]\d\d\d?)*[,'’\s]\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?$"
         );
-        let plain = numbers.find(&text)?.as_str().replace('−', "-");
+        let plain = form.find(text)?.as_str().replace('−', "-");
         let plain = plain.replace(|c: char| ",'’".contains(c) || c.is_whitespace(), "");
         plain.parse::<f64>().ok().filter(|x| x.is_finite()).map(|x| x + 0.0)
     }
 
     /// The mark that `text` proves, by being a number with it and none with the other.
     pub fn proved_by(text: &str) -> Option<Self> {
-        if !text.contains(['.', ',']) {
-            return None;
-        }
-        match (Self::Point.parse(text), Self::Comma.parse(text)) {
-            (Some(_), None) => Some(Self::Point),
-            (None, Some(_)) => Some(Self::Comma),
-            _ => None,
-        }
+        let marked = Some(text).filter(|text| text.contains(['.', ',']))?;
+        let [point, comma] =
+            [Self::Point, Self::Comma].map(|mark| mark.parse(marked).map(|_| mark));
+        point.xor(comma)
     }
 }
 

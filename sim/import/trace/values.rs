@@ -44,12 +44,9 @@ impl TraceReader<'_> {
             let own = (!unit.is_empty()).then(|| of.scale(unit));
             *value *= match (own, usual) {
                 (Some(Ok(scale)), _) if of != Rate || holds == Holds::Rates => multiple * scale,
-                (_, Some(usual)) if unit.is_empty() || of == Rate && first == Some(unit) => {
-                    if multiple == 1.0 {
-                        usual
-                    } else {
-                        multiple * usual / factor
-                    }
+                (None, Some(usual)) if multiple == 1.0 => usual,
+                (_, Some(usual)) if of == Rate && (unit.is_empty() || first == Some(unit)) => {
+                    usual * if multiple == 1.0 { 1.0 } else { multiple / factor }
                 }
                 (Some(Err(error)), _) => return Err(table.locate(row, error)),
                 _ => refuse!(self, row, "the unit of {label} is not clear"
