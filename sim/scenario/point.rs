@@ -73,7 +73,11 @@ impl Point {
 
     /// Its fingerprint with the defaults that it spells out, by which 0.1.0 knows it.
     pub fn fingerprint_as_written(&self) -> u128 {
-        fingerprint(&self.root, &self.run)
+        let mut run = self.run.clone();
+        if let Some(judge) = &mut run.redraw_until_feasible {
+            judge.options = judge.written.clone();
+        }
+        fingerprint(&self.root, &run)
     }
 
     /// Makes every draw. `attempt` counts the draws that `redraw_until_feasible` has rejected.

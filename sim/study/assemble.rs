@@ -70,7 +70,7 @@ pub fn assemble(
     let timed = index.problems().take_while(|_| !store.placing_times.is_empty());
     let timed = timed.flat_map(|(point, instance)| index.cells(point, instance));
     let placing_times = timed.filter_map(|cell| {
-        let took = *store.placing_times.get(&index.placement_key(cell))?;
+        let took = *index.placement_keys(cell).find_map(|key| store.placing_times.get(&key))?;
         Some(((cell.point, cell.instance, named(cell).0.clone()), took))
     });
     let placing_times = placing_times.collect();

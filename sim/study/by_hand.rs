@@ -164,7 +164,7 @@ impl Collected {
         // Only the measurements tell what a program did under a label.
         let placers = self.by_label.iter().map(|(label, runs)| {
             let measured: Vec<_> = runs.values().map(|run| &run.measured).collect();
-            Contender { name: label.as_str().into(), key: Digest::of(&(label, measured)) }
+            Contender::new(label.as_str().into(), Digest::of(&(label, measured)))
         });
         let (count, design) =
             (replications.len() as u64, Digest::of(&(instances, replications, self.spans)));
@@ -175,7 +175,7 @@ impl Collected {
             instances: instances.len() as u64,
             replications: Replications { first: count, most: count, precision: None },
             placers: placers.collect(),
-            planners: [Contender { name: NO_PLANNER.into(), key: Digest::default() }].into(),
+            planners: [Contender::new(NO_PLANNER.into(), Digest::default())].into(),
             graph: Digest::of(&graph),
             nodes: Digest::of(&nodes),
         };

@@ -133,6 +133,19 @@ pub struct PointPlan {
 pub struct Contender {
     pub name: Name,
     pub key: Digest,
+    /// Its keys in other versions, like a point's aliases.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Digest>,
+}
+
+impl Contender {
+    pub fn new(name: Name, key: Digest) -> Self {
+        Self { name, key, aliases: Vec::new() }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = Digest> {
+        [self.key].into_iter().chain(self.aliases.iter().copied())
+    }
 }
 
 /// The replications of one placement under one planner.
@@ -277,24 +290,28 @@ impl Index {
     }
 
     pub fn placement_key(&self, cell: DesignCell) -> Digest {
-        self.placement_key_under(self.points[cell.point].fingerprint, cell)
+        self.placement_keys(cell).next().unwrap_or_default()
     }
 
-    fn placement_key_under(&self, fingerprint: Digest, cell: DesignCell) -> Digest {
-        let placer = self.points[cell.point].placers[cell.placer].key;
-        fingerprint.and(placer, [cell.instance, self.attempt(cell.instance)])
+    /// A placement's key, and then those under the aliases of its point and placer.
+    pub fn placement_keys(&self, cell: DesignCell) -> impl Iterator<Item = Digest> {
+        let (plan, draw) = (&self.points[cell.point], [cell.instance, self.attempt(cell.instance)]);
+        let under = move |point: Digest| {
+            plan.placers[cell.placer].keys().map(move |placer| point.and(placer, draw))
+        };
+        plan.fingerprints().flat_map(under)
     }
 
     pub fn run_key(&self, cell: DesignCell, replication: u64) -> Digest {
         self.run_keys(cell, replication).next().unwrap_or_default()
     }
 
-    /// A run's key, and then those under its point's aliases.
+    /// Likewise for a run.
     pub fn run_keys(&self, cell: DesignCell, replication: u64) -> impl Iterator<Item = Digest> {
-        let plan = &self.points[cell.point];
-        let planner = plan.planners[cell.planner].key;
-        let key = move |own| self.placement_key_under(own, cell).and(planner, [replication, 0]);
-        plan.fingerprints().map(key)
+        let planner = &self.points[cell.point].planners[cell.planner];
+        self.placement_keys(cell).flat_map(move |placement| {
+            planner.keys().map(move |planner| placement.and(planner, [replication, 0]))
+        })
     }
 
     pub fn redraws(&self) -> Option<Redraws> {

@@ -175,6 +175,16 @@ fn started(line: &[u8]) -> Option<u64> {
     header["started_us"].as_u64()
 }
 
+/// Such a time would hide every record, and a report would replace its tables with empty ones.
+pub fn refuse_future(since: Option<SystemTime>) -> Result<(), Diagnostic> {
+    /// Twice what Slurm's authentication allows between the clocks of two nodes.
+    const CLOCK_SKEW: Duration = Duration::from_secs(600);
+    if since <= SystemTime::now().checked_add(CLOCK_SKEW) {
+        return Ok(());
+    }
+    Err(Diagnostic::new("the time of --since lies in the future").help("see to its time zone"))
+}
+
 fn microseconds(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64)
 }

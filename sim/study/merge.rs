@@ -45,6 +45,7 @@ pub fn merge(
     registry: &Registry,
     since: Option<SystemTime>,
 ) -> Result<Results, StudyError> {
+    journal::refuse_future(since)?;
     let folders: Vec<_> = folders.iter().map(AsRef::as_ref).collect();
     let first = *folders.first().ok_or_else(|| Diagnostic::new("no results folder is named"))?;
     let mut index = Index::read(first)?;
@@ -216,12 +217,16 @@ impl Index {
 }
 
 impl PointPlan {
-    /// Takes over the fingerprints of `other`, if the two have one in common.
+    /// Learns what `other` calls this point, and its placers and planners.
     fn add_aliases(&mut self, other: &Self) {
-        let (shared, new): (Vec<_>, Vec<_>) =
-            other.fingerprints().partition(|&theirs| self.fingerprints().any(|own| own == theirs));
-        if !shared.is_empty() {
-            self.aliases.extend(new);
+        learn(self.fingerprint, &mut self.aliases, other.fingerprints());
+        for (own, others) in
+            [(&mut self.placers, &other.placers), (&mut self.planners, &other.planners)]
+        {
+            for own in own.iter_mut() {
+                let namesake = others.iter().filter(|other| other.name == own.name);
+                learn(own.key, &mut own.aliases, namesake.flat_map(Contender::keys));
+            }
         }
     }
 
@@ -240,10 +245,19 @@ impl PointPlan {
     }
 }
 
+/// Makes aliases of `others`, if one of them is `own` or an alias already.
+fn learn(own: Digest, aliases: &mut Vec<Digest>, others: impl Iterator<Item = Digest>) {
+    let (shared, new): (Vec<_>, Vec<_>) =
+        others.partition(|other| *other == own || aliases.contains(other));
+    if !shared.is_empty() {
+        aliases.extend(new);
+    }
+}
+
 fn unite(own: &mut Box<[Contender]>, others: &[Contender]) -> Result<(), String> {
     for other in others {
         match own.iter().find(|known| known.name == other.name) {
-            Some(known) if known != other => {
+            Some(known) if known.keys().all(|key| key != other.key) => {
                 return Err(format!("`{}` has other options", other.name));
             }
             Some(_) => {}
@@ -251,4 +265,54 @@ fn unite(own: &mut Box<[Contender]>, others: &[Contender]) -> Result<(), String>
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::prepare::Prepared;
+    use super::*;
+
+    const SPELLED_OUT: &str = r#"
+compare = "rtr"
+placers.rtr.retries = 8
+placers.even.nodes = "listed"
+run.redraw_until_feasible = "rtr"
+reconfigure = { planners = "even", every = "10 s" }
+[application]
+streams = ["in -> work -> out"]
+sources.in = { on = "a", rate = "1/s", size = "1 kB" }
+operators.work = { cpu = 100, selectivity = 1 }
+sinks.out = { on = "a" }
+[topology]
+nodes.a = { tier = "edge", cpu = "1 MIPS" }
+"#;
+
+    fn index(overrides: &[&str]) -> Index {
+        let scenario = Scenario::parse_with(SPELLED_OUT, overrides, &Registry::new()).unwrap();
+        Prepared::new(&scenario, false, true).unwrap().index
+    }
+
+    #[test]
+    fn runs_whose_keys_have_spelled_out_defaults_are_merged() {
+        let (new, mut old) = (index(&[]), index(&[]));
+        // As a build wrote them that hashes the scenario as it stands.
+        let digest = |hex: &str| serde_json::from_value::<Digest>(hex.into()).unwrap();
+        let plan = &mut old.points[0];
+        (plan.fingerprint, plan.aliases) = (digest("8b50215eb8d501a770d5f29cdb1e4386"), Vec::new());
+        plan.placers[0] = Contender::new("rtr".into(), digest("71c5b85b6f09796360695dceceda615f"));
+        plan.planners[0] =
+            Contender::new("even".into(), digest("9030077a949c88c82658ae9efae6a9fa"));
+
+        let cell = new.cells(0, 0).next().unwrap();
+        assert_ne!(old.run_key(cell, 0), new.run_key(cell, 0));
+        for (first, second) in [(&old, &new), (&new, &old)] {
+            let mut both = first.clone();
+            both.absorb(second).unwrap();
+            let keys = Vec::from_iter(both.run_keys(cell, 0));
+            assert!([first, second].iter().all(|part| keys.contains(&part.run_key(cell, 0))));
+            assert!(both.notes.is_empty(), "{:?}", both.notes);
+        }
+        let refusal = old.absorb(&index(&["placers.even.nodes=shuffled"])).unwrap_err();
+        assert_eq!(refusal, "`even` has other options");
+    }
 }

@@ -12,7 +12,7 @@ use super::index::{Contender, Draw, Index, PointPlan, Redrawn};
 use super::placing::feasible;
 use super::replications::Replications;
 use super::{GraphNode, Name, StoredGraph, StoredMap, SweptKey};
-use crate::placers::{Host, OptionError, PlaceError, Placer, Problem};
+use crate::placers::{Host, OptionError, Options, PlaceError, Placer, Problem};
 use crate::scenario::{Diagnostic, NO_PLANNER, PlacerSpec, Point, Scenario};
 
 /// A large sweep's points are resolved this many at a time, and not kept.
@@ -28,8 +28,8 @@ pub struct Prepared<'a> {
     slow: BTreeMap<(bool, Name), String>,
     simulates: bool,
     host: Arc<FileHost>,
-    /// The key of each placer, by the hash of its spec alone.
-    built: BTreeMap<Digest, Digest>,
+    /// The hash of each placer's files, and its revision, by the hash of its spec.
+    built: BTreeMap<Digest, [u64; 2]>,
     placers: BTreeMap<Digest, Arc<dyn Placer>>,
     /// By a placer's name: whether it suits any instance so far, or else why not the first.
     suited: BTreeMap<Name, Result<(), Diagnostic>>,
@@ -143,26 +143,36 @@ impl<'a> Prepared<'a> {
     }
 
     fn build(&mut self, point: &Point, spec: &PlacerSpec) -> Result<Contender, Diagnostic> {
-        let PlacerSpec { name, kind, options, .. } = spec;
-        // Sorted, since the order in which a table gives its options means nothing.
-        let mut sorted = serde_json::Value::Object(options.0.clone());
-        sorted.sort_all_objects();
-        let (written, name) = (Digest::of(&(name, kind, sorted)), name.as_str().into());
+        let PlacerSpec { name, kind, options, written, .. } = spec;
+        let hash = |options: &Options| {
+            // Sorted, since the order in which a table gives its options means nothing.
+            let mut sorted = serde_json::Value::Object(options.0.clone());
+            sorted.sort_all_objects();
+            Digest::of(&(name, kind, sorted))
+        };
+        let (own, name) = (hash(options), name.as_str().into());
         if kind == NO_PLANNER {
-            return Ok(Contender { name, key: written });
+            return Ok(Contender::new(name, own));
         }
-        if let Some(&key) = self.built.get(&written) {
-            return Ok(Contender { name, key });
-        }
-        let (registry, host) = (&self.scenario.registry, Arc::clone(&self.host) as Arc<dyn Host>);
-        let placer =
-            registry.build(kind, options, &host).map_err(|e| point.option_error(spec, &e))?;
-        let listed = registry.list().into_iter().find(|(listed, ..)| listed == kind);
-        let files = self.host.fingerprint(listed.map_or(&[], |(.., specs)| specs), options);
-        let key = written.and(Digest::default(), [files, placer.revision()]);
-        self.built.insert(written, key);
-        self.placers.insert(key, placer);
-        Ok(Contender { name, key })
+        let key = |hash: Digest, rest| hash.and(Digest::default(), rest);
+        let rest = match self.built.get(&own) {
+            Some(&rest) => rest,
+            None => {
+                let (registry, host) =
+                    (&self.scenario.registry, Arc::clone(&self.host) as Arc<dyn Host>);
+                let placer = registry
+                    .build(kind, options, &host)
+                    .map_err(|e| point.option_error(spec, &e))?;
+                let listed = registry.list().into_iter().find(|(listed, ..)| listed == kind);
+                let files = self.host.fingerprint(listed.map_or(&[], |(.., specs)| specs), options);
+                let rest = [files, placer.revision()];
+                self.built.insert(own, rest);
+                self.placers.insert(key(own, rest), placer);
+                rest
+            }
+        };
+        let aliases = Vec::from_iter((written != options).then(|| key(hash(written), rest)));
+        Ok(Contender { name, key: key(own, rest), aliases })
     }
 
     /// Looks for an instance that each placer suits. Where one suits only some, the other runs

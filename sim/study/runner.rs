@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Instant;
 
 use super::assemble::{assemble, outline};
 use super::children::lock;
@@ -18,9 +18,6 @@ use super::sharding::OwnRuns;
 use super::timings::TIMINGS;
 use super::{Folder, Progress, Results, Shard, Study, StudyError};
 use crate::scenario::Diagnostic;
-
-/// Twice what Slurm's authentication allows between the clocks of two nodes.
-const CLOCK_SKEW: Duration = Duration::from_secs(600);
 
 /// The finished runs of a study in memory that was interrupted.
 #[derive(Default)]
@@ -73,10 +70,7 @@ impl Study<'_> {
         report: impl FnOnce(Results, &mut Folder) -> Result<T, StudyError> + Send,
     ) -> Result<T, StudyError> {
         let began = Instant::now();
-        if self.since > SystemTime::now().checked_add(CLOCK_SKEW) {
-            let error = Diagnostic::new("the time of --since lies in the future");
-            return Err(error.help("see to its time zone, or give --fresh instead").into());
-        }
+        journal::refuse_future(self.since)?;
         let (stem, timings) = match self.shard.map(Shard::file_stem) {
             Some(stem) => (stem.clone(), format!("{JOURNAL}/timings-{stem}.json")),
             None => (journal::WHOLE_STUDY.into(), TIMINGS.into()),

@@ -25,7 +25,10 @@ pub struct PlacerSpec {
     pub name: String,
     /// Its name in the registry.
     pub kind: String,
+    /// Without those that say what holds anyway.
     pub options: Options,
+    /// With them, as the keys of 0.1.0's runs have them.
+    pub written: Options,
     pub starts_a_program: bool,
 }
 
@@ -166,13 +169,14 @@ impl Placers<'_> {
                 }
             }
         }
-        self.drop_defaults(&mut options, known, table);
         if kind == FIXED {
             // Its contents are in `on`, and they alone decide a run.
             options.0.shift_remove("file");
         }
+        let written = options.clone();
+        self.drop_defaults(&mut options, known, table);
         let starts_a_program = known.iter().any(|option| option.kind == OptionKind::Command);
-        Ok(PlacerSpec { name: name.into(), kind: kind.into(), options, starts_a_program })
+        Ok(PlacerSpec { name: name.into(), kind: kind.into(), options, written, starts_a_program })
     }
 
     /// Leaves out the options that say what holds anyway, so that a run's key does not have them.
@@ -296,6 +300,7 @@ fn no_planner() -> PlacerSpec {
         name: NO_PLANNER.into(),
         kind: NO_PLANNER.into(),
         options: Options::default(),
+        written: Options::default(),
         starts_a_program: false,
     }
 }
