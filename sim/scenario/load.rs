@@ -283,7 +283,7 @@ impl Scenario {
             let mut root = point.root.clone();
             for (edit, swept) in edits.iter().zip(self.template.sweep.keys()) {
                 let value = shown(&mut root, &point.indices, edit)?;
-                // An override of one of its keys makes a table of the name of a runtime or prices.
+                // An override of one of its keys makes a table of the runtime's name.
                 let is_name = swept.is_by_name(&edit.value);
                 let value = value.get("use").filter(|_| is_name).unwrap_or(&value);
                 point.params.insert(edit.path.join("."), value.json());

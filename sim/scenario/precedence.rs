@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::repeat::Indices;
 use super::sweep::{Sweep, Swept};
 use super::tree::{Edit, Value, one_by_one, rival, short_for, stream_key, stream_name};
-use crate::input::Diagnostic;
 
 /// A template's copies beyond so many are not looked through.
 const MOST_COPIES: usize = 100_000;
@@ -126,26 +125,26 @@ pub fn give_way(sweep: &mut Sweep, overrides: &[Edit]) -> Vec<String> {
     warnings
 }
 
-/// Of two swept keys that remove each other, one would change nothing.
-pub fn refuse_rivals(sweep: &Sweep) -> Result<(), Diagnostic> {
-    let mut removed = BTreeMap::<KeyPath, &Swept>::new();
+/// A warning for each two swept keys that remove each other, so that one changes nothing.
+pub fn rivals(sweep: &Sweep) -> Vec<String> {
+    let (mut removed, mut warnings) = (BTreeMap::<KeyPath, &Swept>::new(), Vec::new());
     for swept in sweep.keys() {
         let path = spelled(&swept.path);
         for (depth, key) in path.iter().enumerate() {
             let Some(rival) = rival(&path[..depth], key) else { continue };
-            if let Some(first) = removed.get(&path[..=depth]) {
-                let (first, second) = (first.key(), swept.key());
-                let message =
-                    format!("`{first}` and `{second}` are both swept, but one removes the other");
-                return Err(swept.values.key_error(message).help(format!(
-                    "sweep one of them, or `{}` with a whole table for each point",
+            warnings.extend(removed.get(&path[..=depth]).map(|first| {
+                format!(
+                    "`{}` and `{}` are both swept, but one removes the other; sweep one of them, \
+                     or `{}` with a whole table for each point",
+                    first.key(),
+                    swept.key(),
                     path[..depth].join(".")
-                )));
-            }
+                )
+            }));
             removed.insert([&path[..depth], &[rival.into()]].concat(), swept);
         }
     }
-    Ok(())
+    warnings
 }
 
 /// A warning for each override that holds only in part, or replaces a part of the swept values.

@@ -1,7 +1,7 @@
 //! The `[sweep]` table: a grid whose points are computed on demand.
 
 use super::counts::is_count;
-use super::tree::{Data, Edit, Value, check, flatten, short_for, split_path};
+use super::tree::{Data, Edit, Value, check, flatten, split_path};
 use crate::input::Diagnostic;
 use crate::input::keys::SECTIONS;
 use crate::input::keys::common::ABOUT;
@@ -79,10 +79,9 @@ impl Swept {
         self.values.get("scale").is_some_and(|scale| scale.text() == "log")
     }
 
-    /// Whether results show this value by the name of a runtime or of a price list.
+    /// Whether results show this value by the name of a runtime.
     pub fn is_by_name(&self, value: &Value) -> bool {
-        self.path.last().is_some_and(|key| short_for(key, value) == Some("use"))
-            && (value.table().is_none() || self.differs_in_use)
+        self.path == ["runtime"] && (value.table().is_none() || self.differs_in_use)
     }
 
     pub fn edit(&self, index: usize) -> Edit {

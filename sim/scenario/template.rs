@@ -51,7 +51,6 @@ impl ScenarioTemplate {
         let mut sweep =
             table.map(|table| Sweep::read(&table, registry)).transpose()?.unwrap_or_default();
         warnings.extend(precedence::give_way(&mut sweep, &overrides));
-        precedence::refuse_rivals(&sweep)?;
         Ok(Self { written, overrides, sweep, files: Arc::default() })
     }
 
@@ -73,13 +72,14 @@ impl ScenarioTemplate {
             || self.assemble(&[]).is_ok_and(|(root, ..)| has(&root))
     }
 
-    /// Likely slips between `repeat` and the braces, at the first point, and overrides that
-    /// overlap the sweep.
+    /// Likely slips between `repeat` and the braces, at the first point, and overrides and
+    /// swept keys that overlap.
     pub fn doubts(&self) -> Vec<String> {
         let edited = self.edited(&self.sweep.edits(0), TreeUse::Running).ok();
         let repeating = edited.filter(|(_, indices)| !indices.is_empty());
         let slips = repeating.map(|(root, indices)| repeat::doubts(&root, &indices));
-        [slips.unwrap_or_default(), precedence::overlaps(&self.sweep, &self.overrides)].concat()
+        let overlaps = precedence::overlaps(&self.sweep, &self.overrides);
+        [slips.unwrap_or_default(), overlaps, precedence::rivals(&self.sweep)].concat()
     }
 
     fn build(&self, swept: &[Edit], purpose: TreeUse) -> Result<Value, Diagnostic> {

@@ -99,27 +99,35 @@ fn a_swept_copy_says_that_it_outlasts_an_override_of_its_template() {
 }
 
 #[test]
-fn keys_that_remove_each_other_are_not_swept_or_varied_together() {
+fn keys_that_remove_each_other_are_named_when_swept_or_varied_together() {
     let sweep = ["cpu=[1, 2]", "time=['1 s', '2 s']"].map(|key| format!("sweep.{TRACK}.{key}"));
-    refused(LIGHTS, &[&sweep[0], &sweep[1]], "are both swept|a whole table");
+    refused(LIGHTS, &[&sweep[0], &sweep[1]], "same point twice|are both swept|a whole table");
+    let together = "sweep.work={ 'TRACK.cpu' = [1, 2], 'TRACK.time' = ['1 s', '2 s'] }";
+    assert!(with(&[together]).warnings[0].contains("are both swept"));
     let varied = VariedKey::read(&with(&[&sweep[0]]), &format!("{TRACK}.time=1..2 ms"));
     assert!(varied.unwrap_err().to_string().contains("which is swept"));
 }
 
 #[test]
-fn swept_names_stay_names_beside_an_override_within_them() {
-    for (key, names, set) in [
-        ("runtime", ["ideal", "flink"], "runtime.flush=0 s"),
-        ("pricing", ["azure", "aws"], "pricing.block=1 kB"),
-        ("topology.pricing", ["azure", "aws"], "topology.pricing.block=1 kB"),
-    ] {
-        let scenario = with(&[&format!("sweep.{key}={names:?}"), set]);
-        let shown = [0, 1].map(|index| scenario.point(index).unwrap().params[key].clone());
-        assert_eq!(shown, names);
-        assert_resolves(&scenario);
-    }
+fn swept_runtimes_stay_names_beside_an_override_within_them() {
+    let scenario = with(&["sweep.runtime=['ideal', 'flink']", "runtime.flush=0 s"]);
+    let shown = [0, 1].map(|index| scenario.point(index).unwrap().params["runtime"].clone());
+    assert_eq!(shown, ["ideal", "flink"]);
+    assert_resolves(&scenario);
     let tables = with(&["sweep.runtime=[{ use = 'flink', credits = 3 }, { use = 'flink' }]"]);
     assert_eq!(tables.point(0).unwrap().params["runtime"], json!({ "use": "flink", "credits": 3 }));
+}
+
+/// Scripts read them so, and merged folders know their points by them.
+#[test]
+fn swept_prices_are_shown_as_tables_where_they_are_tables() {
+    let shown = |sets: &[&str]| with(sets).point(0).unwrap().params["pricing"].clone();
+    assert_eq!(
+        shown(&["sweep.pricing=[{ use = 'aws' }, { use = 'azure' }]"]),
+        json!({ "use": "aws" })
+    );
+    let blocks = shown(&["sweep.pricing=['aws', 'azure']", "pricing.block=1 kB"]);
+    assert_eq!(blocks, json!({ "use": "aws", "block": 1000 }));
 }
 
 #[test]
