@@ -105,8 +105,8 @@ same_as_local() {
   "$edgeplace" report "$1" --json --no-figures | cmp local.json -
 }
 
-# Inherited, these would run the report three times, and take the errors out of the logs.
-SBATCH_WAIT=1 SBATCH_ARRAY_INX=1-3 SBATCH_ERROR=/dev/null \
+# Inherited, these would block the submission and run the report three times.
+SBATCH_WAIT=1 SBATCH_ARRAY_INX=1-3 \
   "$edgeplace" submit "${study[@]}" --out 'on %A' --shards 3 --wait -- --time=5 --comment='a b'
 [[ -s 'on %A/report.html' ]] || fail "the report job wrote no report"
 logs=('on %A'/slurm/shard-*_[123].log 'on %A'/slurm/report-*.log)

@@ -9,9 +9,9 @@ use crate::scenario::Diagnostic;
 
 /// The folder for the jobs' logs, inside the results folder.
 pub const LOGS: &str = "slurm";
-/// Variables that `sbatch` takes for options. They would block the submission, make an array of
-/// the report job, and keep the jobs' errors out of their logs.
-const UNSET: [&str; 3] = ["SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR"];
+/// Variables that `sbatch` takes for options. They would block the submission, and make an array
+/// of the report job.
+const UNSET: [&str; 2] = ["SBATCH_WAIT", "SBATCH_ARRAY_INX"];
 /// These stand for what a script knows only when it runs. No path or argument can hold a NUL.
 const ARRAY: &str = "\0{array}";
 const SINCE: &str = "\0{since}";

@@ -196,6 +196,7 @@ fn a_node_whose_clock_is_behind_still_counts() {
     assert!(!cluster.ok(&[&run[..], &[&ahead]].concat()).stderr.contains("reused"));
     cluster.ok(&["report", "out", "--no-figures", &ahead]);
     cluster.refuses(&[&run[..], &[&time(3600)]].concat(), &["--since", "future"]);
+    cluster.refuses(&["report", "out", &time(3600)], &["--since", "future"]);
     cluster.refuses(&["report", "out", "--since=2026-05-04 12:30"], &["zone"]);
 }
 
@@ -206,7 +207,7 @@ fn variables_that_would_break_the_jobs_apart_do_not_reach_sbatch() {
         let names = ["SBATCH_WAIT", "SBATCH_ARRAY_INX", "SBATCH_ERROR", "SBATCH_ACCOUNT"];
         assert_eq!(on(&cluster, command.envs(names.map(|name| (name, "1")))).code, Some(0));
         let log = take_log(&cluster);
-        assert_eq!(names.map(|name| log.matches(&format!("{name}=")).count()), [0, 0, 0, 2]);
+        assert_eq!(names.map(|name| log.matches(&format!("{name}=")).count()), [0, 0, 2, 2]);
     }
 }
 
