@@ -60,8 +60,7 @@ pub fn run(args: Args, script: Option<PathBuf>, registry: &Registry) -> Result<(
     submission.cores = args.jobs.map(NonZeroUsize::get);
     submission.sbatch = args.sbatch;
     let study = submission.prepare(registry)?;
-    let folder = flags.folder(study.folder()).since(study.since());
-    folder.check_for(study.overview())?;
+    let folder = study.results_folder()?;
     if !flags.quiet && !args.wait {
         study.overview().warnings.iter().for_each(output::warn);
     }
@@ -94,7 +93,7 @@ pub fn run(args: Args, script: Option<PathBuf>, registry: &Registry) -> Result<(
             output::note(format_args!("the jobs' logs are in {}", study.logs().display()));
         });
     }
-    let so_far = study.since().map(|_| format!("`{by_hand}` shows the new runs so far\n"));
+    let so_far = submission.fresh.then(|| format!("`{by_hand}` shows the new runs so far\n"));
     let so_far = so_far.unwrap_or_default();
     output::print(match flags.json {
         true => format!(

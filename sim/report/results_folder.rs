@@ -11,7 +11,7 @@ use crate::placers::Registry;
 use crate::scenario::Diagnostic;
 use crate::study::shell::{option, path_word, shell_line, time_word};
 use crate::study::{
-    Folder, Occupant, Overview, Results, Study, StudyError, check_writable, merge, save_journal,
+    Folder, Occupant, Results, SlurmStudy, Study, StudyError, check_writable, merge, save_journal,
 };
 
 const PAGE: &str = "report.html";
@@ -34,6 +34,19 @@ pub struct Written {
     pub results: Results,
     /// About figures that could not be drawn as asked, and edited files that were set aside.
     pub warnings: Vec<String>,
+}
+
+impl SlurmStudy {
+    /// The folder as the jobs will write it, once it is checked that they can. Under
+    /// [`fresh`](crate::Submission::fresh) it ignores the records that they ignore. Writes nothing.
+    ///
+    /// # Errors
+    /// As [`ResultsFolder::check`].
+    pub fn results_folder(&self) -> Result<ResultsFolder, Diagnostic> {
+        let folder = ResultsFolder::new(self.folder()).figures(self.figures).since(self.since);
+        folder.claim_for(&self.overview().outline, &folder.claim()?)?;
+        Ok(folder)
+    }
 }
 
 impl ResultsFolder {
@@ -83,14 +96,6 @@ impl ResultsFolder {
     /// When the folder cannot be written, or a file that edgeplace did not write is in the way.
     pub fn check(&self) -> Result<(), Diagnostic> {
         self.claim().map(drop)
-    }
-
-    /// As [`Self::check`], and also for the figures that are named after this study's placers.
-    ///
-    /// # Errors
-    /// As [`Self::check`].
-    pub fn check_for(&self, study: &Overview) -> Result<(), Diagnostic> {
-        self.claim_for(&study.outline, &self.claim()?)
     }
 
     /// Does `edgeplace run`: computes what the journal lacks, and writes the tables, the figures

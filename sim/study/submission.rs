@@ -54,7 +54,9 @@ pub struct SlurmStudy {
     scenario: Scenario,
     overview: Overview,
     folder: PathBuf,
-    since: Option<SystemTime>,
+    pub(crate) figures: bool,
+    /// Under [`Submission::fresh`], the time before which the jobs ignore the journal's records.
+    pub(crate) since: Option<SystemTime>,
     scripts: JobScripts,
 }
 
@@ -102,7 +104,7 @@ impl Submission {
         // records for those of a task that never ran.
         let since = self.fresh.then(SystemTime::now);
         let scripts = self.scripts(&scenario.stem, &folder, shards, since)?;
-        Ok(SlurmStudy { scenario, overview, folder, since, scripts })
+        Ok(SlurmStudy { scenario, overview, folder, figures: self.figures, since, scripts })
     }
 
     fn scripts(
@@ -160,11 +162,6 @@ impl SlurmStudy {
     /// The results folder.
     pub fn folder(&self) -> &Path {
         &self.folder
-    }
-
-    /// Under [`Submission::fresh`], the time before which the jobs ignore the journal's records.
-    pub fn since(&self) -> Option<SystemTime> {
-        self.since
     }
 
     /// The folder of the jobs' logs.
