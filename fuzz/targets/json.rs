@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| edgeplace_fuzz::graph(bytes, "{"));
+const OWN: [&str; 2] = ["link_ends = 'ids'", "link_ends = 'positions'"];
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| edgeplace_fuzz::graph(bytes, "{", &OWN));

@@ -20,9 +20,12 @@ pub fn write<'a>(origin: &str, nodes: impl Iterator<Item = (&'a str, &'a str)>) 
 
 /// Whether the file is a placement in a format that this version knows.
 pub fn is_at(path: &Path) -> bool {
-    let document =
-        |text| Document { name: String::new(), text, home: Home::Folder(PathBuf::new()) };
-    text::read(path).and_then(|text| read(document(text))).is_ok()
+    text::read(path).and_then(check).is_ok()
+}
+
+/// Refuses a text that is no such placement.
+pub fn check(text: String) -> Result<(), Diagnostic> {
+    read(Document { name: String::new(), text, home: Home::Folder(PathBuf::new()) }).map(drop)
 }
 
 /// The table from operators to nodes.
