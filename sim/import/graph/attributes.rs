@@ -74,6 +74,11 @@ impl Attributes {
         self.entry(names).map(|(_, value)| value)
     }
 
+    /// A value that should be a number, unless it is the NaN that pandas and igraph write for none.
+    pub fn known(&self, name: &str) -> Option<&str> {
+        self.get(&[name]).filter(|value| !value.eq_ignore_ascii_case("nan"))
+    }
+
     /// A yes or a no, if it is there and is either.
     pub fn flag(&self, name: &str) -> Option<bool> {
         match self.get(&[name])?.to_ascii_lowercase().as_str() {

@@ -63,6 +63,10 @@ fn what_graphviz_passes_over_is_reported() {
     for (text, note) in [
         ("graph { { a b } [cpu=5, color=red]; a -- b }", "nor for the graph: cpu\n"),
         ("graph { { delay_unit=s; rank=same; a -- b } }", "nor for the graph: delay_unit\n"),
+        (
+            "digraph { subgraph cluster_0 { on=edge; cpu=5; size=7; label=A; b } a -> b -> c }",
+            "nor for the graph: cpu, on\n",
+        ),
         ("strict graph { a -- b [key=0]; a -- b [key=1] }", "left out 1 edge with a new `key`"),
         ("graph { a -- b } graph { c }", "only the first"),
         (r#"digraph { cpu=5; size="7,7"; a -> b }"#, "where they stand: cpu\n"),

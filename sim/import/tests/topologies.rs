@@ -223,6 +223,7 @@ fn broken_files_are_refused_at_their_line() {
         ("graph {\n a [memory=\"4 mb\"] }", &["sample:2", "ambiguous"]),
         ("<graphml>\n<graph>\n<node id='a'>\n</graph></graphml>", &["sample:4", "not well-formed"]),
         ("<html></html>", &["<html>"]),
+        ("\n```dot\ndigraph { a -> b }\n```", &["sample:2", "belong to Markdown"]),
         ("{\n\"nodes\": [1 2]}", &["sample:2", "not valid JSON"]),
         ("{\"elements\": []}", &["elements", "`nodes` and `links`"]),
     ] {

@@ -27,6 +27,14 @@ pub struct FoundAttribute<'a> {
     pub unit: Option<f64>,
 }
 
+impl FoundAttribute<'_> {
+    /// Whether it is `inf` or `Infinity`, as NetworkX writes a capacity without a limit.
+    pub fn is_infinite(self) -> bool {
+        let word = self.text.trim_start_matches('+');
+        word.eq_ignore_ascii_case("inf") || word.eq_ignore_ascii_case("infinity")
+    }
+}
+
 pub struct MeasuredAttributes {
     pub bandwidth: MeasuredAttribute,
     pub latency: MeasuredAttribute,
@@ -125,14 +133,15 @@ pub fn kilometres(unit: &str) -> Option<f64> {
 
 impl MeasuredAttribute {
     pub fn find<'a>(&'a self, attributes: &'a Attributes) -> Option<FoundAttribute<'a>> {
-        let (name, unit) = match (&self.chosen, attributes.entry(&self.names)) {
+        let plain = self.names.iter().find(|name| attributes.known(name).is_some());
+        let (name, unit) = match (&self.chosen, plain) {
             (Some((name, unit)), _) => (name.as_str(), *unit),
-            (None, Some((name, _))) => (name, None),
+            (None, Some(&name)) => (name, None),
             (None, None) => {
                 attributes.iter().find_map(|(name, _)| Some((name, Some(self.unit_in(name)?))))?
             }
         };
-        Some(FoundAttribute { name, text: attributes.get(&[name])?, unit })
+        Some(FoundAttribute { name, text: attributes.known(name)?, unit })
     }
 
     /// The attribute that the user names for it.

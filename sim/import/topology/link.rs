@@ -9,7 +9,7 @@ pub struct StatedLink {
     pub ends: [usize; 2],
     pub directed: bool,
     pub bandwidth: Option<f64>,
-    /// Whether the file's program gives it no bandwidth at all.
+    /// Whether its bandwidth is infinite, or the file's program gives it none at all.
     pub is_unlimited: bool,
     pub latency: Option<f64>,
     /// Whether the file gives that latency as a time.

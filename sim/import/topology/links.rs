@@ -3,8 +3,8 @@
 use super::conversion::Conversion;
 use super::geography::Geography;
 use super::link::{ImportedLink, StatedLink};
-use super::parts;
 use super::units::option;
+use super::{parallel, parts};
 use crate::import::decimal::median;
 use crate::import::graph::GraphFormat;
 use crate::import::notes::{Note, Override, note};
@@ -26,6 +26,7 @@ impl Conversion<'_> {
     pub(super) fn links(&mut self) -> Result<Vec<ImportedLink>, Diagnostic> {
         let graph = self.graph;
         let mut stated = self.stated_links()?;
+        parallel::share_between_directions(&mut stated);
         let mut neighbours = vec![Vec::new(); graph.nodes.len()];
         for &StatedLink { ends: [from, to], .. } in &stated {
             neighbours[from].push(to);
@@ -143,9 +144,11 @@ impl Conversion<'_> {
             links.iter().partition(|link| is_unlimited(link));
         if !unlimited.is_empty() {
             let links = count(unlimited.len(), "link");
-            let text = format!(
-                "set no limit on the bandwidth of {links} of sensors and actuators, as iFogSim sets none"
-            );
+            let why = match self.graph.format {
+                GraphFormat::IFogSim => " of sensors and actuators, as iFogSim sets none",
+                _ => ", where the file's is infinite",
+            };
+            let text = format!("set no limit on the bandwidth of {links}{why}");
             self.notes.push(note(text, &["bandwidth"]));
         }
         let mut fallback = |links: &[&StatedLink],

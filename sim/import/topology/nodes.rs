@@ -265,7 +265,7 @@ impl Conversion<'_> {
                 None => Ok(None),
             };
             let (cpu, memory) = (read(&measured.cpu, Speed)?, read(&measured.memory, Size));
-            let cores = attributes.get(&["cores"]).filter(|_| !measured.cpu.goes_by("cores"));
+            let cores = attributes.known("cores").filter(|_| !measured.cpu.goes_by("cores"));
             let cores = cores.map(self::cores).transpose();
             let cores = cores.map_err(|error| graph.blame_node(index, "cores", error));
             // YAFS reads neither, so its files may have anything there.

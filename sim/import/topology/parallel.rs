@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::conversion::Conversion;
-use super::link::ImportedLink;
+use super::link::{ImportedLink, StatedLink};
 use crate::import::notes::note;
 use crate::import::options::Parallel;
 use crate::model::Bandwidth;
@@ -69,6 +69,28 @@ impl Conversion<'_> {
             self.notes.push(format!("ignored the draws and further keys of {lost}"));
         }
         merged
+    }
+}
+
+/// Gives a directed edge what only its opposite states, so that no assumed value outdoes that.
+pub fn share_between_directions(links: &mut [StatedLink]) {
+    let mut unpaired: BTreeMap<[usize; 2], Vec<usize>> = BTreeMap::new();
+    for at in 0..links.len() {
+        let StatedLink { ends: [from, to], directed: true, .. } = links[at] else { continue };
+        let Some(opposite) = unpaired.get_mut(&[to, from]).and_then(Vec::pop) else {
+            unpaired.entry([from, to]).or_default().push(at);
+            continue;
+        };
+        for (own, other) in [(at, opposite), (opposite, at)] {
+            let StatedLink { bandwidth, is_unlimited, latency, kilometres, .. } = links[other];
+            let link = &mut links[own];
+            if link.bandwidth.is_none() && !link.is_unlimited {
+                (link.bandwidth, link.is_unlimited) = (bandwidth, is_unlimited);
+            }
+            if link.latency.is_none() && link.kilometres.is_none() {
+                (link.latency, link.kilometres) = (latency, kilometres);
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads what a file says about each link.
 
-use super::attributes::MeasuredAttribute;
+use super::attributes::{FoundAttribute, MeasuredAttribute};
 use super::conversion::Conversion;
 use super::link::StatedLink;
 use super::speed;
@@ -83,7 +83,11 @@ impl Conversion<'_> {
             ends: edge.ends,
             directed: edge.directed.unwrap_or(graph.directed),
             bandwidth,
-            is_unlimited: graph.format == GraphFormat::IFogSim && edge.ends.iter().any(is_passive),
+            is_unlimited: measured
+                .bandwidth
+                .find(attributes)
+                .is_some_and(FoundAttribute::is_infinite)
+                || graph.format == GraphFormat::IFogSim && edge.ends.iter().any(is_passive),
             latency,
             is_measured: latency.is_some(),
             kilometres: kilometres.transpose()?,
@@ -96,7 +100,7 @@ impl Conversion<'_> {
 
     /// The Topology Zoo's `LinkSpeedRaw`, which is in bit/s.
     fn raw_speed(&self, edge: &Edge) -> Result<Option<f64>, Diagnostic> {
-        let Some(text) = edge.attributes.get(&["linkspeedraw"]) else { return Ok(None) };
+        let Some(text) = edge.attributes.known("linkspeedraw") else { return Ok(None) };
         let speed = quantity::number(text.trim_end_matches("bps")).and_then(|speed| match speed {
             0.0..1e18 => Ok(Some(speed).filter(|&speed| speed >= 1.0)),
             _ => Err(Diagnostic::new(format!("`{}` is out of range", brief(text)))),

@@ -120,7 +120,7 @@ impl BareUnits {
         }
         let bare = graph.edges.iter().filter_map(|edge| {
             let found = measured.bandwidth.find(&edge.attributes)?;
-            found.text.parse().ok().filter(|_| found.unit.is_none())
+            found.text.parse().ok().filter(|_| found.unit.is_none() && !found.is_infinite())
         });
         let usual = match graph.format {
             GraphFormat::IFogSim => 8.0 / time.worth,
@@ -150,12 +150,18 @@ impl BareUnits {
     }
 
     /// An attribute's value, with a unit or without. Zero, where it cannot be meant, says that
-    /// the value is not known.
+    /// the value is not known, and an infinite bandwidth has no value either.
     pub fn read(
         &mut self,
-        FoundAttribute { name, text, unit: named }: FoundAttribute,
+        found: FoundAttribute,
         dimension: Dimension,
     ) -> Result<Option<f64>, Diagnostic> {
+        match dimension {
+            Dimension::Bandwidth if found.is_infinite() => return Ok(None),
+            Dimension::Size if found.is_infinite() => return Ok(Some(UNLIMITED_MEMORY)),
+            _ => {}
+        }
+        let FoundAttribute { name, text, unit: named } = found;
         let unit = match (dimension, name, &mut self.yafs) {
             (Dimension::Bandwidth, "bw", Some([unit, _])) => unit,
             (Dimension::Speed, "ipt", Some([_, unit])) => unit,

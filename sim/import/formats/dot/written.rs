@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::attributes::{DotAttribute, DotAttributes, DotValue};
 use super::text::DotString;
@@ -10,11 +11,19 @@ use crate::import::graph::{
 };
 use crate::import::wording::{fold, some_of};
 use crate::input::Diagnostic;
+use crate::input::keys::application::{OPERATOR_KEYS, SINK_KEYS, SOURCE_KEYS};
+use crate::input::keys::topology::{LINK_KEYS, NODE_KEYS};
 use crate::input::limits::{MAX_LINKS, MAX_NODES};
 use crate::model::wording::count;
 
 /// Of all labels, since one default may give every edge a text of its own.
 const MAX_LABEL_BYTES: usize = 100_000_000;
+
+/// Folded. People write them in a subgraph and mean its nodes; but `size` there is Graphviz's.
+static OUR_KEYS: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+    let keys = [SOURCE_KEYS, OPERATOR_KEYS, SINK_KEYS, NODE_KEYS, LINK_KEYS].into_iter().flatten();
+    keys.map(|key| fold(key.name)).filter(|name| name != "size").collect()
+});
 
 /// A node or an edge.
 struct DotElement {
@@ -96,7 +105,7 @@ impl<'a> DotGraph<'a> {
         offset: usize,
     ) -> Result<(), Diagnostic> {
         if !is_whole {
-            self.pass_over(given, |name| name.ends_with("unit"));
+            self.pass_over(given, |name| name.ends_with("unit") || OUR_KEYS.contains(name));
             return Ok(());
         }
         for one in given.all() {

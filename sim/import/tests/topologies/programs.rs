@@ -161,3 +161,70 @@ fn a_note_says_what_an_ifogsim_tuple_costs() {
         says(&notes, &[factor]);
     }
 }
+
+/// A link of 10 Mbps and 2 ms from `a` to `b` in GML, GraphML and JSON, and one from `b` to `c`.
+/// That and `c` have these values.
+fn in_each_format(of_link: &str, link: &str, of_node: &str, node: &str) -> [String; 3] {
+    [
+        format!(
+            r#"graph [ node [ id 0 label "a" ] node [ id 1 label "b" ] node [ id 2 label "c" {of_node} {node} ]
+            edge [ source 0 target 1 bw 10 delay 2 ] edge [ source 1 target 2 {of_link} {link} ] ]"#
+        ),
+        format!(
+            "<graphml><graph><node id='a'/><node id='b'/><node id='c'><data key='{of_node}'>{node}</data></node>
+            <edge source='a' target='b'><data key='bw'>10</data><data key='delay'>2</data></edge>
+            <edge source='b' target='c'><data key='{of_link}'>{link}</data></edge></graph></graphml>"
+        ),
+        json!({
+            "nodes": [{ "id": "a" }, { "id": "b" }, { "id": "c", (of_node): node }],
+            "edges": [{ "source": "a", "target": "b", "bw": 10, "delay": 2 },
+                { "source": "b", "target": "c", (of_link): link }],
+        })
+        .to_string(),
+    ]
+}
+
+#[test]
+fn nan_is_no_value() {
+    let plain = import(&in_each_format("color", "1", "color", "1")[0], "").0;
+    assert_eq!(links(&plain), "a-b 10 Mbps, 2 ms; b-c 10 Mbps, 2 ms");
+    for (of_link, of_node, nan) in [
+        ("bandwidth", "cpu", "NaN"),
+        ("latency_ms", "cores", "nan"),
+        ("dist", "memory", "NAN"),
+        ("LinkSpeedRaw", "ram_gb", "NaN"),
+    ] {
+        for text in in_each_format(of_link, nan, of_node, nan) {
+            let (topology, notes) = import(&text, "");
+            assert_eq!(topology, plain, "{text}");
+            says(&notes, &["1 link without a speed", "1 link of unknown length"]);
+        }
+    }
+}
+
+#[test]
+fn an_infinite_capacity_or_memory_is_no_limit() {
+    for infinite in ["inf", "+INF", "Infinity"] {
+        for text in in_each_format("capacity", infinite, "memory", infinite) {
+            let (topology, notes) = import(&text, "");
+            assert_eq!(links(&topology), "a-b 10 Mbps, 2 ms; b-c 1000000000 Tbps, 2 ms", "{text}");
+            assert_eq!(topology["nodes"]["c"].get("memory"), None);
+            says(&notes, &["1 link, where the file's is infinite", "as unlimited"]);
+            assert!(!notes.contains("implausible"), "{notes}");
+        }
+    }
+}
+
+#[test]
+fn what_one_direction_states_holds_for_both() {
+    let stated = json!({ "source": "a", "target": "b", "bw": 100, "delay": 1 });
+    let bare = json!({ "source": "b", "target": "a" });
+    let slow = |from| json!({ "source": from, "target": "c", "bw": 1, "delay": 90 });
+    for (first, second, name) in [(&stated, &bare, "a-b"), (&bare, &stated, "b-a")] {
+        let edges = json!([first, second, slow("a"), slow("b")]);
+        let text = json!({ "directed": true, "nodes": ["a", "b", "c"], "edges": edges });
+        let (topology, notes) = import(&text.to_string(), "");
+        assert_eq!(link(&topology, name), "100 Mbps, 1 ms");
+        assert!(!notes.contains("assumed a "), "{notes}");
+    }
+}
