@@ -149,6 +149,7 @@ impl Import {
         let foreign = options.keys().find(|key| !TRACE_OPTIONS.contains_key(*key));
         let is_table = [".csv", ".tsv"].iter().any(|end| name.to_lowercase().ends_with(end));
         match (foreign, self.trace_options.keys().next()) {
+            _ if text.trim().is_empty() => Err(Diagnostic::new(format!("`{name}` is empty"))),
             (Some(foreign), Some(own)) => Err(Diagnostic::new(format!("`{own}` is for traces, and `{foreign}` is not"))),
             (None, Some(_)) => trace_import::convert(name, text, &options),
             (None, None) if is_table => trace_import::convert(name, text, &options).map_err(|error| error.note(format!("it was read as a trace; {SITES}"))),

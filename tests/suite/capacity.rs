@@ -56,6 +56,7 @@ fn highest_rate(deadline: f64, on_time: f64) -> f64 {
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn an_mm1_queue_has_the_capacity_of_the_formula_however_short_its_run() {
     for (deadline, on_time) in [(0.01, 0.99), (0.005, 0.9), (0.3, 0.99)] {
         let sink = format!(
@@ -70,6 +71,7 @@ fn an_mm1_queue_has_the_capacity_of_the_formula_however_short_its_run() {
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn the_interval_covers_the_formula_as_often_as_it_says() {
     let seeds = "[sweep]\n'run.seed' = { from = 1, to = 60, steps = 60 }";
     let truth = highest_rate(0.01, 0.9) / 250.0;
@@ -85,6 +87,7 @@ fn the_interval_covers_the_formula_as_often_as_it_says() {
 /// Two periodic sources keep their phases for a whole run. One of two messages is late when they
 /// come within 0.5 ms of each other, so 0.5 ms × λ of all are.
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn the_phases_of_periodic_sources_are_averaged_over() {
     let flags = [
         "--set=application.streams=[in -> work -> out, twin -> work]",
@@ -143,6 +146,7 @@ fn placing_anew_and_planning_both_bear_more() {
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn a_key_is_varied_in_either_direction_and_in_whole_numbers() {
     let vary = |range: &str, more: &[&str]| first("", &[&["--vary", range], more].concat());
     for range in ["1 Mbps..1 Gbps", "1..100 Mbps", "100 Mbps .. 0.5Mbps"] {
@@ -259,7 +263,7 @@ fn a_bad_range_is_refused_with_its_place_and_fix() {
         ("topology.links.up.bandwith=1..5 Mbps", "bandwidth"),
         ("topology.links.upp.bandwidth=1..5 Mbps", "upp"),
         ("topology.links.up.latency=1..5 ms", "both swept and varied"),
-        ("topology.nodes.box.cores=0.5..4", "whole number"),
+        ("topology.nodes.box.cores=1.2..1.4", "equal"),
         ("topology.nodes.box.hardware=1..4", "takes no number"),
         ("run.seed=1..4", "no part of the system"),
         ("=é..ü", "dotted key"),
@@ -362,6 +366,7 @@ const RARE: [&str; 4] = [
 ];
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn a_deadline_that_hardly_a_message_tests_is_judged_by_the_estimate() {
     let flags = [
         &RARE[..],

@@ -62,6 +62,7 @@ fn a_stream_bears_its_credits_in_each_round_trip() {
 
 /// With two places to wait between them, two saturated queues pass 0.8 of what each could.
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn a_source_falls_behind_where_blocking_holds_it_under_the_rates() {
     let entry =
         answer(&["application.operators.second.queue=3", "application.operators.first.queue=100"]);

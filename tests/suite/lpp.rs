@@ -38,6 +38,7 @@ fn data() -> String {
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn the_simulated_boards_are_within_a_median_12_percent_of_the_table() {
     let (sandbox, data) = (Sandbox::new(), data());
     let mut experiments: BTreeMap<&str, Vec<Vec<&str>>> = BTreeMap::new();
@@ -93,6 +94,7 @@ fn the_simulated_boards_are_within_a_median_12_percent_of_the_table() {
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn training_regenerates_a_shipped_predictor_and_is_accurate() {
     let sandbox = Sandbox::new();
     let report = sandbox.json(&["train", "--out", "again.json"]);

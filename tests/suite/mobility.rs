@@ -113,6 +113,7 @@ fn a_site_is_a_cell_and_events_reach_its_radio() {
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn following_five_cars_pays_for_a_small_state_and_not_for_a_large_one() {
     let text = std::fs::read_to_string(project("scenarios/follow-me.toml")).unwrap();
     assert!(text.lines().count() <= 40);

@@ -200,6 +200,7 @@ sinks.out = { on = "box" }
 }
 
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn over_a_day_best_meets_the_deadline_with_the_fewest_replica_hours() {
     let results =
         Sandbox::new().json(&["run", "day-of-load", "--no-figures", "--set", "run.replications=1"]);

@@ -45,7 +45,9 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_edgeplace"));
+        // CI gives the long tests its release build.
+        let given = std::env::var_os("EDGEPLACE_UNDER_TEST");
+        let mut command = Command::new(given.unwrap_or(env!("CARGO_BIN_EXE_edgeplace").into()));
         command.args(args).current_dir(self.0.path());
         command
     }

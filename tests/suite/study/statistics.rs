@@ -32,6 +32,7 @@ fn intervals_cover_the_true_mm1_mean_95_times_in_100() {
 
 /// Stopping when the interval is tight costs up to two points, so the floor is that much lower.
 #[test]
+#[ignore = "long; .ci/steps/long_tests.sh runs it"]
 fn intervals_cover_it_nearly_as_often_under_precision() {
     assert!((910..=970).contains(&covered("precision = 0.04")));
 }

@@ -35,7 +35,8 @@ fn words() -> BTreeSet<(String, String)> {
     for file in files_under(&project("sim"), "rs") {
         let name = file.strip_prefix(project("sim")).unwrap().display().to_string();
         let mut literals = Literals::default();
-        if !name.contains("tests") && name != "manual.rs" {
+        // Slurm's flags are not ours.
+        if !name.contains("tests") && !["manual.rs", "study/sbatch_options.rs"].contains(&&*name) {
             literals
                 .visit_file(&syn::parse_file(&std::fs::read_to_string(&file).unwrap()).unwrap());
         }
