@@ -46,11 +46,10 @@ impl<'a> CsvTable<'a> {
             return Err(Diagnostic::new(format!("`{name}` has more than {MAX_CELLS} cells")));
         }
         let mut rows = Vec::from_iter(csv_layout::rows(text, delimiter));
+        let no_data = Diagnostic::new(format!("`{name}` has no rows of data"))
+            .help("expected a CSV file: a header, then rows of values");
         let headings = csv_layout::take_headings(&mut rows, text, header);
-        let Some(mut headings) = headings.filter(|_| !rows.is_empty()) else {
-            return Err(Diagnostic::new(format!("`{name}` has no rows of data"))
-                .help("expected a CSV file: a header, then rows of values"));
-        };
+        let mut headings = headings.filter(|_| !rows.is_empty()).ok_or(no_data.clone())?;
         headings.drain(..usize::from(delimiter == b' ' && headings[0] == "#"));
         // R gives the column of row names no heading.
         if delimiter == b' ' && text.starts_with('"') && rows[0].width() == headings.len() + 1 {
@@ -64,6 +63,7 @@ impl<'a> CsvTable<'a> {
                 || row.width() == 1 && headings.len() > 1 && first.contains("row")
         };
         let footer = rows.split_off(rows.len() - rows.iter().rev().take_while(is_footer).count());
+        rows.first().ok_or(no_data)?;
         let left_out = footer.first().map(|row| brief(&text[line_at(text, row.offset)]));
         let notes = left_out.map(|line| format!("left out what follows the data, from `{line}`"));
         let (expected, notes) = (headings.len(), Vec::from_iter(notes));
@@ -104,9 +104,9 @@ impl<'a> CsvTable<'a> {
         }
     }
 
-    /// Trimmed; empty where a row is short.
+    /// Trimmed; empty where a row or the table is short.
     pub fn cell(&self, row: usize, column: usize) -> &str {
-        self.rows[row].cell(column)
+        self.rows.get(row).map_or("", |row| row.cell(column))
     }
 
     /// The first cells of a column that are not missing.

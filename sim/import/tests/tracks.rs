@@ -64,6 +64,7 @@ fn what_could_mean_two_things_is_refused() {
         ("t,sim_time,x,y\n0,1,2,3\n", "", "time_column = 1"),
         ("t,cab,x,y\n0,a,1,2\n0,b,3,4\n", "", "walk.csv:3|line 2|head their column `id`"),
         ("user,trip,x,y\n1,1,0,0\n1,2,5,5\n2,2,9,9\n", "id = 1", "any of user, trip"),
+        ("t,x,y\nTotal,1,2\n", "", "no rows of data"),
         ("t,x,y\n0,1,2\n", "id = 1", "no column of ids"),
         ("t,x,y\n0,1,2\n1,,4\n", "", "walk.csv:3|only one of its two"),
         ("t,x,y\n0,1,2\n9e6,3,4\n", "", "limit of 50 days"),
