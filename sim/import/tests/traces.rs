@@ -28,6 +28,18 @@ fn counts_become_rates_and_gaps_hold() {
 }
 
 #[test]
+fn the_option_overrules_a_unit_that_every_cell_repeats() {
+    let (steps, notes) = read("time,load\n0,120/min\n5,0\n9,60/min", "unit = '/s'");
+    assert_eq!(steps, [(0.0, 120.0), (5.0, 0.0), (9.0, 60.0)]);
+    says(&notes, &["read in `/s`", "not in the `/min`"]);
+    // One cell's own unit is an exception to the column's.
+    let mixed = read("time,load\n0,120/min\n9,60", "unit = '/s'");
+    assert_eq!(mixed, (vec![(0.0, 2.0), (9.0, 60.0)], String::new()));
+    let same = read("time,load\n0,2 Hz\n9,60 Hz", "unit = '/s'");
+    assert_eq!(same, mixed);
+}
+
+#[test]
 fn every_layout_gives_the_same_steps() {
     for text in [
         "time,rate\n0,1.5\n60,2000\n120,3\n",

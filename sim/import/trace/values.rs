@@ -36,6 +36,13 @@ impl TraceReader<'_> {
             let (holds, scale) = self.unit(column, told.or(first), on_calendar)?;
             (Rate, holds, Some(scale))
         };
+        // A unit that every cell repeats is the column's, which the option overrules.
+        let agree = cells.iter().all(|c| is_missing(c.0) || c.0 == "0" || Some(c.2) == first);
+        if let Some((told, own)) = told.zip(first).filter(|_| agree) {
+            note!(self, of.scale(own).map_or(of != Rate, |own| of.scale(told).ok() != Some(own))
+                => "{label} is read in `{told}`, as `unit` says, not in the `{own}` of its cells");
+            cells.iter_mut().for_each(|cell| cell.2 = "");
+        }
         let factor = headings::of_values(told.or(first).unwrap_or(heading)).factor;
         let mut values = table.numbers_in(&Vec::from_iter(cells.iter().map(|cell| cell.0)))?;
         for (row, (value, (_, multiple, unit))) in values.iter_mut().zip(cells).enumerate() {
