@@ -16,6 +16,8 @@ pub const MAX_COPIED_TEXT: usize = 100_000_000;
 pub const MAX_PATHS: f64 = 1e100;
 /// An aggregate's windows that are open at once.
 pub const MAX_OVERLAP: f64 = 1e4;
+/// Of one source.
+pub const MAX_KEYS: f64 = 1e9;
 /// Of each kind, for one stream.
 pub const MAX_CREDITS: f64 = 1e3;
 /// Keys with skew: of one source, and of all that differ.

@@ -7,7 +7,7 @@ use super::caveats::JobCaveats;
 use super::outline::JobOutline;
 use super::samples::{self, TAKE_TWO};
 use super::traffic::MeasuredJob;
-use super::{activity, job, measures};
+use super::{activity, job, measures, windows};
 use crate::import::application::keys::{ImportedRole, NeededKey, inline};
 use crate::import::application::writing::{self, ImportedVertex};
 use crate::import::application::{defaults, paths};
@@ -56,13 +56,13 @@ pub fn convert(
     let (vertices, streams) =
         (measures::vertices(&job, &outline), measures::streams(&job, &outline));
     let mut toml = writing::streams(&vertices, &streams);
-    toml += &default_lines(&vertices, options, destination, &mut notes)?;
+    toml += &default_lines(&vertices, windows::keys(&job), options, destination, &mut notes)?;
     if vertices.iter().flat_map(|vertex| &vertex.keys).any(|(key, _)| *key == "time") {
         toml += PROFILED_ON;
         notes.push("each time holds on every node, until `profiled_on` gives the speed of the cores that Flink ran on");
     }
     toml += &writing::vertices(&vertices);
-    notes.push("set runtime = \"flink\" in the scenario, or runtime = { use = \"flink\", chaining = false } if the job turns chaining off");
+    notes.push("set runtime = \"flink\" in the scenario, or runtime = { use = \"flink\", chaining = false } if the job also runs without chaining when it is not being measured");
 
     let name = answer.plan.name.as_ref().map(|name| format!("the Flink job `{}`", brief(name)));
     let name = name.unwrap_or("a Flink plan".into());
@@ -76,7 +76,7 @@ pub fn convert(
 
 fn needs(role: ImportedRole, has_keys: bool) -> Vec<NeededKey> {
     match role {
-        ImportedRole::Source if has_keys => [role.needs(), &[("keys", &[], "1000")]].concat(),
+        ImportedRole::Source if has_keys => [role.needs(), &[("keys", &[], "")]].concat(),
         // Not every topology has a cloud, and the sources need an edge already.
         ImportedRole::Sink => vec![("on", &[], "\"edge\"")],
         _ => role.needs().to_vec(),
@@ -86,6 +86,7 @@ fn needs(role: ImportedRole, has_keys: bool) -> Vec<NeededKey> {
 /// The user's defaults, and placeholders for what a vertex still lacks.
 fn default_lines(
     vertices: &[ImportedVertex],
+    source_keys: f64,
     options: &ImportOptions,
     destination: Destination,
     notes: &mut Notes,
@@ -94,7 +95,10 @@ fn default_lines(
     let has_keys = keys.any(|(key, value)| *key == "partition" && value == "\"key\"");
     let (mut given, mut lines) = (defaults::given(options)?, String::new());
     for role in ImportedRole::ALL {
-        let assumed = defaults::assumed(role, &needs(role, has_keys), &given, vertices);
+        let mut assumed = defaults::assumed(role, &needs(role, has_keys), &given, vertices);
+        if let Some((_, value)) = assumed.iter_mut().find(|(key, _)| *key == "keys") {
+            *value = source_keys.to_string();
+        }
         let mut keys = given.remove(&role).unwrap_or_default();
         if let Destination::File(out) = destination {
             paths::rebase(&mut keys, Path::new(""), out.parent().unwrap_or(Path::new("")));

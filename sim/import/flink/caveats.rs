@@ -3,9 +3,9 @@
 use super::activity::ChainActivity;
 use super::job::JobChain;
 use super::outline::JobOutline;
-use super::partition;
 use super::samples::{SamplePair, TAKE_TWO, has_counters};
 use super::traffic::MeasuredJob;
+use super::{partition, windows};
 use crate::import::wording::{brief, some_of};
 use crate::model::wording::{self, one_line, per_cent};
 
@@ -13,6 +13,8 @@ use crate::model::wording::{self, one_line, per_cent};
 const NOTABLE: f64 = 0.1;
 /// Below this, a count is off by a tenth by chance alone.
 const FEW_RECORDS: f64 = 100.0;
+/// Until about this age, Java runs much of a job uncompiled.
+const WARM_MS: i64 = 30_000;
 
 pub struct JobCaveats<'a> {
     pub job: &'a MeasuredJob,
@@ -64,8 +66,11 @@ impl JobCaveats<'_> {
                 .then(|| format!(" ({} busy)", per_cent(busy)))
         });
         let state = Some(brief(&pair.later.state)).filter(|state| state != "RUNNING");
+        let age_ms = pair.earlier.vertices.iter().map(|vertex| vertex.duration).max();
+        let age = age_ms.filter(|ms| (0..WARM_MS).contains(ms)).map(|ms| ms / 1000);
         [
             since_start,
+            age.map(|age| format!("the job was only {age} s old at the first sample, so Java was still warming up and the times may be several times too high. Sample again after a minute")),
             state.map(|state| format!("the job was {state} at the second sample, so its rates may not be the usual ones")),
             self.backpressure(),
             incomplete.map(|names| format!("the metrics are incomplete or stale for {names}, so placeholders stand in. Sample again once every subtask runs")),
@@ -108,7 +113,10 @@ impl JobCaveats<'_> {
         let before_sink = self.named(|_, it| !it.sinks.is_empty() && !it.operators.is_empty());
         let uncounted = self.named(|_, chain| chain.source.is_some() && chain.outputs.is_empty());
         let merging = self.named(|_, chain| chain.inputs.len() > 1 && !chain.operators.is_empty());
-        let windows = self.detailed(|index, chain| window(chain, self.job.activities[index]));
+        let is_known = |index| windows::of(self.job, index).is_some();
+        let windows = self.named(|index, chain| windows::has_any(chain) && !is_known(index));
+        let by_event_time =
+            self.named(|index, it| is_known(index) && it.description.contains("EventTime"));
         let inexact = self.detailed(|_, chain| {
             let strategies = partition::inexact(chain);
             (!strategies.is_empty()).then(|| format!(" ({})", some_of(&strategies, 4)))
@@ -122,38 +130,13 @@ impl JobCaveats<'_> {
             after_source.map(|names| format!("a source is chained to {names}. Flink counts only what leaves the chain, so the source has that rate and size, and the operator the chain's time")),
             before_sink.map(|names| format!("a sink is chained to {names}. The operator has the chain's time, and what reaches the sink is not measured")),
             merging.map(|names| format!("the inputs of {names} are served alike, with one selectivity, and a thin one's size is a guess. Add `join` where a result waits for a part from each")),
-            windows.map(|names| format!("a window is only a `selectivity` here, so its results never wait: {names}. Sample over many windows, with chaining off, or put `aggregate` in place of that key")),
+            windows.map(|names| format!("the window of {names} is only a `selectivity` here, so its results never wait and latency is too low. Give it an `aggregate` or a `join`, and `selectivity = 1`")),
+            by_event_time.map(|names| format!("the window of {names} closes by processing time here, so the wait for watermarks is left out")),
             inexact.map(|names| format!("`partition` cannot express the ship strategy into {names}. The replicas get as many messages in all, from every sender")),
-            parallel_ends.map(|names| format!("a source or sink lies on one node here, but has parallel subtasks in the chain of {names}")),
+            parallel_ends.map(|names| format!("a source or sink lies on one node here, but has parallel subtasks in the chain of {names}. If they run at several sites, write one for each site, with its share of the rate")),
         ]
         .into_iter()
         .flatten()
         .collect()
     }
-}
-
-/// For a chain with a window, the keys that its description and its results tell of, if any.
-fn window(chain: &JobChain, activity: Option<ChainActivity>) -> Option<String> {
-    let text = &chain.description;
-    let marks = ["Window(", "WindowAggregate", "WindowJoin"];
-    if chain.operators.is_empty() || !marks.iter().any(|mark| text.contains(mark)) {
-        return None;
-    }
-    // As in `SlidingEventTimeWindows(10000, 2000)`, in ms.
-    let arguments = text.split_once("TimeWindows(").and_then(|(_, rest)| rest.split_once(')'));
-    let spans = arguments.into_iter().flat_map(|(arguments, _)| arguments.split(','));
-    let spans =
-        Vec::from_iter(spans.map_while(|ms| Some(f64::from(ms.trim().parse::<u32>().ok()?) / 1e3)));
-    let Some(every) = spans.last().filter(|_| !chain.is_window_join()) else {
-        return Some(String::new());
-    };
-    let times =
-        ["over", "every"].iter().zip(&spans).map(|(key, span)| format!("{key} = \"{span} s\""));
-    // An aggregate gives a result for each key, so the placeholder's keys would multiply them.
-    let keys = match activity.map(|it| (it.written.0 * every).round()).filter(|&keys| keys >= 1.0) {
-        _ if text.contains("TriggerWindow(") => ", without `partition`".into(),
-        Some(keys) => format!(", with keys = {keys} at its sources"),
-        None => ", with the true `keys` at its sources".to_string(),
-    };
-    Some(format!(" (aggregate = {{ {} }}{keys})", Vec::from_iter(times).join(", ")))
 }

@@ -3,6 +3,7 @@
 use super::outline::JobOutline;
 use super::partition;
 use super::traffic::{MeasuredJob, StreamTraffic, is_same};
+use super::windows::{self, TimeWindow};
 use crate::import::application::keys::{ImportedRole, TomlKeys};
 use crate::import::application::writing::{ImportedStream, ImportedVertex};
 use crate::import::wording::some_of;
@@ -33,13 +34,14 @@ fn ratio(part: f64, whole: f64) -> Option<String> {
 }
 
 pub fn vertices(job: &MeasuredJob, outline: &JobOutline) -> Vec<ImportedVertex> {
+    let keys = windows::keys(job);
     let of_chains = outline.of_chain.iter().enumerate();
     let all = of_chains.flat_map(|(chain, own)| own.clone().map(move |vertex| (chain, vertex)));
     all.map(|(chain, vertex)| {
         let (name, role) = outline.vertices[vertex].clone();
         let measures = match role {
             ImportedRole::Source => source(job.output(chain)),
-            ImportedRole::Operator => operator(job, chain),
+            ImportedRole::Operator => operator(job, chain, keys),
             ImportedRole::Sink => Vec::new(),
         };
         let mut vertex = ImportedVertex { name, role, keys: Vec::new(), comments: Vec::new() };
@@ -75,20 +77,39 @@ fn source(output: StreamTraffic) -> Vec<(&'static str, Option<String>)> {
     vec![("rate", rate), ("size", output.size.and_then(size))]
 }
 
-fn operator(job: &MeasuredJob, index: usize) -> Vec<(&'static str, Option<String>)> {
+fn operator(
+    job: &MeasuredJob,
+    index: usize,
+    source_keys: f64,
+) -> Vec<(&'static str, Option<String>)> {
     let (chain, output) = (&job.chains[index], job.output(index));
     // Flink does not count what a source hands to its own chain.
     let input = job.activities[index].filter(|_| chain.source.is_none());
     let time = job.busy_seconds(index).filter(|_| !job.is_paced(index));
     let sizes = output.size.zip(input.and_then(|input| input.read_size));
+    let window = windows::of(job, index);
+    let selectivity = match window {
+        Some(window) => ratio(window.selectivity(source_keys), 1.0),
+        None => output.rate.zip(input).and_then(|(out, input)| ratio(out.0, input.read.0)),
+    };
     let mut keys = vec![
         ("time", time.and_then(|time| quantity(Dimension::Time, time, Time::LIMIT.0))),
-        ("selectivity", output.rate.zip(input).and_then(|(out, input)| ratio(out.0, input.read.0))),
+        ("selectivity", selectivity),
         ("size_ratio", sizes.and_then(|(out, input)| ratio(out.0, input.0))),
         ("replicas", Some(partition::replicas(chain).to_string())),
     ];
-    keys.extend(partition::of(chain).map(|word| ("partition", Some(quoted(word)))));
+    let partition = partition::of(chain).filter(|_| window.is_none_or(|window| window.is_keyed));
+    keys.extend(partition.map(|word| ("partition", Some(quoted(word)))));
+    keys.extend(window.map(|window| ("aggregate", Some(aggregate(window)))));
     keys
+}
+
+fn aggregate(window: TimeWindow) -> String {
+    let [over, every] = [window.over, window.every].map(|it| quoted(&exact(Dimension::Time, it.0)));
+    match over == every {
+        true => format!("{{ over = {over} }}"),
+        false => format!("{{ over = {over}, every = {every} }}"),
+    }
 }
 
 pub fn streams(job: &MeasuredJob, outline: &JobOutline) -> Vec<ImportedStream> {

@@ -2,8 +2,8 @@
 //!
 //! Files or the `sampler` give `answer`s. Their plan becomes a `job` of chains, and two samples of
 //! their counters each chain's `activity`, from which follows the `traffic` between chains. The
-//! `outline` has our vertices for each chain, `measures` gives them keys, and `caveats` words what
-//! those leave out. Start reading at `application`.
+//! `outline` has our vertices for each chain, `measures` and `windows` give them keys, and `caveats`
+//! words what those leave out. Start reading at `application`.
 
 mod activity;
 mod address;
@@ -19,6 +19,7 @@ mod rest_api;
 mod sampler;
 mod samples;
 mod traffic;
+mod windows;
 
 pub use answer::FlinkAnswer;
 pub use application::convert;

@@ -41,7 +41,8 @@ impl ChainCounters {
             idle_ms: number("accumulated-idle-time").unwrap_or(0.0),
             backpressured_ms: number("accumulated-backpressured-time").unwrap_or(0.0),
         };
-        (counters != Self::at_start()).then_some(counters)
+        // One that has only just started has a busy time of zero, or of `NaN`.
+        (counters != Self::at_start() && counters != Self::default()).then_some(counters)
     }
 
     pub fn at_start() -> Self {

@@ -174,13 +174,12 @@ fn what_curl_and_flink_info_print_around_the_json_is_skipped() {
     assert_eq!(streams(&application), ["count -> out", "in -> count"]);
     assert_eq!(
         application["operators"]["count"],
-        "{ replicas = 4, partition = 'key' }".parse().unwrap()
+        "{ replicas = 4, partition = 'key', aggregate = { over = '10 s', every = '2 s' } }"
+            .parse()
+            .unwrap()
     );
     assert_eq!(application["defaults"]["source"]["keys"], 1000.into());
-    says(
-        &notes,
-        &["count (aggregate = { over = \"10 s\", every = \"2 s\" }, with the true `keys`"],
-    );
+    says(&notes, &["the window of count closes by processing time"]);
     assert_eq!(import(&[plan.to_string()]).0, application);
 }
 
@@ -299,12 +298,14 @@ fn two_forks_into_one_union_are_told_apart_by_their_bytes() {
 #[test]
 fn a_join_a_window_and_a_broadcast_give_what_the_job_does() {
     // Paid passes half of its records as they are, and Sum has 14 keys in windows of 2 s.
-    let (application, notes) = real(include_str!("samples/flink/joined.jsonl"));
+    let (application, _) = real(include_str!("samples/flink/joined.jsonl"));
     let operators = &application["operators"];
     is_near(&operators["Paid"]["selectivity"], 0.5, 0.01);
     is_near(operators["Paid"].get("size_ratio").unwrap_or(&1.into()), 1.0, 0.05);
     is_near(&operators["Match"]["selectivity"], 0.25, 0.01);
-    says(&notes, &["Sum (aggregate = { over = \"2 s\" }, with keys = 14 at its sources)"]);
+    assert_eq!(operators["Sum"]["aggregate"], "{ over = '2 s' }".parse().unwrap());
+    assert_eq!(operators["Sum"].get("selectivity"), None);
+    assert_eq!(application["defaults"]["source"]["keys"], 14.into());
 }
 
 #[test]
@@ -312,8 +313,27 @@ fn flinks_own_maps_before_a_window_join_are_left_out() {
     let (application, notes) = real(include_str!("samples/flink/window-join.jsonl"));
     says(&streams(&application).join("\n"), &["Px -> Pair", "Py -> Pair"]);
     is_near(&application["operators"]["Pair"]["selectivity"], 1.0 / 3.0, 0.02);
-    says(&notes, &["All (aggregate = { over = \"5 s\" }, without `partition`)"]);
-    assert!(!notes.contains("single out") && !notes.contains("Pair (aggregate"), "{notes}");
+    let all = &application["operators"]["All"];
+    assert_eq!(all["aggregate"], "{ over = '5 s' }".parse().unwrap());
+    assert_eq!((all.get("partition"), all.get("selectivity")), (None, None));
+    says(&notes, &["the window of Pair is only a `selectivity`"]);
+    assert!(!notes.contains("single out"), "{notes}");
+}
+
+#[test]
+fn a_chain_that_has_only_just_started_is_measured_from_its_start() {
+    let young = edited(FIRST, |it| {
+        for vertex in it["vertices"].as_array_mut().unwrap() {
+            vertex["duration"] = json!(4000);
+        }
+        let metrics = it["vertices"][3]["metrics"].as_object_mut().unwrap();
+        metrics.values_mut().filter(|it| it.is_number()).for_each(|it| *it = json!(0));
+        metrics["accumulated-busy-time"] = json!("NaN");
+    });
+    let (application, notes) = import(&[&young, SECOND]);
+    is_near(&application["operators"]["agg"]["time"], 1.615 / 695.0, 0.005);
+    says(&notes, &["only 4 s old", "incomplete for agg"]);
+    assert!(!notes.contains("no busy time"), "{notes}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use super::shape::Shape::{
     Word,
 };
 use super::shape::{FileType, Key, key, real, whole};
+use crate::input::limits::MAX_KEYS;
 use crate::input::quantity::{Dimension, exact};
 use crate::model::{
     Aggregate, Arrivals, Combining, Join, KeySpace, MAX_VERTICES, Operator, Sink, Source, Stream,
@@ -137,7 +138,7 @@ pub const SOURCE: &[Binding<Source>] = &[
     .stored(field!(Source.burst)),
     key(
         "keys",
-        Drawn(whole(1.0, 1e9)),
+        Drawn(whole(1.0, MAX_KEYS)),
         "Each message has one of so many [keys](streams.md#keys-and-partitions)",
     )
     .exported(|source| json!(source.keys.as_ref().map(KeySpace::count))),
