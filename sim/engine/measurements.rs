@@ -257,11 +257,20 @@ pub struct Overloads {
     pub lasting: Option<String>,
     /// In order of time. A lasting one has no end.
     pub spells: Vec<Range<Seconds>>,
+    /// When a trace's step alone began or ended a spell, in order.
+    pub(super) by_trace: Vec<Seconds>,
 }
 
 impl Overloads {
     pub fn at_end(&self) -> bool {
         self.lasting.is_some()
+    }
+
+    /// The spells but a trace's own peaks, which come and go whatever else happens.
+    pub(super) fn without_peaks(&self) -> Vec<Range<Seconds>> {
+        let by_trace =
+            |at: Seconds| self.by_trace.binary_search_by(|t| t.0.total_cmp(&at.0)).is_ok();
+        self.spells.iter().filter(|s| !(by_trace(s.start) && by_trace(s.end))).cloned().collect()
     }
 }
 

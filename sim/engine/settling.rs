@@ -34,7 +34,8 @@ pub fn add_recovery_times(run: &mut Measurements) {
     let undisturbed = series.partition_point(|i| times.first().is_some_and(|&at| i.end <= at));
     // The worst of them, so that ordinary noise is not taken for trouble.
     let usual = latencies(&series[..undisturbed]).fold(0.0, f64::max);
-    let history = History { series, usual, overloads: &overloads.spells, pauses: &pauses };
+    let overloads = overloads.without_peaks();
+    let history = History { series, usual, overloads: &overloads, pauses: &pauses };
     for mark in marks {
         mark.recovery = match matters(mark.at, mark.felt) {
             true => history.recovery_time(mark.at..after(&times, mark.at), mark.felt),

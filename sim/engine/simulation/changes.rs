@@ -65,7 +65,11 @@ impl Simulation {
         if rewired || touched.load {
             self.system.apply_load();
             self.follow_sizes();
+            let was_overloaded = self.overloads.at_end();
             self.watch_overload();
+            if occurrences.is_empty() && self.overloads.at_end() != was_overloaded {
+                self.overloads.by_trace.push(self.now());
+            }
         }
         if !self.has_ended() {
             let begun = occurrences.iter().filter(|o| !o.ends).flat_map(|o| &o.actions);

@@ -64,6 +64,30 @@ fn a_backlog_takes_its_time_to_drain_whatever_idle_event_comes_between() {
 }
 
 #[test]
+fn a_peak_of_a_trace_is_not_held_against_an_earlier_event() {
+    let after = |action, peak_ends| {
+        let mut sketch = Sketch::new();
+        ["a", "b"].into_iter().for_each(|name| _ = sketch.node(name, 100.0));
+        sketch.link("a", "b", 1e9, 0.001);
+        let steps = [(0.0, 50.0), (40.0, 150.0), (peak_ends, 50.0)];
+        let source = sketch.source("in", "a", 50.0, 1.0);
+        source.arrivals = Arrivals::Periodic { jitter: 0.0 };
+        source.trace =
+            Some(Trace { steps: steps.map(|s| (Seconds(s.0), Rate(s.1))).into() }.into());
+        sketch.operator("work", 1.0).service = Service::Constant;
+        let instance = sketch.sink("out", "b").streams("in work out").build();
+        let timeline = Timeline { events: vec![event(20.0, None, action)], ..Timeline::default() };
+        let instance = Instance { timeline, ..instance };
+        let settings = Settings::new(Seconds(5.0), Seconds(60.0));
+        simulate(&instance, &placed(&instance, "b"), &settings).marks[0].recovery
+    };
+    let harmless = || Action::SetLatency(LinkId::new(0), Seconds(0.0011));
+    assert_eq!(after(harmless(), 42.0), Some(Seconds(0.0)));
+    // An overload that lasts may be the event's doing.
+    assert_eq!(after(harmless(), 99.0), None);
+}
+
+#[test]
 fn less_load_is_nothing_to_recover_from() {
     for rate in [0.0, 0.01, 10.0] {
         let instance =
