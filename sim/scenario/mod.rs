@@ -16,6 +16,7 @@ mod sweep;
 mod template;
 #[cfg(test)]
 mod tests;
+mod traces;
 mod tracks;
 mod tree;
 mod unused;

@@ -8,7 +8,7 @@ use super::tree::{
     Data, Edit, Files, PARTS, Value, inline, plain_word, refuse_unknown_streams, selects_file,
     slot, stream_name, to_toml,
 };
-use super::{precedence, tracks};
+use super::{precedence, traces, tracks};
 use crate::input::Diagnostic;
 use crate::input::limits::FORMAT;
 use crate::input::quantity::Dimension;
@@ -141,7 +141,7 @@ impl ScenarioTemplate {
             streams.map_or(Ok(()), refuse_unknown_streams)?;
         }
         let mut steps = 0;
-        for (path, trace) in traces(&root) {
+        for (path, trace) in traces::all(&root) {
             let of = if path[0] == "topology" { Dimension::Bandwidth } else { Dimension::Rate };
             let mut value =
                 if stays(&path) { Files::anchor(&trace) } else { self.files.trace(&trace, of)? };
@@ -302,29 +302,6 @@ fn table(place: &Value, entries: Vec<(String, Value)>) -> Value {
 
 fn path(keys: &[&str]) -> Vec<String> {
     keys.iter().map(ToString::to_string).collect()
-}
-
-/// Each `trace` of a source or a link, with its key.
-fn traces(root: &Value) -> Vec<(Vec<String>, Value)> {
-    let mut found = Vec::new();
-    for (part, section, only, below) in [
-        ("application", "sources", None, &["trace"][..]),
-        ("application", "defaults", Some("source"), &["trace"]),
-        ("topology", "links", None, &["trace"]),
-        ("topology", "defaults", Some("link"), &["trace"]),
-        ("topology", "sites", None, &["lan", "trace"]),
-        ("topology", "nodes", None, &["radio", "trace"]),
-        ("topology", "sites", None, &["radio", "trace"]),
-        ("topology", "defaults", Some("radio"), &["trace"]),
-    ] {
-        let tables = root.get(part).into_iter().flat_map(|part| part.entries_of(section));
-        for (name, table) in tables.filter(|(name, _)| only.is_none_or(|only| only == *name)) {
-            let trace = below.iter().try_fold(table, |table, key| table.get(key));
-            let key = || path(&[&[part, section, name], below].concat());
-            found.extend(trace.map(|trace| (key(), trace.clone())));
-        }
-    }
-    found
 }
 
 /// The table of each `fixed` placer that has a `file`, with its key.

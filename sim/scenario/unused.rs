@@ -1,4 +1,6 @@
-//! Warns of a key that is swept or set, but counts only beside another that the scenario lacks.
+//! Warns of a key that is swept or set, but that another key, or the lack of one, leaves idle.
+
+use std::collections::BTreeSet;
 
 use super::template::ScenarioTemplate;
 use super::tree::Value;
@@ -60,6 +62,22 @@ fn may_checkpoint(point: &Point) -> bool {
     at(point, &["recovery", "checkpoints"]).is_none_or(Value::flag)
 }
 
+/// Whether this is the `rate` of sources that all follow a trace.
+fn is_rate_beside_trace(point: &Point, path: &[String]) -> bool {
+    let name = match Vec::from_iter(path.iter().map(String::as_str))[..] {
+        ["application", "sources", name, "rate", ..] => Some(name),
+        ["application", "defaults", "source", "rate", ..] => None,
+        _ => return false,
+    };
+    let Ok(instance) = point.instance(0, 0) else { return false };
+    let app = &instance.with_everyone().application;
+    let names = name.map(|name| BTreeSet::from_iter(point.indices.names(name)));
+    let is_meant = |own: &str| names.as_ref().is_none_or(|names| names.contains(own));
+    let meant = app.sources().filter(|&v| app.name(v).split('#').next().is_some_and(is_meant));
+    let mut sources = meant.filter_map(|vertex| app.source(vertex)).peekable();
+    sources.peek().is_some() && sources.all(|source| source.trace.is_some())
+}
+
 impl Scenario {
     pub(super) fn unused_keys(&self, template: &ScenarioTemplate) -> Vec<String> {
         let ScenarioTemplate { sweep, overrides, .. } = template;
@@ -80,6 +98,19 @@ impl Scenario {
             (!tried.any(|point| is_used(&point)))
                 .then(|| format!("`{key}` is {how}, but changes nothing: {why}"))
         };
-        DEPENDENTS.into_iter().filter_map(warning).collect()
+        let swept = sweep.keys().map(|swept| (&swept.path, "swept"));
+        let edited = swept.chain(overrides.iter().map(|set| (&set.path, "set")));
+        let rates = edited.filter(|(path, _)| {
+            let is_idle = |&at| self.point(at).is_ok_and(|own| is_rate_beside_trace(&own, path));
+            path.iter().any(|key| key == "rate") && points.iter().all(is_idle)
+        });
+        let rates = rates.map(|(path, how)| {
+            format!(
+                "`{}` is {how}, but beside a trace it changes no load, only the rate that the \
+                 first placement is made for; scale the load with the trace's `rate_scale`",
+                path.join(".")
+            )
+        });
+        DEPENDENTS.into_iter().filter_map(warning).chain(rates).collect()
     }
 }

@@ -151,7 +151,7 @@ fn idle_parts(point: &Point, sweep: &Sweep) -> Vec<String> {
     let late = |time: &Value| {
         time.number().filter(|&at| at >= duration.0).map(|at| Dimension::Time.show(at))
     };
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(super::traces::barely_played(&point.root, duration));
     let events = point.root.entries_of("events").filter_map(|(_, event)| event.get("at"));
     let plans =
         point.root.entries_of("reconfigure").filter(|(key, _)| matches!(*key, "at" | "every"));
@@ -166,6 +166,7 @@ fn idle_parts(point: &Point, sweep: &Sweep) -> Vec<String> {
             ));
         }
     }
+    warnings.extend(drawn_source(point));
     if point.objective.downtime > 0.0 && point.reconfigure.is_none() {
         let text = "`objective.downtime` has a weight, but nothing migrates without [reconfigure]";
         warnings.push(text.into());
@@ -188,6 +189,19 @@ fn idle_parts(point: &Point, sweep: &Sweep) -> Vec<String> {
         }
     }
     warnings
+}
+
+/// A list in a source's `on` reads like a source on each. Only many instances show it for a draw.
+fn drawn_source(point: &Point) -> Option<String> {
+    let app = point.root.get("application").filter(|_| point.run.instances == 1)?;
+    let defaults = app.get("defaults").and_then(|defaults| defaults.get("source"));
+    let tables = app.entries_of("sources").map(|(_, own)| own).chain(defaults);
+    let on = tables.filter_map(|table| table.get("on")).find(|on| on.items().len() > 1)?;
+    Some(format!(
+        "`{}` has a list, but a source lies on one node, which is drawn from it; for a source on \
+         each, write one for each, or use `repeat`",
+        on.path.as_deref()?
+    ))
 }
 
 /// A swept default matches nothing when every vertex in that role has its own value.

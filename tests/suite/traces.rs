@@ -85,6 +85,35 @@ fn check_and_import_say_how_a_trace_was_understood_and_agree() {
 }
 
 #[test]
+fn a_load_that_no_run_feels_is_warned_of() {
+    let sandbox = scenario("{ file = 'load.csv' }");
+    sandbox.write("load.csv", "time,rate\n0,10\n300,20\n3600,30\n");
+    let check = |sets: &[&str]| {
+        let sets = sets.iter().flat_map(|set| ["--set", set]);
+        sandbox.ok(&Vec::from_iter(["check", "s.toml"].into_iter().chain(sets)))
+    };
+    let sliver = "`application.sources.meter.trace` goes on for";
+    assert!(check(&[]).stderr.contains(sliver), "{}", check(&[]).stderr);
+    let faster = "application.sources.meter.trace.time_scale=0.02";
+    let whole = check(&[faster]);
+    assert_eq!(whole.stderr, "");
+    assert!(whole.stdout.contains("load.csv (time_scale 0.02): 3 rows"), "{}", whole.stdout);
+    for (set, words) in [
+        (
+            "sweep.application.sources.meter.rate=['1/s', '2/s']",
+            "rate` is swept, but beside a trace",
+        ),
+        ("application.sources.meter.rate=1/s", "rate` is set, but beside a trace"),
+        ("application.defaults.source.rate=1/s", "the trace's `rate_scale`"),
+    ] {
+        assert!(check(&[faster, set]).stderr.contains(words), "{set}");
+    }
+    let plain =
+        sandbox.ok(&["check", "traffic-lights", "--set", "application.defaults.source.rate=1/s"]);
+    assert!(!plain.stderr.contains("trace"), "{}", plain.stderr);
+}
+
+#[test]
 fn the_options_of_a_trace_can_be_swept() {
     let sandbox = scenario(&format!("'{}'", file("long-format")));
     let sweep =

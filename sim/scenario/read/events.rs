@@ -158,12 +158,11 @@ impl Stage<'_> {
                 Ok(self.application.sources().map(|v| Action::SetRate(v, Rate(number))).collect())
             }
             ["topology", "links", name, key] if LINK_CHANGES.contains(&key) => {
-                match links.get(name) {
-                    Some(&link) => Ok(vec![of_link(key, link)]),
-                    None => {
-                        Err(unknown("link", name).suggest(name, links.keys().map(String::as_str)))
-                    }
-                }
+                let link = links.get(name).ok_or_else(|| match self.network.link_hint(name) {
+                    Some(hint) => unknown("link", name).help(hint),
+                    None => unknown("link", name).suggest(name, links.keys().map(String::as_str)),
+                })?;
+                Ok(vec![of_link(key, *link)])
             }
             ["topology", "sites", name, "lan", key] if LINK_CHANGES.contains(&key) => {
                 let sites = topology.sites();

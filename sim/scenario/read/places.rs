@@ -166,7 +166,11 @@ impl<'a> Places<'a> {
             let others = nodes.keys().chain(links.keys().filter(|_| fails)).map(String::as_str);
             let known: indexmap::IndexSet<_> =
                 sites.chain(TIERS.map(Tier::name)).chain(others).collect();
-            return Err(value.error(format!("no {what} is called `{name}`")).suggest(name, known));
+            let error = value.error(format!("no {what} is called `{name}`"));
+            return Err(match self.network.link_hint(name).filter(|_| fails) {
+                Some(hint) => error.help(hint),
+                None => error.suggest(name, known),
+            });
         };
         for other in meanings {
             let covered = self.computers(other, value)?;

@@ -28,6 +28,19 @@ pub struct IndexedTopology {
     pub links: IndexMap<String, LinkId>,
 }
 
+impl IndexedTopology {
+    /// What to write in place of a name such as `b-a`, which gives a link by its two ends.
+    pub fn link_hint(&self, name: &str) -> Option<String> {
+        let node = |name: &str| self.nodes.get(name.trim_matches([' ', '<', '>', '-'])).copied();
+        name.match_indices('-').find_map(|(at, _)| {
+            let (a, b) = (node(&name[..at])?, node(&name[at..])?);
+            let joins = |id: LinkId| [[a, b], [b, a]].contains(&self.topology.link(id).ends);
+            let (own, _) = self.links.iter().find(|(_, id)| joins(**id))?;
+            Some(format!("the link between those two is called `{own}`"))
+        })
+    }
+}
+
 struct TopologyBuilder<'a> {
     table: &'a Value,
     draws: Seed,

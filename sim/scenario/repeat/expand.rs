@@ -118,7 +118,8 @@ fn unbound(key: &str, value: &Value, index: &str) -> Diagnostic {
         .error(format!("`{text}` names the index `{index}`, but the name of its entry does not"))
         .help(format!("put {{{index}}} in that name too, to make a copy for each {index}"));
     match key {
-        "on" | "fail" | "restore" => error.help(format!("or write [\"{text}\"] to name them all")),
+        "on" => error.help(format!("or write [\"{text}\"] for any one of them")),
+        "fail" | "restore" => error.help(format!("or write [\"{text}\"] to name them all")),
         _ => error,
     }
 }

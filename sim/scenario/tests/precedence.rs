@@ -139,6 +139,8 @@ fn a_key_that_nothing_uses_is_warned_of() {
         (&["application.profiled_on=1 MIPS"], "is set, but changes nothing"),
         (&["topology.pricing=aws", "sweep.pricing=['aws', 'azure']"], "`pricing` replaces it"),
         (&["recovery.checkpoint_every=1 s", "recovery.checkpoints=false"], "is false"),
+        (&["application.sources.camera.on=['north-1', 'south-1']"], "camera.on` has a list, but"),
+        (&["application.sources.camera.on=['north-1', 'south-1']", "run.instances=9"], ""),
         (&[speeds, "TRACK.time=1 ms"], ""),
         (&[speeds, "TRACK={}", "application.defaults.operator.time=1 ms"], ""),
         (&[speeds, "sweep.TRACK=[{ cpu = 1 }, { time = '1 ms' }, { cpu = 2 }]"], ""),

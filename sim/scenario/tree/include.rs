@@ -323,8 +323,7 @@ impl Files {
                         "`{key}` is for other tools' files, and `{name}` is TOML"
                     )));
                 }
-                let copy = Document { name: name.clone(), text: text.clone(), home: home.clone() };
-                return Ok((parse(copy)?, Vec::new()));
+                return Ok((parse(document.clone())?, Vec::new()));
             };
             if (imported.section == ScenarioPart::Topology) != (part == "topology") {
                 return Err(reference
@@ -348,7 +347,7 @@ impl Files {
         }
         let options: TraceOptions = reference.options()?;
         let document = self.document(&reference.name, "trace", &[])?;
-        let Document { name, text, home } = &*document;
+        let Document { name, text, .. } = &*document;
         if name.to_lowercase().ends_with(".toml") {
             if let Some((key, option)) = reference.options.entries().next() {
                 return Err(
@@ -356,8 +355,7 @@ impl Files {
                 );
             }
             return self.once(&document, "steps", || {
-                let mut steps =
-                    parse(Document { name: name.clone(), text: text.clone(), home: home.clone() })?;
+                let mut steps = parse(Document::clone(&document))?;
                 steps.table_mut().shift_remove("format");
                 Ok((steps, Vec::new()))
             });
@@ -365,8 +363,11 @@ impl Files {
         let read = self.once(&document, &format!("{dimension:?} {options:?}"), || {
             let read = import::trace::read(name, text, &options, dimension);
             let TraceFile { steps, summary, notes } = read.map_err(|error| value.locate(error))?;
-            let series = options.series.0.join(", ");
-            let chosen = if series.is_empty() { series } else { format!(" ({series})") };
+            // What tells the readings of one file apart, as in a sweep.
+            let scales = [("time_scale", options.time_scale), ("rate_scale", options.rate_scale)];
+            let scales = scales.into_iter().filter_map(|(key, by)| Some(format!("{key} {}", by?)));
+            let chosen = Vec::from_iter(options.series.0.iter().cloned().chain(scales)).join(", ");
+            let chosen = if chosen.is_empty() { chosen } else { format!(" ({chosen})") };
             self.cache().traces.insert(format!("{name}{chosen}: {summary}"));
             Ok((value.with(Data::trace(steps.into_iter(), dimension)), notes))
         })?;
@@ -402,9 +403,7 @@ impl Files {
         let Some(file) = table.get("file") else { return Ok(table.clone()) };
         let document = self.document(&scalar::text(file)?, "placement", &[])?;
         let saved = self.once(&document, "placement", || {
-            let Document { name, text, home } = &*document;
-            let copy = Document { name: name.clone(), text: text.clone(), home: home.clone() };
-            Ok((saved_placement::read(copy)?, Vec::new()))
+            Ok((saved_placement::read(Document::clone(&document))?, Vec::new()))
         })?;
         let mut nodes = expand(&saved)?;
         if let Some(on) = table.get("on") {

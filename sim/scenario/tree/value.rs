@@ -88,6 +88,14 @@ impl TraceData {
             Self::Bandwidths(trace) => trace.steps.len(),
         }
     }
+
+    pub fn last_step(&self) -> Seconds {
+        match self {
+            Self::Rates(trace) => trace.steps.last().map(|step| step.0),
+            Self::Bandwidths(trace) => trace.steps.last().map(|step| step.0),
+        }
+        .unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Debug)]
