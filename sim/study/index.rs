@@ -122,8 +122,9 @@ pub struct PointPlan {
     pub aliases: Vec<Digest>,
     pub instances: u64,
     pub replications: Replications,
-    pub placers: Box<[Contender]>,
-    pub planners: Box<[Contender]>,
+    /// Shared with the point before where they are the same, as in most large sweeps.
+    pub placers: Arc<[Contender]>,
+    pub planners: Arc<[Contender]>,
     pub graph: Digest,
     pub nodes: Digest,
 }
@@ -246,7 +247,7 @@ impl Index {
     }
 
     pub fn has_planners(&self) -> bool {
-        self.points.iter().flat_map(|point| &point.planners).any(|p| &*p.name != NO_PLANNER)
+        self.points.iter().flat_map(|point| point.planners.iter()).any(|p| &*p.name != NO_PLANNER)
     }
 
     /// That version gave each replica paths of its own, and sent state as one message.

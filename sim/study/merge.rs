@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::assemble::{assemble, outcomes};
@@ -223,7 +224,7 @@ impl PointPlan {
         for (own, others) in
             [(&mut self.placers, &other.placers), (&mut self.planners, &other.planners)]
         {
-            for own in own.iter_mut() {
+            for own in Arc::make_mut(own) {
                 let namesake = others.iter().filter(|other| other.name == own.name);
                 learn(own.key, &mut own.aliases, namesake.flat_map(Contender::keys));
             }
@@ -254,7 +255,7 @@ fn learn(own: Digest, aliases: &mut Vec<Digest>, others: impl Iterator<Item = Di
     }
 }
 
-fn unite(own: &mut Box<[Contender]>, others: &[Contender]) -> Result<(), String> {
+fn unite(own: &mut Arc<[Contender]>, others: &[Contender]) -> Result<(), String> {
     for other in others {
         match own.iter().find(|known| known.name == other.name) {
             Some(known) if known.keys().all(|key| key != other.key) => {
@@ -299,8 +300,9 @@ nodes.a = { tier = "edge", cpu = "1 MIPS" }
         let digest = |hex: &str| serde_json::from_value::<Digest>(hex.into()).unwrap();
         let plan = &mut old.points[0];
         (plan.fingerprint, plan.aliases) = (digest("8b50215eb8d501a770d5f29cdb1e4386"), Vec::new());
-        plan.placers[0] = Contender::new("rtr".into(), digest("71c5b85b6f09796360695dceceda615f"));
-        plan.planners[0] =
+        Arc::make_mut(&mut plan.placers)[0] =
+            Contender::new("rtr".into(), digest("71c5b85b6f09796360695dceceda615f"));
+        Arc::make_mut(&mut plan.planners)[0] =
             Contender::new("even".into(), digest("9030077a949c88c82658ae9efae6a9fa"));
 
         let cell = new.cells(0, 0).next().unwrap();

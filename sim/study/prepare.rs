@@ -52,6 +52,10 @@ fn in_order<T: Send>(
     results.collect::<Vec<_>>().into_iter().collect()
 }
 
+fn shared(own: Vec<Contender>, known: Option<&Arc<[Contender]>>) -> Arc<[Contender]> {
+    known.filter(|known| ***known == own).map_or_else(|| own.into(), Arc::clone)
+}
+
 impl<'a> Prepared<'a> {
     /// Only a study that `simulates` is held to the limits on a run's memory and work.
     pub fn new(
@@ -127,14 +131,17 @@ impl<'a> Prepared<'a> {
                 point.params.iter().map(|(key, value)| (key.as_str().into(), value.clone()));
             let written = Some(point.fingerprint_as_written());
             let aliases = written.filter(|&written| written != point.fingerprint);
+            let last = self.index.points.last();
+            let placers = shared(placers, last.map(|last| &last.placers));
+            let planners = shared(planners, last.map(|last| &last.planners));
             self.index.points.push(PointPlan {
                 params: Arc::new(params.collect()),
                 fingerprint: point.fingerprint.into(),
                 aliases: aliases.into_iter().map(Digest::from).collect(),
                 instances: point.run.instances,
                 replications,
-                placers: placers.into(),
-                planners: planners.into(),
+                placers,
+                planners,
                 graph,
                 nodes,
             });
