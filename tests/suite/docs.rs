@@ -288,6 +288,35 @@ fn the_page_on_bundled_files_lists_them_as_the_command_does() {
 }
 
 #[test]
+fn the_manual_names_every_flag_and_every_option_of_a_placer() {
+    let manual = String::from_iter(pages().iter().map(|p| std::fs::read_to_string(p).unwrap()));
+    let printed = |args: &[&str]| Sandbox::new().ok(args).stdout;
+    let first_words = |text: &str, indent: usize| {
+        let lines = text.lines().filter_map(|line| line.strip_prefix(&" ".repeat(indent)));
+        Vec::from_iter(lines.filter_map(|line| line.split(' ').next()).map(String::from))
+    };
+    let mut missing = Vec::new();
+    let (help, placers) = (printed(&["--help"]), printed(&["list", "placers"]));
+    let commands = help.split("\n\n").find(|part| part.starts_with("Commands:")).unwrap();
+    let commands = first_words(commands, 2).into_iter().filter(|c| !["", "help"].contains(&&**c));
+    let mut flags = Vec::new();
+    for command in commands {
+        let help = printed(&[&command, "--help"]);
+        flags.extend(first_words(&help, 6).into_iter().filter(|word| word.starts_with("--")));
+    }
+    // The flags of `import` are described as the keys that stand beside `file`.
+    let is_named = |flag: &&String| {
+        manual.contains(*flag) || manual.contains(&format!("`{}`", flag[2..].replace('-', "_")))
+    };
+    missing.extend(flags.iter().filter(|flag| !is_named(flag)).map(String::as_str));
+    let options = first_words(&placers, 22);
+    let options = Vec::from_iter(options.iter().filter_map(|word| word.strip_suffix(':')));
+    missing.extend(options.iter().filter(|option| !manual.contains(&format!("`{option}"))));
+    assert!(flags.len() > 100 && options.len() > 40, "{flags:?} {options:?}");
+    assert_eq!(missing, [""; 0]);
+}
+
+#[test]
 fn the_index_has_every_page_and_the_readme_has_the_guide() {
     for (index, folder) in [("docs/README.md", "docs"), ("README.md", "docs/guide")] {
         let index = PathBuf::from(project(index));
