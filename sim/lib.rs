@@ -89,9 +89,9 @@ pub use report::{
 pub use scenario::{Scenario, json_schema};
 pub use study::{
     Capacities, Capacity, CapacitySearch, DataTable, Datum, Emulation, Emulator, ExperimentDesign,
-    Exported, Leaderboard, LeaderboardStudy, OperatorLoad, Overview, PlacementFile, Placements,
-    Progress, Results, ScenarioSource, Shard, SlurmJob, SlurmStudy, Study, StudyError, Submission,
-    Trained, Training, stop_commands,
+    Exported, Leaderboard, LeaderboardStudy, Overview, PlacementFile, Placements, Progress,
+    Results, ScenarioSource, Shard, SlurmJob, SlurmStudy, Study, StudyError, Submission, Trained,
+    Training, stop_commands,
 };
 
 /// What the Python package needs beyond the public API. It may change in any version.

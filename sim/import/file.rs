@@ -76,6 +76,7 @@ impl Import {
     }
 
     /// A JSON object with the name of each option, and the JSON Schema of its value.
+    #[doc(hidden)]
     pub fn option_schemas() -> String {
         let mut all = GRAPH_OPTIONS.clone();
         all.extend(trace_import::flag_schemas());

@@ -123,7 +123,7 @@ impl Capacities {
             CapacityStatus::Failed => format!("The search for {who} failed: {reason}."),
             _ => format!(
                 "The whole range fails{}: no {what} from {low} to {high} will do. With {who}, \
-                 even at best, {reason}.",
+                 even where it comes closest, {reason}.",
                 self.for_any()
             ),
         }
@@ -256,7 +256,7 @@ impl Capacities {
         let limit =
             answer.limit.as_ref().filter(|limit| !plain(limit) && self.entries.len() > 1)?;
         let even = match answer.status {
-            CapacityStatus::Never | CapacityStatus::Infeasible => "even at best, ",
+            CapacityStatus::Never | CapacityStatus::Infeasible => "even where it comes closest, ",
             _ => "",
         };
         Some(format!("{who}: {even}{}.", limit.reason))

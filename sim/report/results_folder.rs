@@ -42,6 +42,7 @@ impl SlurmStudy {
     ///
     /// # Errors
     /// As [`ResultsFolder::check`].
+    #[doc(hidden)]
     pub fn results_folder(&self) -> Result<ResultsFolder, Diagnostic> {
         let folder = ResultsFolder::new(self.folder()).figures(self.figures).since(self.since);
         folder.claim_for(&self.overview().outline, &folder.claim()?)?;
@@ -85,6 +86,7 @@ impl ResultsFolder {
     }
 
     /// The `edgeplace report` that rebuilds it, quoted for a POSIX shell.
+    #[doc(hidden)]
     pub fn command(&self) -> String {
         let since = option("--since", self.since.and_then(time_word));
         format!("edgeplace report {}", shell_line([vec![path_word(&self.root)], since].concat()))

@@ -36,11 +36,13 @@ impl TrainingOutput {
     ///
     /// # Errors
     /// When a file that edgeplace did not write is in the way.
+    #[doc(hidden)]
     pub fn check_figures(&self) -> Result<(), Diagnostic> {
         self.claim_files(&files_of(training::NAMES, &FORMATS))
     }
 
     /// Whether it has a place for the accuracy and the figures.
+    #[doc(hidden)]
     pub fn is_folder(&self) -> bool {
         self.0.extension().is_none_or(|extension| extension != "json")
     }

@@ -22,16 +22,16 @@ pub struct Overview {
     /// The runs at all points.
     pub runs: u64,
     /// The most that `run.precision` can make of them; `runs` without it.
-    pub most_runs: u64,
+    pub(crate) most_runs: u64,
     /// Roughly how many services `runs` will simulate.
     pub visits: f64,
     /// Roughly how long the runs take on one core, with their events and triggers, placing aside.
     pub cpu_time: Seconds,
     /// The first instance of the first point, which has its rates and sizes. The applications that
     /// arrive later are all there.
-    pub instance: Instance,
+    pub(crate) instance: Instance,
     /// Its operators, in deployment order.
-    pub loads: Vec<OperatorLoad>,
+    pub(crate) loads: Vec<OperatorLoad>,
     /// What was assumed or ignored, and which placers will be slow, each a sentence.
     pub warnings: Vec<String>,
     pub(crate) name: String,
@@ -49,7 +49,6 @@ pub struct Overview {
 
 /// The share of one core that an operator needs, λs, on the nodes that it may run on.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct OperatorLoad {
     /// The operator, in [`Overview::instance`].
     pub operator: VertexId,

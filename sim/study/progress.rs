@@ -13,5 +13,6 @@ pub struct Progress {
     /// Whether another process is running the same part in the same folder, and goes first.
     pub waiting: bool,
     /// Whether all runs have ended, and only what is made from them remains to be written.
+    #[doc(hidden)]
     pub writing: bool,
 }

@@ -14,6 +14,7 @@ pub struct Shard {
 
 impl Shard {
     /// The most parts that a study can have.
+    #[doc(hidden)]
     pub const MAX_COUNT: u64 = 1_000_000;
 
     /// Part `index` of `count`, counted from 1.

@@ -56,6 +56,7 @@ impl ScenarioSource {
     }
 
     /// The `edgeplace run` that runs it, quoted for a POSIX shell.
+    #[doc(hidden)]
     pub fn command(&self) -> String {
         format!("edgeplace run {}", shell_line(self.words()))
     }

@@ -104,6 +104,7 @@ impl Emulation {
 
     /// How far the simulated mean latencies are from the measured ones, as a share of those: the
     /// mean over all placers and sinks, and the largest. `None` when nothing was delivered.
+    #[doc(hidden)]
     pub fn errors(&self) -> Option<[f64; 2]> {
         let sinks = self.measured().flat_map(|(_, runs)| &runs.sinks);
         let errors = sinks.filter_map(EmulatedSink::error).map(f64::abs);
