@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::decimal::is_number;
 use super::timestamp;
-use super::wording::{has_word, is_in, narrow};
+use super::wording::{composed, has_word, is_in, narrow, words};
 use crate::input::quantity::Dimension;
 
 /// In the order that settles a tie: a comma may be a decimal mark, and a space part of a date.
@@ -24,6 +24,31 @@ const JOINT: char = '\u{1f}';
 pub enum Header {
     Opens(bool),
     Line(usize),
+}
+
+/// A column's cell in the header, and that in a row of units below it. Either may be empty.
+#[derive(Clone, Default)]
+pub struct CsvHeading {
+    pub name: String,
+    pub unit: String,
+}
+
+impl CsvHeading {
+    fn new(name: &str, unit: &str) -> Self {
+        let tidy = |cell: &str| Vec::from_iter(cell.split_whitespace()).join(" ");
+        let unit = if is_missing(unit) { "" } else { unit };
+        Self { name: tidy(name).trim_start_matches("# ").into(), unit: tidy(unit) }
+    }
+
+    /// Both, unless the name ends in the unit, as `rate_per_s` does in `1/s`.
+    pub fn joined(&self) -> String {
+        let mut unit = words(&self.unit);
+        unit.retain(|word| word != "1");
+        match words(&self.name).ends_with(&unit) {
+            true => self.name.clone(),
+            false => format!("{} {}", self.name, self.unit).trim_start().into(),
+        }
+    }
 }
 
 pub struct CsvRow {
@@ -53,23 +78,35 @@ impl CsvRow {
     }
 
     fn is_one_time(&self) -> bool {
-        !self.cells().all(is_number) && timestamp::form(&self.cells.replace(JOINT, " ")).is_some()
+        let is_span = || Dimension::Time.scale(self.cell(1)).is_ok();
+        self.width() == 2 && is_number(self.cell(0)) && is_span()
+            || !self.cells().all(is_number)
+                && timestamp::form(&self.cells.replace(JOINT, " ")).is_some()
     }
 
     fn is_comment(&self) -> bool {
         ["# ", "//", "#\u{1f}"].iter().any(|mark| self.cells.starts_with(mark))
     }
 
+    /// Whether it only underlines a header, as in the output of a database's shell.
+    fn is_rule(&self) -> bool {
+        self.cells.chars().all(|c| c == JOINT || "-=+:".contains(c))
+            && self.cells().any(|cell| cell.len() > 2)
+    }
+
     /// Whether it could give the units of the headings above it.
     fn is_units(&self) -> bool {
         let of_position = |cell: &&str| is_in("m km ° deg degrees", cell);
         let has_position = self.cells().filter(of_position).count() > 1;
+        let others = [Dimension::Bandwidth, Dimension::Size, Dimension::Speed];
         self.cells().all(|cell| {
-            cell.is_empty()
+            is_missing(cell)
+                || cell == "%"
                 || cell.starts_with(['(', '['])
                 || is_time_unit(cell)
                 || Dimension::Rate.scale(cell.strip_prefix('1').unwrap_or(cell)).is_ok()
-                || has_position && (of_position(&cell) || cell == "-")
+                || others.iter().any(|dimension| dimension.scale(cell).is_ok())
+                || has_position && of_position(&cell)
         })
     }
 }
@@ -95,7 +132,7 @@ pub fn is_missing(cell: &str) -> bool {
     words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-/// The rows that are not empty.
+/// The rows that are neither empty nor rules.
 pub fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = CsvRow> {
     let mut csv = csv::ReaderBuilder::new();
     csv.delimiter(delimiter).has_headers(false).flexible(true);
@@ -105,13 +142,14 @@ pub fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = CsvRow> {
         let blank_lines = text.bytes().skip(start).take_while(|&byte| byte == b'\n').count();
         let mut cells = String::new();
         for cell in record.iter().filter(|cell| delimiter != b' ' || !cell.is_empty()) {
-            cells.extend(unwrapped(cell).chars().map(|c| if c == JOINT { ' ' } else { narrow(c) }));
+            let cell = composed(unwrapped(cell));
+            cells.extend(cell.chars().map(|c| if c == JOINT { ' ' } else { narrow(c) }));
             cells.push(JOINT);
         }
         cells.truncate(cells.trim_end_matches(JOINT).len());
         CsvRow { offset: start + blank_lines, cells }
     });
-    rows.filter(|row| !row.cells.is_empty())
+    rows.filter(|row| !row.cells.is_empty() && !row.is_rule())
 }
 
 /// A cell without padding, and without what keeps a spreadsheet from converting it.
@@ -143,7 +181,7 @@ pub fn take_headings(
     rows: &mut Vec<CsvRow>,
     text: &str,
     told: Option<Header>,
-) -> Option<Vec<String>> {
+) -> Option<Vec<CsvHeading>> {
     let body = || rows.iter().take(SAMPLE_ROWS).filter(|row| row.has_value() && !row.is_comment());
     let mut widths = BTreeMap::<_, usize>::new();
     body().for_each(|row| *widths.entry(row.width()).or_default() += 1);
@@ -187,19 +225,34 @@ pub fn take_headings(
             Some(rows.partition_point(|row| row.offset < above))
         }
     };
-    let mut headings = vec![String::new(); width];
-    if let Some(at) = header {
-        let has_units = rows.get(at)?.is_units() && candidates.contains(&at.wrapping_sub(1));
-        let units = rows[at].cells().filter(|_| has_units).chain(std::iter::repeat(""));
-        let names = rows[at - usize::from(has_units)].cells().zip(units);
-        headings = names.map(|(name, unit)| format!("{name} {unit}")).collect();
+    // A row with few units among its dashes is too narrow to be a candidate.
+    let gives_units = |row: &CsvRow| {
+        row.is_units()
+            && row.cells().all(|cell| !is_value(cell) || cell.starts_with("1/"))
+            && of_data.iter().any(|&at| !is_missing(row.cell(at)))
+    };
+    // The rows of the names and of the units, which are the same if there are no units.
+    let header = match header {
+        Some(at) if rows.get(at)?.is_units() && candidates.contains(&at.wrapping_sub(1)) => {
+            Some((at - 1, at))
+        }
+        Some(at) => Some((at, at + usize::from(rows.get(at + 1).is_some_and(gives_units)))),
+        None => None,
+    };
+    let mut headings = vec![CsvHeading::default(); width];
+    if let Some((first, last)) = header {
+        let units = rows[last].cells().filter(|_| last > first).chain(std::iter::repeat(""));
+        let names = rows[first].cells().zip(units);
+        headings = names.map(|(name, unit)| CsvHeading::new(name, unit)).collect();
     }
     // Without a header, the data may open with rows that have only a time.
     let lone_times =
         rows[..first_data].iter().rev().take_while(|row| row.cells().all(is_number)).count();
-    let header_cells = header.map(|at| rows[at].cells.clone());
-    rows.drain(..header.map_or(first_data - lone_times, |at| at + 1));
-    rows.retain(|row| !row.is_comment() && Some(&row.cells) != header_cells.as_ref());
-    let tidy = |own: &String| Vec::from_iter(own.split_whitespace()).join(" ");
-    Some(headings.iter().map(|own| tidy(own).trim_start_matches("# ").into()).collect())
+    let repeated = header.map(|(first, last)| [first, last].map(|at| rows[at].cells.clone()));
+    rows.drain(..header.map_or(first_data - lone_times, |(_, last)| last + 1));
+    let is_header = |row: &CsvRow| repeated.as_ref().is_some_and(|own| own.contains(&row.cells));
+    rows.retain(|row| !row.is_comment() && !is_header(row));
+    // Dashes in place of units.
+    rows.drain(..rows.iter().take_while(|row| row.cells().all(is_missing)).count());
+    Some(headings)
 }

@@ -1,6 +1,6 @@
 //! What tables of sites and of tracks share: the user's own headings, and columns that go unused.
 
-use super::csv_table::{CsvTable, is_missing};
+use super::csv_table::CsvTable;
 use super::wording::{fold, some_of};
 use crate::input::Diagnostic;
 
@@ -19,12 +19,6 @@ impl CsvTable<'_> {
                 names.get(column).filter(|name| !name.is_empty()).unwrap_or(&"-").to_string();
         }
         Ok(())
-    }
-
-    /// Leaves out the rows above the first that has any value, such as one of dashes.
-    pub(super) fn drop_leading_gaps(&mut self) {
-        let gaps = self.rows.iter().take_while(|row| row.cells().all(is_missing)).count();
-        self.rows.drain(..gaps);
     }
 
     /// A note on the columns that have a heading and are not `used`.

@@ -1,7 +1,7 @@
 //! The headings and cells of a CSV file, with numbers in any locale.
 
 pub(super) use super::csv_layout::is_missing;
-use super::csv_layout::{self, CsvRow, Header};
+use super::csv_layout::{self, CsvHeading, CsvRow, Header};
 use super::decimal::{Decimal, is_number};
 use super::wording::{brief, fold, is_in, line_at, some_of};
 use crate::input::Diagnostic;
@@ -14,11 +14,13 @@ pub(crate) struct CsvTable<'a> {
     delimiter: u8,
     /// Empty strings when the file has no header.
     pub(super) headings: Vec<String>,
+    /// What each heading was joined from.
+    parts: Vec<CsvHeading>,
     pub(super) rows: Vec<CsvRow>,
+    /// Totals and remarks below the data.
+    pub(super) footer: Vec<CsvRow>,
     /// The decimal mark, if the user named it.
     decimal: Option<Decimal>,
-    /// What was left out, for the caller to report.
-    pub notes: Vec<String>,
 }
 
 /// An id without the fraction that a spreadsheet or pandas may have given it.
@@ -48,14 +50,14 @@ impl<'a> CsvTable<'a> {
         let mut rows = Vec::from_iter(csv_layout::rows(text, delimiter));
         let no_data = Diagnostic::new(format!("`{name}` has no rows of data"))
             .help("expected a CSV file: a header, then rows of values");
-        let headings = csv_layout::take_headings(&mut rows, text, header);
-        let mut headings = headings.filter(|_| !rows.is_empty()).ok_or(no_data.clone())?;
-        headings.drain(..usize::from(delimiter == b' ' && headings[0] == "#"));
+        let parts = csv_layout::take_headings(&mut rows, text, header);
+        let mut parts = parts.filter(|_| !rows.is_empty()).ok_or(no_data.clone())?;
+        parts.drain(..usize::from(delimiter == b' ' && parts[0].name == "#"));
         // R gives the column of row names no heading.
-        if delimiter == b' ' && text.starts_with('"') && rows[0].width() == headings.len() + 1 {
-            headings.insert(0, String::new());
+        if delimiter == b' ' && text.starts_with('"') && rows[0].width() == parts.len() + 1 {
+            parts.insert(0, CsvHeading::default());
         }
-        // Totals and remarks below the data.
+        let headings = Vec::from_iter(parts.iter().map(CsvHeading::joined));
         let is_footer = |row: &&CsvRow| {
             let first = fold(row.cells().find(|cell| !cell.is_empty()).unwrap_or_default());
             is_in("total totals grandtotal sum average mean", &first)
@@ -64,16 +66,20 @@ impl<'a> CsvTable<'a> {
         };
         let footer = rows.split_off(rows.len() - rows.iter().rev().take_while(is_footer).count());
         rows.first().ok_or(no_data)?;
-        let left_out = footer.first().map(|row| brief(&text[line_at(text, row.offset)]));
-        let notes = left_out.map(|line| format!("left out what follows the data, from `{line}`"));
-        let (expected, notes) = (headings.len(), Vec::from_iter(notes));
-        let table = Self { name, text, delimiter, headings, rows, decimal, notes };
+        let expected = headings.len();
+        let table = Self { name, text, delimiter, headings, parts, rows, footer, decimal };
         let Some(row) = table.rows.iter().position(|row| row.width() > expected) else {
             return Ok(table);
         };
         let found = table.rows[row].width();
         let error = table.error(row, format!("this row has {found} cells for {expected} columns"));
         Err(error.help("if its numbers contain commas, quote them, or part the columns with `;`"))
+    }
+
+    /// What was left out, for the caller to report.
+    pub fn notes(&self) -> Vec<String> {
+        let line = self.footer.first().map(|row| brief(&self.text[line_at(self.text, row.offset)]));
+        Vec::from_iter(line.map(|line| format!("left out what follows the data, from `{line}`")))
     }
 
     /// The number of data rows.
@@ -95,6 +101,14 @@ impl<'a> CsvTable<'a> {
     pub fn require(&self, names: &[&str]) -> Result<usize, Diagnostic> {
         let message = format!("`{}` has no column `{}`", self.name, names.join("` or `"));
         self.column(names).ok_or_else(|| Diagnostic::new(message).help(self.describe_columns()))
+    }
+
+    /// The column that the user means. Above a row of units, the name or the unit alone will do.
+    pub(super) fn named(&self, name: &str) -> Result<usize, Diagnostic> {
+        let is_part = |own: &CsvHeading| {
+            !own.unit.is_empty() && [fold(&own.name), fold(&own.unit)].contains(&fold(name))
+        };
+        self.require(&[name]).or_else(|error| self.parts.iter().position(is_part).ok_or(error))
     }
 
     pub(super) fn describe_columns(&self) -> String {

@@ -9,7 +9,7 @@ use super::flink::{FlinkAnswer, FlinkSampler};
 use super::graph::GraphFile;
 use super::options::{GRAPH_OPTIONS, ImportOptions};
 use super::trace::TRACE_OPTIONS;
-use super::trace_import;
+use super::{formats, trace_import};
 use crate::input::{Diagnostic, text, whole_file};
 
 /// Converts another tool's topology or application, or a trace, as `edgeplace import` does.
@@ -169,7 +169,9 @@ fn flink_answer(path: &Path) -> Result<FlinkAnswer, Diagnostic> {
         return Err(Diagnostic::new(format!("`{name}` is empty"))
             .help("save the answer again, and see whether curl reports an error"));
     }
-    FlinkAnswer::read(GraphFile { name: &name, text: &text })?.ok_or_else(|| {
+    let file = GraphFile { name: &name, text: &text };
+    formats::refuse_fence(file)?;
+    FlinkAnswer::read(file)?.ok_or_else(|| {
         Diagnostic::new(format!("several files were given, but `{name}` is not about a Flink job"))
             .note("only a job's plan and its answers to `GET /jobs/ID` are read together")
             .help("import other files one at a time; --out names the file to write")

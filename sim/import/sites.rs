@@ -1,6 +1,9 @@
 //! Reads a CSV file of sites as a graph: cells, each with a link to its parent or to the cloud.
 
+use std::collections::BTreeSet;
+
 use super::coordinates::{ColumnsExample, PositionColumns, heading_unit, is_header, metres};
+use super::csv_layout::CsvRow;
 use super::csv_table::{CsvTable, is_missing, plain_id};
 use super::graph::{Attributes, Graph, GraphFile, GraphFormat, SitePlace};
 use super::notes::note;
@@ -12,6 +15,7 @@ use crate::model::wording::count;
 
 const IDS: [&str; 6] = ["id", "site_id", "cell_id", "node_id", "station_id", "server_id"];
 const NAMES: [&str; 7] = ["name", "label", "site_name", "site", "cell", "node", "station"];
+const PARENTS: [&str; 2] = ["parent", "parent_id"];
 /// The first words of headings whose values are read as a graph's attributes are.
 const EQUIPMENT: &str = "tier cpu mips cores memory ram";
 /// A title and remarks may stand above the header.
@@ -50,12 +54,12 @@ pub fn read<'a>(
             .help(format!("name the columns in order, as in {}", example(&["id", "lon", "lat"]))));
     }
     let mut table = CsvTable::parse(file.name, file.text)?;
-    table.drop_leading_gaps();
     table.rename(&options.columns.0)?;
     let columns = PositionColumns::find(&table, example)?;
+    keep_last_sites(&mut table, columns, options);
     let positions = columns.read(&table)?;
     let mut graph = Graph::new(file, GraphFormat::Sites);
-    graph.notes.extend(std::mem::take(&mut table.notes));
+    graph.notes.extend(table.notes());
     let mut sites = SiteTable { table, used: columns.columns.into() };
     let has_ids = sites.add_nodes(&mut graph, options)?;
     let cells = match sites.parents(&graph)? {
@@ -83,6 +87,34 @@ pub fn read<'a>(
     let options = ["cpu_from", "latency_from", "bandwidth_from"];
     graph.notes.extend(sites.table.ignored(&sites.used).map(|text| note(text, &options)));
     Ok((graph, has_ids))
+}
+
+/// A site without a position has no number, so at the end of the file it looks like a remark. It is
+/// none if it has a tier or a parent, or is another's parent or the cloud.
+fn keep_last_sites(table: &mut CsvTable, position: PositionColumns, options: &ImportOptions) {
+    let [id, name, parent, tier] =
+        [&IDS[..], &NAMES, &PARENTS, &["tier"]].map(|names| table.column(names));
+    let stated = |row: &CsvRow, column: Option<usize>| {
+        column.map(|at| row.cell(at)).filter(|cell| !is_missing(cell)).map(str::to_lowercase)
+    };
+    let parents = table.rows.iter().chain(&table.footer).filter_map(|row| stated(row, parent));
+    let named = BTreeSet::from_iter(parents.chain(cloud_names(options)));
+    let is_site = |row: &&CsvRow| {
+        let is_named = |column| stated(row, column).is_some_and(|own| named.contains(&own));
+        !row.has_value()
+            && position.columns.iter().all(|&column| is_missing(row.cell(column)))
+            && (stated(row, tier).or(stated(row, parent)).is_some()
+                || is_named(id)
+                || is_named(name))
+    };
+    let sites = table.footer.iter().take_while(is_site).count();
+    table.rows.extend(table.footer.drain(..sites));
+}
+
+/// Those that the user gave, in lower case.
+fn cloud_names(options: &ImportOptions) -> Vec<String> {
+    let names = options.cloud.0.iter().flat_map(|names| names.split(',').chain([names.as_str()]));
+    names.map(|name| name.trim().to_lowercase()).collect()
 }
 
 impl SiteTable<'_> {
@@ -117,7 +149,7 @@ impl SiteTable<'_> {
         let is_equipment = |&column: &usize| matches!(&words(&headings[column])[..], [first] | [first, _] if is_in(EQUIPMENT, first));
         let equipment = Vec::from_iter((0..headings.len()).filter(is_equipment));
         // A parent is known by its name where there are no ids.
-        let key = id.or(name.filter(|_| table.column(&["parent", "parent_id"]).is_some()));
+        let key = id.or(name.filter(|_| table.column(&PARENTS).is_some()));
         for row in 0..table.len() {
             let mut attributes = Attributes::default();
             for &column in equipment.iter().chain(&speed) {
@@ -138,7 +170,7 @@ impl SiteTable<'_> {
 
     /// The parent of each row, unless no row has one.
     fn parents(&mut self, graph: &Graph) -> Result<Option<Vec<Option<usize>>>, Diagnostic> {
-        let Some(column) = self.column(&["parent", "parent_id"]) else { return Ok(None) };
+        let Some(column) = self.column(&PARENTS) else { return Ok(None) };
         let parent = |row| match plain_id(self.table.cell(row, column)) {
             root if is_missing(root) || matches!(root, "-1" | "−1") => Ok(None),
             id => graph.find(id).map(Some).ok_or_else(|| {
@@ -231,8 +263,7 @@ fn link_to_cloud(
     positions: &[Option<Coordinates>],
     options: &ImportOptions,
 ) -> Result<Vec<bool>, Diagnostic> {
-    let wanted = options.cloud.0.iter().flat_map(|names| names.split(',').chain([names.as_str()]));
-    let wanted = Vec::from_iter(wanted.map(|name| name.trim().to_lowercase()));
+    let wanted = cloud_names(options);
     let is_cloud = |row: usize| {
         let (id, attributes) = (&graph.nodes[row].id, &graph.nodes[row].attributes);
         let names = [id, &format!("n{id}"), attributes.get(&["name"]).unwrap_or(id)];

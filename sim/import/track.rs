@@ -72,7 +72,6 @@ pub fn read(
     options: &TrackOptions,
 ) -> Result<(TrackFile, Vec<String>), Diagnostic> {
     let mut table = CsvTable::read(name, text, options.header, options.decimal)?;
-    table.drop_leading_gaps();
     table.rename(&options.columns.0)?;
     let columns = PositionColumns::find(&table, columns_key)?;
     let positions = columns.read(&table)?;

@@ -23,20 +23,22 @@ pub fn row_times(
     options: &TraceOptions,
     taken: &[usize],
 ) -> Result<RowTimes, Diagnostic> {
-    let mut reader =
-        TraceReader { table, options, of_bandwidth: false, notes: table.notes.clone() };
+    let mut reader = TraceReader { table, options, of_bandwidth: false, notes: table.notes() };
     let column = match &options.time_column {
         Some(given) => Some(reader.named(given)?),
-        None => time_column(table, taken)?,
+        None => time_column(&reader, taken)?,
     };
     let times = column.map(|column| reader.times(column)).transpose()?;
     let (seconds, columns) = times.map(|times| (times.seconds, times.columns)).unzip();
     Ok(RowTimes { seconds, columns: columns.unwrap_or_default(), notes: reader.notes })
 }
 
-fn time_column(table: &CsvTable, taken: &[usize]) -> Result<Option<usize>, Diagnostic> {
-    let headings = table.headings();
-    let used = |column: &usize| !taken.contains(column) && !table.first_value(*column).is_empty();
+/// A trace has times somewhere, and takes the first likely column. A track may have none.
+fn time_column(reader: &TraceReader, taken: &[usize]) -> Result<Option<usize>, Diagnostic> {
+    let (table, headings) = (reader.table, reader.table.headings());
+    let used = |&column: &usize| {
+        !(taken.contains(&column) || table.first_value(column).is_empty() || reader.is_span(column))
+    };
     let free = || (0..headings.len()).take(1000).filter(used);
     let form = |column: usize| form(table.first_value(column));
     let says_so = |column: usize| has_word(&headings[column], TIME);

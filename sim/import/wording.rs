@@ -1,8 +1,10 @@
 //! Pieces of messages, and words as files spell them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::model::wording;
 
@@ -28,7 +30,7 @@ pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
 
 /// A heading or an attribute's name without case, spaces and punctuation.
 pub fn fold(name: &str) -> String {
-    name.chars().map(narrow).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.nfc().map(narrow).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The words of a heading such as `requestRate (1/min)`, in lower case; a stroke is `per`.
@@ -54,6 +56,11 @@ pub fn narrow(c: char) -> char {
         '！'..='～' => char::from_u32(u32::from(c) - 0xFEE0).unwrap_or(c),
         _ => c,
     }
+}
+
+/// Each accent joined to its letter, as keyboards type them. macOS may store the two apart.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { String::from_iter(text.nfc()).into() }
 }
 
 /// Whether a list of words, set apart by spaces, has this one.

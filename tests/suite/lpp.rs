@@ -186,6 +186,7 @@ fn damaged_and_mismatched_predictors_are_refused() {
     sandbox.refuses(&["run", "chain.toml"], &["own.json"]);
     for (text, words) in [
         (good[..good.len() / 2].to_string(), "is damaged"),
+        (good.replace("\"format\":2", "\"format\":\"2\""), "string \"2\", expected u64 at line 1"),
         ("{}".into(), "is no predictor file"),
         (good.replace("\"format\":2", "\"format\":3"), "has format 3"),
         (good.replace("\"format\":2", "\"format\":1"), "needs `format` 2"),

@@ -1,5 +1,6 @@
 //! What Flink says about a job: its plan and, in an answer to `GET /jobs/ID`, its counters.
 
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value as Json};
 
@@ -37,6 +38,7 @@ pub struct AnsweredNode {
     pub name: Option<String>,
     #[serde(alias = "contents")]
     pub description: String,
+    #[serde(deserialize_with = "whole")]
     pub parallelism: i64,
     #[serde(alias = "predecessors")]
     pub inputs: Option<Vec<AnsweredInput>>,
@@ -53,6 +55,7 @@ pub struct AnsweredInput {
 pub struct JobSample {
     pub state: String,
     /// When it was asked for, in ms. Its counters may be much older.
+    #[serde(deserialize_with = "whole")]
     pub now: u64,
     pub vertices: Vec<SampledVertex>,
 }
@@ -62,10 +65,13 @@ pub struct JobSample {
 pub struct SampledVertex {
     pub id: String,
     pub name: String,
+    #[serde(deserialize_with = "whole")]
     pub parallelism: i64,
     pub status: String,
     /// In ms, as is the duration. Both are -1 until it starts.
+    #[serde(deserialize_with = "whole")]
     pub start_time: i64,
+    #[serde(deserialize_with = "whole")]
     pub duration: i64,
     #[serde(default)]
     pub metrics: Map<String, Json>,
@@ -76,6 +82,20 @@ fn text_or_number<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Erro
         Json::String(text) => text,
         other => other.to_string(),
     })
+}
+
+/// A number, also if a tool that the answer went through has put it in quotes.
+pub fn as_number(value: &Json) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+}
+
+/// Such a tool may also write 2 as `2.0`.
+fn whole<'de, D: Deserializer<'de>, T: TryFrom<i128>>(input: D) -> Result<T, D::Error> {
+    let value = Json::deserialize(input)?;
+    let rounded = || as_number(&value).filter(|own| own.fract() == 0.0).map(|own| own as i128);
+    let whole = value.as_number().and_then(|own| own.as_i128()).or_else(rounded);
+    let whole = whole.and_then(|own| T::try_from(own).ok());
+    whole.ok_or_else(|| D::Error::custom(format!("{value} is no time in ms or parallelism")))
 }
 
 impl FlinkAnswer {

@@ -76,20 +76,25 @@ fn in_line(line: &str) -> Vec<String> {
     names
 }
 
+/// What follows a role and a space of any kind.
+fn after<'a>(name: &'a str, role: &str) -> Option<&'a str> {
+    name.strip_prefix(role)?.strip_prefix(char::is_whitespace)
+}
+
 /// The name that the user gave a source.
 pub fn of_source(name: &str) -> &str {
-    name.strip_prefix("Source: ").unwrap_or(name)
+    after(name, "Source:").unwrap_or(name)
 }
 
 /// The name that the user gave a sink, if this is one.
 pub fn of_sink(name: &str) -> Option<&str> {
     let written = name.strip_suffix(": Writer");
-    written.unwrap_or(name).strip_prefix("Sink: ").or(written)
+    after(written.unwrap_or(name), "Sink:").or(written)
 }
 
 /// Whether an operator is one that Flink puts after a sink's writer, such as `out: Committer`.
 pub fn serves_sink(name: &str, sink: &str) -> bool {
-    let names = [Some(name), name.strip_prefix("Sink: ")];
+    let names = [Some(name), after(name, "Sink:")];
     !name.ends_with(": Writer")
         && names
             .into_iter()

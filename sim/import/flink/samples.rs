@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::answer::{FlinkAnswer, JobSample, SampledVertex};
+use super::answer::{FlinkAnswer, JobSample, SampledVertex, as_number};
 use crate::import::wording::brief;
 use crate::input::Diagnostic;
 
@@ -25,7 +25,7 @@ impl ChainCounters {
     /// `None` unless every subtask has reported.
     pub fn of(vertex: &SampledVertex) -> Option<Self> {
         let number = |key: &str| {
-            let number = vertex.metrics.get(key)?.as_f64()?;
+            let number = as_number(vertex.metrics.get(key)?)?;
             (0.0..=i64::MAX as f64).contains(&number).then_some(number)
         };
         let count = |key: &str| {

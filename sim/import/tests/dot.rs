@@ -105,3 +105,13 @@ fn a_label_that_grows_too_long_is_not_read() {
     let (topology, _) = import(&format!("graph {{ {name} [label=\"{label}\"] }}"), "");
     assert_eq!(Vec::from_iter(topology["nodes"].as_table().unwrap().keys()), [&name]);
 }
+
+#[test]
+fn stray_text_before_a_graph_is_shown() {
+    let read = |name, text: &str| convert(name, text, &options(""), Destination::Text);
+    let error = read("job.GV", "// A job.\nHere it is:\ndigraph { a -> b }").unwrap_err();
+    says(&error.to_string(), &["job.GV:2", "expected `digraph` or `graph`"]);
+    let error = read("zoo.gml", &format!("* The network\n{GML}")).unwrap_err();
+    says(&error.to_string(), &["zoo.gml:1", "expected a key"]);
+    assert!(read("job.dot", "streams = ['a -> b']").unwrap().is_none());
+}

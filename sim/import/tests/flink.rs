@@ -435,3 +435,29 @@ fn a_damaged_answer_is_refused_or_becomes_valid_toml() {
         }
     }
 }
+
+#[test]
+fn answers_that_another_tool_saved_again_give_the_same() {
+    fn respell(value: &mut Json, spell: fn(&Json) -> Json) {
+        match value {
+            Json::Number(_) => *value = spell(value),
+            Json::Array(items) => items.iter_mut().for_each(|item| respell(item, spell)),
+            Json::Object(keys) => keys.values_mut().for_each(|item| respell(item, spell)),
+            _ => {}
+        }
+    }
+    let expected = import(&[FIRST, SECOND]);
+    let spellings: [fn(&Json) -> Json; 2] =
+        [|own| json!(own.to_string()), |own| json!(own.as_f64())];
+    for spell in spellings {
+        let texts = [FIRST, SECOND].map(|text| edited(text, |it| respell(it, spell)));
+        assert_eq!(import(&texts), expected);
+    }
+    let pasted = [FIRST, SECOND].map(|text| text.replace("Source: ", "Source:\u{a0}"));
+    assert_eq!(import(&pasted), expected);
+    let in_seconds = edited(SECOND, |it| it["now"] = json!(1798760230.324));
+    says(
+        &attempt(&[FIRST, &in_seconds], "").unwrap_err().to_string(),
+        &["230.324 is no time in ms"],
+    );
+}

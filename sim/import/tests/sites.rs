@@ -64,6 +64,29 @@ fn a_plane_has_units_ranges_and_equipment() {
 }
 
 #[test]
+fn a_row_of_units_gives_each_column_its_own() {
+    let (toml, _) = import("name,x,y,cpu,memory\n-,km,km,MIPS,GB\na,0,0,,\nb,5,2,60,4\n", "");
+    let site = &toml["nodes"]["b"];
+    let found = [&site["position"]["x"], &site["cpu"], &site["memory"]].map(|own| own.as_str());
+    assert_eq!(found, ["5000 m", "60 MIPS", "4 GB"].map(Some));
+}
+
+#[test]
+fn a_last_row_without_a_position_is_a_site_if_anything_says_so() {
+    for (text, keys, expected) in [
+        ("name,x,y,tier\na,0,0,\nb,5,5,\ndc,,,cloud\n", "", "a-dc b-dc"),
+        ("name,x,y\na,0,0\nb,5,5\ndc,,\n", "cloud = 'DC'", "a-dc b-dc"),
+        ("name,x,y,parent\na,0,0,hub\nb,5,5,hub\nhub,,,dc\ndc,,,\n", "", "a-hub b-hub hub-dc"),
+    ] {
+        let (toml, notes) = import(&format!("{text}From a survey,,\n"), keys);
+        assert_eq!([links(&toml), nodes_with(&toml, "cloud")], [expected, "dc"]);
+        says(&notes, &["left out what follows the data, from `From a survey,,`"]);
+    }
+    let cell = "name,x,y,tier\na,0,0,fog\nb,5,5,fog\nc,,,fog\n";
+    says(&refusal(cell, ""), &["sample:4", "no position"]);
+}
+
+#[test]
 fn faults_are_named_with_their_line() {
     for (text, keys, words) in [
         ("id,x,y\n1,0,0\n1,5,5\n", "", "sample:3|two nodes have the id `1`"),

@@ -270,3 +270,50 @@ fn bandwidths_take_their_unit_from_cells_options_or_heading() {
     says(&read("0,8 Mbps\n1,5 MB", "").unwrap_err().to_string(), &["not of bandwidth", ":2"]);
     says(&read("0,8 Mbps\n1,-1 Mbps", "").unwrap_err().to_string(), &["not a possible bandwidth"]);
 }
+
+#[test]
+fn a_row_of_units_or_a_rule_leaves_the_header_its_names() {
+    for (text, keys) in [
+        ("time,rate\nmin,-\n0,2\n1,3\n", ""),
+        ("time,rate\nmin,\n0,2\n1,3\n", "header = 1"),
+        ("time_s,rate\ns,-\n0,2\n60,3\n", "time_column = 'time_s'"),
+        ("time,load\n-,1/min\n0,120\n60,180\n", ""),
+        ("time,load,cpu,sent\nmin,1/s,%,MB\n0,2,9,9\n1,3,9,9\n", "column = 'load'"),
+        ("time,load,sent\nmin,req/s,MB/s\n0,2,9\n1,3,9\n", "column = 'req/s'"),
+        ("time,rate\nmin,1/s\n0,2\ntime,rate\nmin,1/s\n1,3\n", ""),
+        ("time_ms,req/min\n-------,-------\n0,120\n60000,180\n", ""),
+        ("| time_ms | req/min |\n|---|--:|\n| 0 | 120 |\n| 60000 | 180 |\n", ""),
+    ] {
+        assert_eq!(read(text, keys), (vec![(0.0, 2.0), (60.0, 3.0)], String::new()), "{text}");
+    }
+    let summary = |text, keys, of| trace::read("t.csv", text, &options(keys), of).unwrap().summary;
+    let dashes = summary("time,rate\n-,-\n0,2\n60,3\n", "", Dimension::Rate);
+    says(&dashes, &["2 rows of rates in `rate`"]);
+    let both_ways = "time,up,down\ns,kbit/s,Mbit/s\n0,2,10\n60,4,30\n";
+    says(&summary(both_ways, "column = 'down'", Dimension::Bandwidth), &["a mean of 20 Mbps"]);
+}
+
+#[test]
+fn a_space_before_the_unit_parts_no_columns() {
+    let waits = read("iat\n500 ms\n0.25 s\n1500 ms\n", "holds = 'inter-arrival'").0;
+    assert_eq!(waits, [(0.0, 2.0), (1.0, 0.0), (2.0, 1.0), (3.0, 0.0)]);
+    let log = read("0 ms\n500 ms\n1200 ms\n", "holds = 'messages'").0;
+    assert_eq!(log, [(0.0, 2.0), (1.0, 1.0), (2.0, 0.0)]);
+}
+
+#[test]
+fn a_label_is_the_same_however_its_accents_are_stored() {
+    let text = "t,cafe\u{301},rate\n0,Orle\u{301}ans,1\n0,Lyon,9\n5,Orléans,2\n5,Lyon,9\n";
+    for series in ["café=Orléans", "cafe\u{301}=Orle\u{301}ans"] {
+        assert_eq!(read(text, &format!("series = '{series}'")).0, [(0.0, 1.0), (5.0, 2.0)]);
+    }
+    says(&refused("t,site,rate\n0,,1\n", "series = 'site=a'"), &["fill in `site`"]);
+}
+
+#[test]
+fn a_unit_joins_its_heading_unless_that_ends_in_it() {
+    let text = "run,rate_per_s,p90_ms,times_ms\n-,1/s,ms,min\n1,5,61.7,20\n";
+    let table = CsvTable::parse("boards.csv", text).unwrap();
+    assert_eq!(table.headings(), ["run", "rate_per_s", "p90_ms", "times_ms min"]);
+    assert_eq!(table.numbers(2).unwrap(), [Some(61.7)]);
+}

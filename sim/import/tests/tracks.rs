@@ -23,6 +23,7 @@ fn spellings_give_the_same_points() {
         ("t,pos_x,pos_y\n1.5 min,250 m,-30 m\n0,-1.5 km,20 m\n0,-1.5 km,20 m\n", ""),
         ("time,x,y\ns,km,m\n0,-1.5,20\n90,0.25,-30\n", ""),
         ("id,date,time,x,y\n1,2024-03-14,23:59:00,-1500,20\n2,2024-03-15,00:00:30,250,-30\n", ""),
+        ("time,x,y,duration,wait_time\n0,-1500,20,00:05:00,4\n90,250,-30,00:01:00,2\n", ""),
         ("epoch,x,y\n1710403200000,-1500,20\n1710403230000,,\n1710403290000,250,-30\n", ""),
         ("a,0,-1500,20\nb,90000,250,-30\n", "columns = ['-', 'time', 'x', 'y']\ntime_unit = 'ms'"),
     ] {
@@ -42,6 +43,8 @@ fn points_without_times_are_numbered() {
     ] {
         assert_eq!(points(text, "", "").0, [[0.0, 174.7762, -41.2865], [2.0, 174.78, -41.29]]);
     }
+    let stays = points("x,y,duration\n0,0,00:05:00\n9,9,00:01:00\n", "", "");
+    assert_eq!(stays, (vec![[0.0; 3], [1.0, 9.0, 9.0]], "ignored columns: duration".into()));
     let below_zero = points("x,y\n-1 km,-5 m\n-2 km,-6 m\n", "", "").0;
     assert_eq!(below_zero, [[0.0, -1000.0, -5.0], [1.0, -2000.0, -6.0]]);
 }

@@ -19,7 +19,7 @@ impl TraceReader<'_> {
         match *column {
             ColumnName::Number(at) if (1..=self.table.headings().len()).contains(&at) => Ok(at - 1),
             ColumnName::Number(at) => self.table.require(&[&at.to_string()]),
-            ColumnName::Heading(ref heading) => self.table.require(&[heading]),
+            ColumnName::Heading(ref heading) => self.table.named(heading),
         }
     }
 
@@ -37,8 +37,11 @@ impl TraceReader<'_> {
 
     /// The [`form`] of a column's times. A duration may look like a time of day.
     pub(super) fn form(&self, column: usize) -> Option<(bool, bool)> {
-        let is_span = has_word(&self.table.headings()[column], "duration latency length wait");
-        form(self.table.first_value(column)).filter(|_| !is_span)
+        form(self.table.first_value(column)).filter(|_| !self.is_span(column))
+    }
+
+    pub fn is_span(&self, column: usize) -> bool {
+        has_word(&self.table.headings()[column], "duration latency length wait")
     }
 
     /// `None` for a list of the times between messages, which needs no other.

@@ -37,7 +37,7 @@ pub fn read(name: &str, text: &str, options: &TraceOptions, of: Dimension) -> Pa
         return Err(Diagnostic::new("`time_scale` and `rate_scale` must be positive factors"));
     }
     let table = &CsvTable::read(name, text, options.header, options.decimal)?;
-    let (of_bandwidth, notes) = (of == Dimension::Bandwidth, table.notes.clone());
+    let (of_bandwidth, notes) = (of == Dimension::Bandwidth, table.notes());
     let mut reader = TraceReader { table, options, of_bandwidth, notes };
     let (steps, end, rows) = reader.rates()?;
     let steps = Steps::from_iter(steps.iter().map(|own| (own.0 * time_scale, own.1 * rate_scale)));

@@ -6,7 +6,7 @@ use super::options::{ColumnName, Repeats};
 use super::reader::{Parsed, TraceReader};
 use crate::import::csv_table::{is_missing, plain_id};
 use crate::import::decimal::{is_number, split_unit};
-use crate::import::wording::{brief, has_word, some_of};
+use crate::import::wording::{brief, composed, has_word, some_of};
 use crate::model::wording::count;
 
 /// A time in seconds, the value then, and the row that says so.
@@ -27,7 +27,7 @@ impl TraceReader<'_> {
             let column = self.named(
                 &heading.parse().map_or(ColumnName::Heading(heading.into()), ColumnName::Number),
             )?;
-            let label = plain_id(label.trim()).to_lowercase();
+            let label = composed(plain_id(label.trim())).to_lowercase();
             if label != "*" && !rows.clone().any(|row| self.series_of(row, column) == label) {
                 let fix = self.choose_series(column);
                 refuse!(self, 0, "no row has `{choice}`" => "{fix}");
@@ -129,8 +129,8 @@ impl TraceReader<'_> {
         let heading = Some(brief(&self.table.headings()[column])).filter(|own| !own.is_empty());
         let heading = heading.unwrap_or((column + 1).to_string());
         let labels = Vec::from_iter(IndexSet::<_>::from_iter(self.table.sample(column)));
-        let [one, all] =
-            [self.table.first_value(column), "*"].map(|own| format!("{heading}={own}"));
+        let Some(&first) = labels.first() else { return format!("fill in `{heading}`") };
+        let [one, all] = [first, "*"].map(|own| format!("{heading}={own}"));
         format!(
             "choose one of {} as in `series = {one:?}`, or add them up with `series = {all:?}`",
             some_of(&labels, 8)

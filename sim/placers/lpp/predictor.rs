@@ -184,6 +184,8 @@ impl Predictor {
                 ));
             }
             Some(1..) if value.get("models").is_some() => {}
+            // As `1.0` or `"1"`, which is reported below with its place.
+            None if value.get("format").and(value.get("models")).is_some() => {}
             _ => {
                 return Err(format!(
                     "is no predictor file: it needs `format` 1 or {FORMAT} and `models`"

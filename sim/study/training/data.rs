@@ -136,7 +136,7 @@ impl TrainingData {
             return Err(too_little(&format!("{name}: {why}")).help(help));
         }
         let left_out = shortfalls.iter().map(|why| left_out(why));
-        let warnings = table.notes.iter().cloned().chain(left_out).collect();
+        let warnings = table.notes().into_iter().chain(left_out).collect();
         Ok(Self { kind: None, seed, groups, graphs: None, warnings })
     }
 

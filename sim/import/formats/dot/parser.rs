@@ -65,6 +65,10 @@ impl<'a> DotParser<'a> {
     }
 
     pub fn first_graph(mut self) -> Result<DotGraph<'a>, Diagnostic> {
+        if !self.at_graph() {
+            let error = self.expected("`digraph` or `graph`");
+            return Err(error.help("remove what stands before the graph, or put `//` before it"));
+        }
         self.header()?;
         self.block(&mut DotBlock::default())?;
         self.accept(';')?;
