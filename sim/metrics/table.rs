@@ -411,4 +411,14 @@ metrics! {
         needs: Needs::Feature,
         column: Some((Section::Delivery, 5, WithInterval)),
     }
+    /// How much of the measured span was [overloaded](goals.md#overload); a field only of runs that were
+    OverloadTime("overloaded_s", Seconds, "overloaded", "Time overloaded") {
+        run: Recorded(|run, _| {
+            let measured = |time: Seconds| time.0.min(run.whole.end.0).max(0.0);
+            let spells = run.overloads.spells.iter();
+            spells.map(|spell| measured(spell.end) - measured(spell.start)).reduce(|a, b| a + b)
+        }),
+        needs: Needs::Feature,
+        summarised: false,
+    }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::figures::keys;
 use super::tables::terminal::styled;
-use super::tables::{Column, MISSING, Sheet, Table, param_label, param_value};
+use super::tables::{Column, MISSING, Sheet, Table, param_label, param_value, param_words};
 use crate::model::Rate;
 use crate::model::wording::{per_cent, some_of};
 use crate::scenario::NO_PLANNER;
@@ -50,7 +50,7 @@ impl Capacities {
             high = if winner.0 > high.0 { winner } else { high };
         }
         let what = self.varied.as_ref().map_or("highest factor on the load".into(), |varied| {
-            let what = keys::words(&varied.key, std::slice::from_ref(&varied.key));
+            let what = param_words(&varied.key, std::slice::from_ref(&varied.key));
             format!("{} {what}", extreme(first.1.typical().direction))
         });
         let [from, to] = [low, high].map(|(value, one)| {
@@ -104,7 +104,7 @@ impl Capacities {
                 _ => format!("No load is light enough{}: with {who}, {reason}.", self.for_any()),
             };
         };
-        let what = keys::words(&varied.key, std::slice::from_ref(&varied.key));
+        let what = param_words(&varied.key, std::slice::from_ref(&varied.key));
         let [low, high] = varied.range.map(|end| self.shown(end));
         match answer.status {
             CapacityStatus::Found => {
@@ -180,7 +180,7 @@ impl Capacities {
         };
         let swept = self.params.iter().map(|key| {
             let values = cells(&|entry| Some(param_value(key, entry.params.get(&key.key)?)));
-            Column::text(&param_label(&key.key, &self.params), values)
+            Column::text(&param_label(key, &self.params), values)
         });
         let mut labels: Vec<_> = swept.collect();
         labels.push(Column::text("placer", cells(&|entry| Some(entry.placer.clone()))));
@@ -190,7 +190,7 @@ impl Capacities {
         let heading = self
             .varied
             .as_ref()
-            .map_or("× load".into(), |v| param_label(&v.key.key, std::slice::from_ref(&v.key)));
+            .map_or("× load".into(), |v| param_label(&v.key, std::slice::from_ref(&v.key)));
         let limit = |entry: &Capacity| {
             let limit = entry.typical().limit.as_ref()?;
             match limit.kind {

@@ -6,6 +6,7 @@
 mod answer_folder;
 mod capacity;
 mod capacity_folder;
+mod caveats;
 mod chart;
 mod copies;
 mod draw;

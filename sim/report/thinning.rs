@@ -51,7 +51,13 @@ mod tests {
 
     #[test]
     fn a_thinned_sweep_is_a_grid_with_the_corners_of_the_whole() {
-        let key = |key: &str, axis| SweptKey { key: key.into(), unit: None, log: false, axis };
+        let key = |key: &str, axis| SweptKey {
+            key: key.into(),
+            unit: None,
+            log: false,
+            axis,
+            label: None,
+        };
         let keys = [key("a", 0), key("with-a", 0), key("b", 1)];
         let point = |n: usize| {
             let values = [("a", n / 7), ("with-a", 10 * (n / 7)), ("b", n % 7)];

@@ -2,16 +2,14 @@
 
 use indexmap::IndexMap;
 
+use super::caveats::{self, faults};
 use super::chart::Unit;
 use super::draw::quantity;
 use super::figures::axis;
 use super::tables::{describe, subject};
 use super::{copies, protections, replicas};
 use crate::model::wording::{count, listed, per_cent, some_of};
-use crate::study::{
-    DELIVERY_TOLERANCE, Judgement, Metric, Results, SINK_TOLERANCE, Status, Summary, Verdict,
-    not_simulated,
-};
+use crate::study::{Judgement, Metric, Results, Status, Summary, Verdict};
 
 /// So many of those that were passed over get a sentence.
 const MAX_PASSED_OVER: usize = 4;
@@ -84,7 +82,8 @@ fn at_one_point(results: &Results, verdict: &Verdict<'_>) -> VerdictText {
         }
     }
     answer += &format!(". {}", deadlines(results, verdict, winner));
-    let details = (faults(results, winner).into_iter().map(|fault| format!("But it {fault}.")))
+    let details = caveats::at_one_point(results, verdict)
+        .into_iter()
         .chain(placement(results, winner))
         .chain(passed_over(out.collect(), "Passed over: "))
         .chain(
@@ -159,29 +158,6 @@ fn deadlines(results: &Results, verdict: &Verdict<'_>, winner: &Summary) -> Stri
         }
         (_, Some(share)) => format!("It meets every deadline, with {share} on time."),
     }
-}
-
-/// What is wrong even with the winner, as phrases to follow "it".
-fn faults(results: &Results, winner: &Summary) -> Vec<String> {
-    let delivered = winner.delivery_ratio().filter(|&ratio| ratio < 1.0 - DELIVERY_TOLERANCE);
-    let rejected = winner.mean(Metric::Rejected).filter(|&rejected| rejected > 0.0);
-    let starved = results.least_served_sink(winner).filter(|_| rejected.is_none());
-    let starved = starved.filter(|&(_, ratio)| ratio < delivered.unwrap_or(1.0) - SINK_TOLERANCE);
-    let faults = [
-        (winner.infeasible + winner.failed > 0).then(|| not_simulated(winner)),
-        match (rejected, delivered.map(|ratio| format!("delivers only {}", per_cent(ratio)))) {
-            (Some(mean), shortfall) => Some(format!(
-                "rejects {} application{} in a run{}",
-                quantity(mean, Unit::Plain),
-                if mean == 1.0 { "" } else { "s" },
-                shortfall.map_or(String::new(), |shortfall| format!(", and so {shortfall}"))
-            )),
-            (None, shortfall) => shortfall,
-        },
-        starved.map(|(sink, ratio)| format!("delivers only {} to {sink}", per_cent(ratio))),
-        results.instability(winner).or_else(|| results.passing_overload(winner)),
-    ];
-    faults.into_iter().flatten().collect()
 }
 
 /// Where the winner puts the operators, if it has just one placement.
@@ -311,7 +287,7 @@ fn over_protections(results: &Results, verdicts: &[Verdict<'_>], names: &[String
     let detail = |own: &Summary| {
         let above_zero = |metric| own.mean(metric).filter(|&mean| mean > 0.0);
         let mut facts = Vec::from_iter(results.missed_deadlines(own));
-        facts.extend(faults(results, own));
+        facts.extend(faults(results, own).into_iter().flatten());
         facts
             .extend(own.delivery_ratio().filter(|&all| all >= 1.0).map(|_| "loses nothing".into()));
         facts.extend(
@@ -408,13 +384,11 @@ fn over_a_sweep(results: &Results, verdicts: &[Verdict<'_>]) -> VerdictText {
         (_, 0) => ". No winner meets every deadline.".into(),
         (_, met) => format!(". The winner meets every deadline at {}.", at(met)),
     };
-    let flawed = || winners().filter_map(|winner| Some((winner, faults(results, winner).pop()?)));
-    if let Some((winner, fault)) = flawed().next() {
-        let (points, first) = (at(flawed().count()), describe(&results.params, &winner.params));
-        details
-            .insert(0, format!("Even the winner falls short at {points}; at {first} it {fault}."));
-    }
-    details.extend(checkpoint_trade(results));
+    let trade = checkpoint_trade(results);
+    // That trade says what a failure costs already.
+    let failure = trade.is_none().then(|| caveats::worst_failure(results, verdicts)).flatten();
+    details.splice(0..0, caveats::over_a_sweep(results, verdicts).into_iter().chain(failure));
+    details.extend(trade);
     let sinks = winners().map(|winner| unjudged(results, winner)).find(|sinks| !sinks.is_empty());
     details.extend(sinks.map(|sinks| untried(&sinks, "At some points no")));
     let led = verdicts

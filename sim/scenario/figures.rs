@@ -8,6 +8,7 @@ use super::read::settings::Placers;
 use super::tree::Value;
 use super::{FIGURES, NO_PLANNER};
 use crate::input::Diagnostic;
+use crate::metrics::{Level, Metric};
 
 /// Which figures to draw, and how. What is `None` is left to the report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,8 +18,10 @@ pub struct FigureSettings {
     pub only: Option<Vec<String>>,
     pub size: Option<FigureSize>,
     pub formats: Option<Vec<FigureFormat>>,
-    /// The label of a placer or planner.
+    /// The label of a placer, a planner or a swept key.
     pub names: BTreeMap<String, String>,
+    /// Names that [`summary_column`] knows.
+    pub summary_columns: Option<Vec<String>>,
     pub cdf: CdfView,
     /// By the figure's name.
     pub each: BTreeMap<String, FigureStyle>,
@@ -93,22 +96,31 @@ impl FigureSettings {
     }
 
     /// Reads the `[figures]` of a checked tree.
-    pub(super) fn read(placers: &Placers<'_>) -> Result<Self, Diagnostic> {
+    pub(super) fn read(placers: &Placers<'_>, swept: &[String]) -> Result<Self, Diagnostic> {
         let Some(table) = placers.root.get("figures") else { return Ok(Self::default()) };
         let list = |key| table.get(key).map(|list| list.with_list(list.items().to_vec()));
         let mut settings = Self {
             only: typed(list("only").as_ref())?,
             size: size(table)?,
             formats: typed(list("formats").as_ref())?,
+            summary_columns: table.get("summary_columns").map(columns).transpose()?,
             cdf: typed(table.get("cdf"))?.unwrap_or_default(),
             ..Self::default()
         };
         for (name, label) in table.entries_of("names") {
-            let known = placers.canonical(name).or((name == NO_PLANNER).then_some(name));
+            // A label may stay while its key is not swept.
+            let is_set = || name.split('.').try_fold(placers.root, |at, key| at.get(key)).is_some();
+            let is_key = swept.iter().any(|key| key == name) || name.contains('.') && is_set();
+            let known = placers.canonical(name).or((is_key || name == NO_PLANNER).then_some(name));
             let unknown = || {
-                label
-                    .key_error(format!("no placer is called `{name}`"))
-                    .suggest(name, placers.names())
+                let error = label.key_error(format!("no placer or swept key is called `{name}`"));
+                // Tables show only the end of a key.
+                match swept.iter().find(|key| key.ends_with(&format!(".{name}"))) {
+                    Some(key) => error.help(format!("write the whole key, \"{key}\"")),
+                    None => {
+                        error.suggest(name, swept.iter().map(String::as_str).chain(placers.names()))
+                    }
+                }
             };
             settings.names.insert(known.ok_or_else(unknown)?.into(), label.text().into());
         }
@@ -128,6 +140,29 @@ impl FigureSettings {
         }
         Ok(settings)
     }
+}
+
+/// The metric of a column of `summary.csv`, and whether the column is its change.
+pub fn summary_column(name: &str) -> Option<(Metric, bool)> {
+    let of_change = name.strip_suffix("_change");
+    let metric = Metric::at(Level::Summary).find(|own| own.name() == of_change.unwrap_or(name))?;
+    Some((metric, of_change.is_some()))
+}
+
+fn columns(list: &Value) -> Result<Vec<String>, Diagnostic> {
+    if list.items().is_empty() {
+        return Err(list
+            .error("this list of columns is empty")
+            .help("leave it out for the usual ones"));
+    }
+    let known = |item: &Value| {
+        let name = item.text();
+        summary_column(name).map(|_| name.to_string()).ok_or_else(|| {
+            item.error(format!("`{name}` is no metric of summary.csv"))
+                .suggest(name, Metric::at(Level::Summary).map(Metric::name))
+        })
+    };
+    list.items().iter().map(known).collect()
 }
 
 fn typed<T: serde::de::DeserializeOwned>(value: Option<&Value>) -> Result<Option<T>, Diagnostic> {

@@ -201,9 +201,10 @@ impl Scenario {
         let (base, filled) = base(&template, registry, max_messages).map_err(explained)?;
         let name =
             base.root.get("name").map(|name| name.text().trim()).filter(|name| !name.is_empty());
+        let swept = Vec::from_iter(template.sweep.keys().map(|own| own.key()));
         let mut scenario = Self {
             name: name.unwrap_or(&stem).into(),
-            figures: FigureSettings::read(&Placers { root: &base.root, registry })?,
+            figures: FigureSettings::read(&Placers { root: &base.root, registry }, &swept)?,
             registry: registry.clone(),
             params: Vec::new(),
             templates: Arc::default(),

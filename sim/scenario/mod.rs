@@ -28,6 +28,7 @@ pub(crate) use crate::input::Diagnostic;
 pub(crate) use crate::input::keys::FIGURES;
 pub(crate) use figures::{
     AxisRange, AxisScale, CdfView, FigureFormat, FigureSettings, FigureSize, FigureStyle,
+    summary_column,
 };
 pub use load::Scenario;
 pub(crate) use point::Point;

@@ -71,6 +71,12 @@ impl Point {
         })
     }
 
+    /// Whether it leaves `pricing` out.
+    pub fn has_default_prices(&self) -> bool {
+        !self.root.has("pricing")
+            && !self.root.get("topology").is_some_and(|own| own.has("pricing"))
+    }
+
     /// Its fingerprint with the defaults that it spells out, by which 0.1.0 knows it.
     pub fn fingerprint_as_written(&self) -> u128 {
         let mut run = self.run.clone();

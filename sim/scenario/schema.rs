@@ -97,6 +97,10 @@ fn of(shape: &Shape) -> Json {
             });
             json!({ "anyOf": variants.collect::<Vec<_>>() })
         }
+        Shape::Labels => {
+            let label = json!({ "anyOf": [of(&Shape::Text), { "type": "object" }] });
+            json!({ "type": "object", "additionalProperties": label })
+        }
         Shape::Figures => table(&figure_keys()),
         Shape::Sweep => {
             let group = json!({ "type": "object", "not": { "required": ["steps"] } });

@@ -41,6 +41,9 @@ pub struct Index {
     /// What `repeat` makes copies of. Only reports ask, so runs are those of the copies written out.
     #[serde(default, skip_serializing_if = "Templates::is_empty")]
     pub templates: Arc<Templates>,
+    /// Whether no point sets `pricing`. An older index does not say.
+    #[serde(default)]
+    pub default_prices: bool,
     /// Into how many the study was last cut.
     pub shards: Option<u64>,
     pub params: Vec<SweptKey>,
@@ -168,6 +171,7 @@ impl Index {
             notes: scenario.warnings.clone(),
             cautions: scenario.cautions(),
             templates: Arc::clone(&scenario.templates),
+            default_prices: scenario.base.has_default_prices(),
             ..Self::default()
         }
     }
@@ -234,6 +238,12 @@ impl Index {
             && self.map.as_ref().is_none_or(|map| map.is_sound())
             && self.runs(|r| r.first) <= MAX_RUNS
             && self.shards.is_none_or(|count| (1..=Shard::MAX_COUNT).contains(&count))
+    }
+
+    /// With the labels that `figures.names` gives them.
+    pub fn swept_keys(&self) -> Vec<SweptKey> {
+        let label = |own: &SweptKey| self.figures.names.get(&own.key).cloned();
+        self.params.iter().map(|own| SweptKey { label: label(own), ..own.clone() }).collect()
     }
 
     /// The notes, and then the cautions.

@@ -119,5 +119,5 @@ pub use stepped::SteppedRun;
 pub use submission::{SlurmStudy, Submission};
 pub(crate) use summary::*;
 pub use training::{ExperimentDesign, Trained, Training};
-pub(crate) use verdict::{Judgement, SINK_TOLERANCE, Verdict, not_simulated};
+pub(crate) use verdict::{Judgement, SINK_TOLERANCE, Verdict, in_some, not_simulated};
 use version::VERSION;

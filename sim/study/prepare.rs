@@ -64,6 +64,7 @@ impl<'a> Prepared<'a> {
             unit: param.unit.map(String::from),
             log: param.log,
             axis: param.axis,
+            label: None,
         });
         let index = Index { params: params.collect(), ..Index::of(scenario) };
         let host = Arc::new(FileHost::new(&scenario.folder, allow_commands));
@@ -118,6 +119,7 @@ impl<'a> Prepared<'a> {
             for (who, warning) in survey.slow {
                 self.slow.entry(who).or_insert(warning);
             }
+            self.index.default_prices &= point.has_default_prices();
             let replications = Replications::new(&point.run);
             self.cost = self.cost.and(survey.cost.times(replications.first as f64));
             let (graph, nodes) = (Digest::of(&survey.graph), Digest::of(&survey.nodes));

@@ -24,6 +24,8 @@ pub struct Results {
     pub(crate) command: String,
     pub(crate) figures: FigureSettings,
     pub(crate) templates: Arc<Templates>,
+    /// Whether the scenario leaves `pricing` out.
+    pub(crate) default_prices: bool,
     /// The swept keys; empty without a sweep.
     pub(crate) params: Vec<SweptKey>,
     /// One without a sweep.
@@ -60,6 +62,9 @@ pub struct SweptKey {
     pub log: bool,
     /// Keys that move together have the same axis. The last axis changes fastest.
     pub axis: usize,
+    /// From `figures.names`, which is where it is stored.
+    #[serde(skip)]
+    pub label: Option<String>,
 }
 
 /// One point of the sweep.

@@ -13,6 +13,8 @@ use crate::model::wording::{count, per_cent, some_of};
 
 /// As [`DELIVERY_TOLERANCE`], at the sink that is served worst, where few messages make the ratio rough.
 pub const SINK_TOLERANCE: f64 = 0.25;
+/// An overload for less than this share of the run is a burst, which a queue takes up.
+const NOTABLE_OVERLOAD: f64 = 0.01;
 /// Means that differ by less are equal but for rounding.
 const ROUNDING: f64 = 1e-9;
 
@@ -172,17 +174,26 @@ impl Results {
         means.min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// `is overloaded for a time: …`, if any run is and none ends so.
+    /// `is overloaded for 20 s of 200 s, but not at the end: …`, unless that is too brief to matter.
     pub(crate) fn passing_overload(&self, summary: &Summary) -> Option<String> {
         let runs = self.measured(summary);
-        let overloaded = runs.clone().filter_map(|run| run.overloaded.as_ref());
-        let what =
+        let overloaded = runs.clone().filter(|run| run.overloaded.is_some());
+        let first =
             overloaded.clone().next().filter(|_| self.lasting_overload(summary).is_none())?;
         let lag = mean(runs.clone().filter_map(Measured::peak_lag));
+        let time =
+            mean(self.runs_of(summary).iter().filter_map(|run| Metric::OverloadTime.of(run)));
+        let how_long = match time.zip(first.series.last().map(|last| last.end_s)) {
+            Some((time, span)) if time < NOTABLE_OVERLOAD * span && lag.is_none() => return None,
+            Some((time, span)) => format!("{} of {}", Seconds(time), Seconds(span)),
+            // An older journal does not know.
+            None => "a time".into(),
+        };
         let lag = lag.map(|lag| format!("; the sources' lag peaks at {}", Seconds(lag)));
         Some(format!(
-            "is overloaded for a time{}: {what}{}",
+            "is overloaded for {how_long}{}, though not at the end: {}{}",
             in_some(overloaded.count(), runs.count()),
+            first.overloaded.as_ref()?,
             lag.unwrap_or_default()
         ))
     }
@@ -225,7 +236,8 @@ impl Results {
     }
 }
 
-fn in_some(some: usize, runs: usize) -> String {
+/// ` in 2 of 8 runs`, or nothing if it is all of them.
+pub fn in_some(some: usize, runs: usize) -> String {
     if some < runs { format!(" in {some} of {}", count(runs, "run")) } else { String::new() }
 }
 

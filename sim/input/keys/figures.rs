@@ -1,7 +1,9 @@
 //! The keys of `[figures]`, which `docs/figures.md` describes.
 
 use super::figure_names::FIGURES;
-use super::shape::Shape::{self, Either, List, Measure, Named, Number, Pair, Table, Text, Word};
+use super::shape::Shape::{
+    self, Either, Labels, List, Measure, Names, Number, Pair, Table, Text, Word,
+};
 use super::shape::{Key, key, quantity};
 use super::study::SCALE;
 use crate::input::quantity::Dimension;
@@ -21,7 +23,8 @@ const ALL_FIGURES: &[Key] = &[
     key("only", List(&Word(FIGURES)), "The figures to draw"),
     FIGURE_SIZE,
     key("formats", List(&Word(&["svg", "pdf", "png", "csv"])), "The files of each figure"),
-    key("names", Named(&Text), "The label of each placer or planner"),
+    key("names", Labels, "The label of each placer, planner or swept key"),
+    key("summary_columns", Names, "The columns of `summary.tex`, as `summary.csv` names them"),
     key("cdf", Word(&["messages", "sinks", "paths"]), "What one sample of the latency CDF is"),
 ];
 

@@ -39,6 +39,8 @@ pub enum Shape {
     /// A table with the options of the placer that it names.
     Placer,
     Figures,
+    /// A text for each name or dotted key.
+    Labels,
     /// Checked through the keys that it sets.
     Sweep,
 }

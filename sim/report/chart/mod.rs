@@ -106,6 +106,8 @@ pub(crate) struct Series {
     pub style: Style,
     pub shape: SeriesShape,
     pub points: Vec<DataPoint>,
+    /// It lies outside the ranges that the user gave, so only the CSV has it.
+    pub hidden: bool,
 }
 
 impl Series {
@@ -115,7 +117,7 @@ impl Series {
         shape: SeriesShape,
         points: Vec<DataPoint>,
     ) -> Self {
-        Self { label: label.into(), style, shape, points }
+        Self { label: label.into(), style, shape, points, hidden: false }
     }
 }
 

@@ -49,7 +49,8 @@ pub fn draw(
         SeriesShape::Front => Swatch::Stroke(FRONT),
         SeriesShape::Reference => Swatch::Stroke(Pen::GUIDE),
     };
-    legend::draw(canvas, series().map(|series| (series.label.as_str(), key(series))));
+    let shown = series().filter(|series| !series.hidden);
+    legend::draw(canvas, shown.map(|series| (series.label.as_str(), key(series))));
 
     let points = || series().flat_map(|series| &series.points);
     let mut x = Extent {
@@ -113,7 +114,8 @@ pub fn draw(
         let markers = Vec::from_iter(clouds.iter().flat_map(|(_, places)| places).copied());
         levels().for_each(|(y, label)| plotter.level(canvas, y, label, &markers));
         events::draw(canvas, plot, &frames.x, guides);
-        panel.items.iter().for_each(|series| plotter.intervals(canvas, series));
+        let shown = panel.items.iter().filter(|series| !series.hidden);
+        shown.for_each(|series| plotter.intervals(canvas, series));
         // Solid lines go first, so that equal series show through each other's dashes.
         let mut order: Vec<_> = panel.items.iter().collect();
         order.sort_by_key(|series| !series.style.dash.is_empty());

@@ -66,7 +66,7 @@ impl Capacities {
             let axis = Axis::new("Load (× the scenario's rates)", Unit::Plain);
             return Axis { column: "load_factor".into(), ..axis };
         };
-        let label = keys::capitalised(&keys::words(&varied.key, std::slice::from_ref(&varied.key)));
+        let label = keys::axis_label(&varied.key, std::slice::from_ref(&varied.key));
         let scale = if varied.key.log { Scale::Log } else { Scale::Fitted };
         Axis { label, column: varied.key.key.clone(), unit: self.unit(), scale, range: None }
     }

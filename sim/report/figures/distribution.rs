@@ -3,13 +3,14 @@
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
+use super::metric;
 use super::panels::Panels;
 use super::series::{SeriesSet, thinned};
 use crate::engine::Histogram;
 use crate::model::Seconds;
 use crate::model::wording::some_of;
 use crate::report::chart::{
-    Axis, DataPoint, Figure, Panel, Plot, Scale, Series, SeriesShape, Style, Unit,
+    Axis, DataPoint, Figure, Guide, Panel, Plot, Scale, Series, SeriesShape, Style, Unit,
 };
 use crate::report::copies::{by_template, label, listed_names};
 use crate::scenario::{CdfView, NameSpace};
@@ -136,6 +137,22 @@ fn deadlines(set: &SeriesSet<'_>, point: usize) -> Vec<(f64, String)> {
         bits.map(f64::from_bits).map(|deadline| (deadline, label(deadline, sinks)))
     });
     Some(timed.collect::<Vec<_>>()).filter(|timed| timed.len() <= MOST_SINKS).unwrap_or_default()
+}
+
+/// The 99th percentile, with the deadline if the whole study has just one.
+pub fn p99(set: &SeriesSet<'_>) -> Figure {
+    let mut figure = metric::compared(set, Metric::P99Latency);
+    let mut all = Vec::from_iter(set.points().into_iter().flat_map(|point| deadlines(set, point)));
+    all.dedup();
+    let [(y, label)] = &all[..] else { return figure };
+    let is_of_all = label == DEADLINE;
+    let label = if is_of_all { format!("{DEADLINE}, {}", Seconds(*y)) } else { label.clone() };
+    match &mut figure.plot {
+        Plot::Lines { guides, .. } => guides.push(Guide::Level { y: *y, label }),
+        _ => figure.notes.push(format!("Compare the {label}.")),
+    }
+    figure.notes.extend((!is_of_all).then(|| "The percentile is of all sinks' messages.".into()));
+    figure
 }
 
 /// A panel for each sink with a deadline, since one curve for all sinks cannot be held to any.

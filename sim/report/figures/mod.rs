@@ -248,7 +248,7 @@ const KINDS: &[FigureKind] = &[
         heading: Metric::P99Latency.definition().label,
         caption: "One message in a hundred took longer.",
         suits: |set| set.is_sweep(),
-        build: |set| compared(set, Metric::P99Latency),
+        build: |set| Ok(vec![distribution::p99(set)]),
     },
     FigureKind {
         name: "throughput",
@@ -442,5 +442,18 @@ mod tests {
     fn scenarios_can_name_exactly_these_figures() {
         let names: Vec<_> = super::KINDS.iter().map(|kind| kind.name).collect();
         assert_eq!(names, crate::scenario::FIGURES);
+    }
+
+    #[test]
+    fn the_manual_lists_exactly_these_figures() {
+        let page = include_str!("../../../docs/figures.md");
+        let (_, table) = page.split_once("| Name | Shows |").unwrap();
+        let rows = table.lines().skip(2).take_while(|line| line.starts_with('|'));
+        let cells = rows.map(|row| row.split('|').nth(1).unwrap());
+        let mut listed = Vec::from_iter(cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
+        let mut names = crate::scenario::FIGURES.to_vec();
+        listed.sort_unstable();
+        names.sort_unstable();
+        assert_eq!(listed, names);
     }
 }

@@ -12,13 +12,14 @@ use crate::study::SweptKey;
 pub struct PanelGroup {
     /// What they agree in, in words; empty if all points do.
     pub setting: String,
+    title: String,
     /// Never empty.
     pub points: Vec<usize>,
 }
 
 impl PanelGroup {
     pub fn title(&self) -> String {
-        keys::capitalised(&self.setting)
+        self.title.clone()
     }
 }
 
@@ -57,9 +58,10 @@ impl Panels {
         let axes: IndexSet<_> = keys.iter().map(|key| key.axis).collect();
         let rows = axes.into_iter().rev().map(rows_along).min_by_key(Vec::len);
         let rows = rows.unwrap_or_else(|| vec![shown.clone()]);
-        let group = |&at: &usize| PanelGroup {
-            setting: keys::setting(&keys, params, settings[at]),
-            points: groups[at].clone(),
+        let group = |&at: &usize| {
+            let setting = keys::setting(&keys, params, settings[at]);
+            let title = keys::capitalised(&setting, keys.first());
+            PanelGroup { setting, title, points: groups[at].clone() }
         };
         Self {
             shown: rows.iter().flatten().map(group).collect(),

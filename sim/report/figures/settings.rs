@@ -1,6 +1,9 @@
 //! Applies the scenario's `[figures]` table to a figure.
 
-use crate::report::chart::{Axis, COLUMN, Figure, PAGE, Plot, Scale, Unit};
+use indexmap::IndexMap;
+
+use crate::model::wording::listed;
+use crate::report::chart::{Axis, COLUMN, Figure, PAGE, Panel, Plot, Scale, Series, Unit};
 use crate::scenario::{AxisRange, AxisScale, FigureSettings, FigureSize, FigureStyle};
 
 /// What the table says of the x or the y axis.
@@ -52,6 +55,29 @@ impl AxisSettings<'_> {
     }
 }
 
+/// Hides the series that no panel can show within these ranges of x and y, and names them.
+fn hide_outside(panels: &mut [Panel<Series>], ranges: [Option<[f64; 2]>; 2]) -> Option<String> {
+    let mut outside = IndexMap::<String, bool>::new();
+    for series in panels.iter().flat_map(|panel| &panel.items) {
+        let points = series.points.iter().filter_map(|point| Some([point.x, point.y?]));
+        let is_beyond = |axis: usize| {
+            let mut values = points.clone().map(|point| point[axis]);
+            ranges[axis].is_some_and(|[low, high]| {
+                values.clone().all(|value| value < low) || values.all(|value| value > high)
+            })
+        };
+        if points.clone().next().is_some() && !series.label.is_empty() {
+            *outside.entry(series.label.clone()).or_insert(true) &= is_beyond(0) || is_beyond(1);
+        }
+    }
+    outside.retain(|_, is_outside| *is_outside);
+    for series in panels.iter_mut().flat_map(|panel| &mut panel.items) {
+        series.hidden = outside.contains_key(&series.label);
+    }
+    let labels = Vec::from_iter(outside.keys());
+    (!labels.is_empty()).then(|| format!("Outside the range shown: {}.", listed(&labels, 6)))
+}
+
 /// Gives a warning for each setting that does not suit the figure.
 pub fn apply(figure: &mut Figure, settings: &FigureSettings, kind: &str) -> Vec<String> {
     let unset = FigureStyle::default();
@@ -76,7 +102,13 @@ pub fn apply(figure: &mut Figure, settings: &FigureSettings, kind: &str) -> Vec<
         scale: style.y_scale,
     };
     let ignored = match &mut figure.plot {
-        Plot::Lines { .. } => vec![x.apply(&mut figure.x), y.apply(&mut figure.y)],
+        Plot::Lines { panels, .. } => {
+            let ignored = vec![x.apply(&mut figure.x), y.apply(&mut figure.y)];
+            let ranges = [(x, &figure.x), (y, &figure.y)]
+                .map(|(given, axis)| given.range.as_ref().and(axis.range));
+            figure.notes.extend(hide_outside(panels, ranges));
+            ignored
+        }
         // Bars have one axis, which is y in the same figure of a sweep. Either letter sets it.
         Plot::Bars(panels) => {
             let mut given = if y.any() { y } else { x };

@@ -71,7 +71,7 @@ fn tells_apart(set: &SeriesSet<'_>, SweptNumber { param, values, .. }: &SweptNum
 
 impl SweptNumber<'_> {
     fn axis(&self, set: &SeriesSet<'_>) -> Axis {
-        let label = keys::capitalised(&keys::words(self.param, &set.results.params));
+        let label = keys::axis_label(self.param, &set.results.params);
         let whole = self.distinct.iter().all(|value| value.fract() == 0.0);
         let unit = self.param.unit.as_deref().and_then(Unit::of_symbol);
         let unit = unit.unwrap_or(if whole { Unit::Count } else { Unit::Plain });
@@ -134,7 +134,7 @@ pub fn heat(set: &SeriesSet<'_>, metric: Metric, value: Axis) -> Option<Figure> 
     let [x, y, ..] = &dimensions[..] else { return None };
     let others =
         Panels::new(set, |param| param.axis != x.param.axis && param.axis != y.param.axis, 1);
-    let PanelGroup { setting, points: all } = others.shown.first()?;
+    let PanelGroup { setting, points: all, .. } = others.shown.first()?;
     let [xs, ys] = [x, y].map(|dimension| evenly(&dimension.distinct, MOST_CELLS));
     let shown =
         || all.iter().copied().filter(|&p| xs.contains(&x.values[p]) && ys.contains(&y.values[p]));

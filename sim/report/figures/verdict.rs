@@ -26,6 +26,16 @@ pub fn objective(set: &SeriesSet<'_>) -> Option<Figure> {
     let counts = |summary: &Summary| !out.contains(&summary.span.start);
     if let Some(along) = sweep::dimensions(set).first() {
         let mut figure = sweep::lines(set, along, objective, &counts);
+        if let Plot::Lines { panels, .. } = &mut figure.plot {
+            // A legend's entry without a line has to say why.
+            for (at, contender) in set.contenders.iter().enumerate() {
+                let mut valued = contender.summaries().filter(|own| own.mean(objective).is_some());
+                if valued.next().is_some_and(|own| !counts(own)) && !valued.any(counts) {
+                    let label = format!("{} (always passed over)", contender.label);
+                    panels.iter_mut().for_each(|panel| panel.items[at].label.clone_from(&label));
+                }
+            }
+        }
         figure.notes.extend(
             (!out.is_empty()).then(|| "A line is left out where it is passed over.".into()),
         );

@@ -1,8 +1,9 @@
 //! Which numbers the comparison of placers shows, and in which tables.
 
 use super::rows::{Rows, cell_value};
-use super::{Column, MISSING, Sheet, Table, gap, latex, statuses, worst_copies};
+use super::{Column, MISSING, Sheet, Table, gap, statuses, worst_copies};
 use crate::metrics::{ColumnDetail, MetricUnit, Section};
+use crate::model::Tier;
 use crate::model::wording::count;
 use crate::report::copies::listed_marks;
 use crate::study::{Metric, Results, Summary};
@@ -18,9 +19,6 @@ pub(super) const CATCH_UP: &str =
 
 /// With more in a run, its phases are not printed.
 const MOST_RESCALINGS: usize = 4;
-
-/// The most that could fit a page.
-const LATEX_ROWS: usize = 40;
 
 /// What the table of phases shows after the mean latency, without intervals.
 const PHASE_MEANS: [Metric; 6] = [
@@ -61,60 +59,6 @@ pub fn comparison(results: &Results) -> Sheet {
     }
 }
 
-/// `summary.tex`: the columns that a paper is likeliest to want.
-pub fn summary_tex(results: &Results) -> String {
-    let tables_of = |rows: &Rows<'_>| -> Vec<_> {
-        let tables = rows.shown.legend().into_iter().chain(rows.final_span());
-        tables
-            .chain([paper_table(rows)])
-            .chain(worst_copies::table(rows))
-            .flat_map(|table| latex::split(&table))
-            .collect()
-    };
-    let mut thinner = (2..=LATEX_ROWS).rev().step_by(4).map(|most| Rows::new(results, most));
-    let rows = thinner.find(|rows| latex::fit_a_page(&tables_of(rows)));
-    let rows = rows.unwrap_or_else(|| Rows::new(results, 1));
-    let copies = worst_copies::table(&rows).as_ref().map(worst_copies::legend);
-    let notes = [rows.intervals(), rows.spans(), copies, rows.shown.note("summary.csv")];
-    let notes: Vec<_> = notes.into_iter().flatten().collect();
-    latex::document(&tables_of(&rows), &notes)
-}
-
-fn paper_table(rows: &Rows<'_>) -> Table {
-    // What describes only the first placement gives its space to the final span.
-    let placed = |metric| (!rows.has_final_span()).then_some((metric, ColumnDetail::MeanOnly));
-    let always = |metric| Some((metric, ColumnDetail::WithInterval));
-    let unless_zero = |metric| always(metric).filter(|_| rows.has_nonzero(metric));
-    let chosen = [
-        always(Metric::MeanLatency),
-        always(Metric::P99Latency),
-        Some((Metric::AggregateLatency, ColumnDetail::WithChange)),
-        placed(Metric::EstimatedLatency),
-        placed(Metric::AvoidableGap),
-        always(Metric::Makespan),
-        always(Metric::OnTimeRatio),
-        always(Metric::DeliveryRatio).filter(|_| rows.lacks_deliveries()),
-        always(Metric::Throughput).filter(|_| rows.falls_behind()),
-        always(Metric::FinalLag).filter(|_| rows.falls_behind()),
-        always(Metric::Wan),
-        placed(Metric::NodesUsed),
-        always(rows.replica_measure()),
-        unless_zero(Metric::Cost),
-        unless_zero(Metric::Power),
-        unless_zero(Metric::Downtime),
-        unless_zero(Metric::Lost),
-        unless_zero(Metric::Dropped),
-        unless_zero(Metric::Unmatched),
-        always(Metric::CatchUp),
-        unless_zero(Metric::CheckpointTraffic),
-        unless_zero(Metric::Replayed),
-    ];
-    let columns = chosen.into_iter().flatten().flat_map(|(metric, how)| rows.columns(metric, how));
-    let values = columns.map(|own| if own.attached { own } else { own.with_short_heading() });
-    let values = values.collect();
-    rows.table(if rows.has_final_span() { "Over the whole run" } else { "" }, values)
-}
-
 pub(super) fn caption(results: &Results) -> String {
     let instances = results.points.iter().map(|point| point.instances).max().unwrap_or(0);
     let mut parts = vec![count(results.placers.len(), "placer")];
@@ -126,7 +70,7 @@ pub(super) fn caption(results: &Results) -> String {
 
 /// The columns of each table, and the notes on them.
 impl Rows<'_> {
-    fn has_final_span(&self) -> bool {
+    pub(super) fn has_final_span(&self) -> bool {
         // Where replicas follow a trace it is the whole run, and its table would repeat the others.
         let runs = || self.summaries.iter().flat_map(|row| self.results.measured(row));
         let is_whole = || runs().all(|run| run.is_elastic() && run.last.is_none());
@@ -136,13 +80,13 @@ impl Rows<'_> {
     }
 
     /// What the plans achieved, which a mean over the whole run dilutes with the time before them.
-    fn final_span(&self) -> Option<Table> {
+    pub(super) fn final_span(&self) -> Option<Table> {
         let table = || self.table("Over the final span", self.section(Section::FinalSpan));
         self.has_final_span().then(table)
     }
 
     /// What the final span is, if it appears.
-    fn spans(&self) -> Option<String> {
+    pub(super) fn spans(&self) -> Option<String> {
         self.has_final_span().then(|| {
             "The final span runs to the end from the last event, failure or return; when load and \
              network never change, from a run's last reconfiguration."
@@ -162,14 +106,12 @@ impl Rows<'_> {
     }
 
     fn resources(&self) -> Vec<Column> {
-        let busiest = || self.summaries.iter().map(|row| row.busiest.as_ref());
-        let names = busiest()
+        let busiest = self.summaries.iter().map(|row| row.busiest.as_ref());
+        let names = busiest
             .map(|top| top.map_or(MISSING.into(), |top| format!("{} {}", top.kind, top.name)));
         let mut columns = self.section(Section::Resources);
-        columns.extend([
-            Column::of_metric(Metric::Utilisation, busiest().map(|top| Some(top?.utilisation))),
-            Column::text("busiest", names),
-        ]);
+        columns.extend(self.columns(Metric::Utilisation, ColumnDetail::MeanOnly));
+        columns.push(Column::text("busiest", names));
         columns
     }
 
@@ -224,6 +166,21 @@ impl Rows<'_> {
         ))
     }
 
+    /// Whose prices the cost has, if the scenario did not choose them and they may have counted.
+    pub(super) fn default_prices(&self) -> Option<&'static str> {
+        let mut nodes =
+            self.summaries.iter().flat_map(|row| &*self.results.points[row.point].nodes);
+        let applies = self.results.default_prices
+            && self.has_nonzero(Metric::Cost)
+            && nodes.any(|node| &*node.tier == Tier::Cloud.name());
+        applies.then_some("Cost counts the cloud's messages at Azure IoT Hub's prices")
+    }
+
+    /// The same, with the remedy.
+    pub(super) fn prices_note(&self) -> Option<String> {
+        self.default_prices().map(|prices| format!("{prices}; `pricing` sets others."))
+    }
+
     /// Explains the headings that a newcomer would wonder at.
     fn legend(&self) -> Vec<String> {
         if self.values(Metric::MeanLatency).all(|cell| cell.is_none()) {
@@ -242,6 +199,7 @@ impl Rows<'_> {
         }
         notes.extend(self.spans());
         notes.push("Aggregate is the sum of the paths' mean latencies; makespan is the largest p90 of a path.".into());
+        notes.extend(self.prices_note());
         notes.extend(self.has_nonzero(Metric::Lag).then(|| LAG.into()));
         notes.extend(self.has_nonzero(Metric::BlockedShare).then(|| {
             "Blocked is the largest share of the time in which an operator could not send.".into()

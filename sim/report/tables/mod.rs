@@ -4,6 +4,7 @@ mod comparison;
 mod gap;
 pub(super) mod latex;
 mod numbers;
+mod paper;
 mod placements;
 mod ranking;
 mod rows;
@@ -18,7 +19,7 @@ pub(crate) use numbers::CellValue;
 pub(crate) use placements::{explanations, first_instance, placements};
 pub(crate) use ranking::ranking;
 pub(crate) use rows::subject;
-pub(crate) use sweep::{describe, param_label, param_value};
+pub(crate) use sweep::{describe, param_label, param_value, param_words};
 pub(crate) use table::{Column, MISSING, Sheet, Table};
 
 use crate::metrics::Level;
@@ -49,5 +50,5 @@ pub(crate) fn write_files(results: &Results, folder: &mut Folder) {
             folder.add_with(file, |out| table.write_csv(out));
         }
     }
-    folder.add(LATEX_FILE, comparison::summary_tex(results).as_bytes());
+    folder.add(LATEX_FILE, paper::summary_tex(results).as_bytes());
 }

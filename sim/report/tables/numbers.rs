@@ -1,5 +1,5 @@
 //! Columns of numbers: one unit and one count of decimals to a column, so that rows compare.
-//! Only in a column that spans many decades does each number have decimals of its own.
+//! Only in a column that spans over two decades does each number have decimals of its own.
 
 use super::table::{Column, MISSING, TableCell};
 use crate::metrics::{Metric, MetricUnit};
@@ -85,14 +85,12 @@ impl Column {
             values.into_iter().map(|n| n.map(Into::into).filter(finite).map(real)).collect();
         let sizes = || values.iter().flatten().map(|n| n.value.abs()).filter(|&size| size > 0.0);
         let (least, most) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(0.0, f64::max));
-        // The largest unit in which the largest number has a whole part and the least two digits.
         let units = multiples(unit);
-        let vast = most > 1e4 * least && !matches!(unit, MetricUnit::Count | MetricUnit::Share);
-        let suits = |size: f64| match vast {
-            true => (least * most).sqrt() >= size,
-            false => most >= size && least >= 0.1 * size,
+        let largest = |suits: &dyn Fn(f64) -> bool| {
+            *units.iter().rfind(|(size, _)| suits(*size)).unwrap_or(&units[0])
         };
-        let (size, symbol) = *units.iter().rfind(|(size, _)| suits(*size)).unwrap_or(&units[0]);
+        // The largest unit in which the largest number has a whole part and the least two digits.
+        let (size, symbol) = largest(&|size| most >= size && least >= 0.1 * size);
         let decimals = match unit {
             MetricUnit::Count => {
                 usize::from(sizes().any(|count| count.fract() != 0.0) && least < 100.0)
@@ -112,6 +110,12 @@ impl Column {
                 digits.max(fine.into())
             }
         };
+        // The decimals that the least number needs would give the largest five digits or more.
+        let vast = most > 100.0 * least
+            && most / size * libm::exp10(decimals as f64) >= 1e4
+            && !matches!(unit, MetricUnit::Count | MetricUnit::Share);
+        let (size, symbol) =
+            if vast { largest(&|size| (least * most).sqrt() >= size) } else { (size, symbol) };
         let cell = |CellValue { value, margin }| {
             let own = || own_decimals(value / size, margin.map(|margin| margin / size));
             let decimals = if vast { own() } else { decimals };
@@ -163,7 +167,9 @@ mod tests {
         assert_eq!(column(MetricUnit::Seconds, &[0.0782, 0.00421]), "78.20 4.21 ms");
         assert_eq!(column(MetricUnit::Seconds, &[0.4, 0.25]), "400 250 ms");
         assert_eq!(column(MetricUnit::Seconds, &[2.5, 0.000_031]), "2500 0.0310 ms");
-        assert_eq!(column(MetricUnit::BytesPerSecond, &[4e6, 0.0, 2e4]), "4000.0 0.0 20.0 kB/s");
+        assert_eq!(column(MetricUnit::BytesPerSecond, &[4e6, 0.0, 2e4]), "4000 0 20.0 kB/s");
+        assert_eq!(column(MetricUnit::Seconds, &[29.6096, 0.035]), "29.6 0.0350 s");
+        assert_eq!(column(MetricUnit::Seconds, &[0.6818, 0.0168]), "681.8 16.8 ms");
         assert_eq!(column(MetricUnit::BytesPerSecond, &[0.0]), "0 B/s");
         assert_eq!(column(MetricUnit::Count, &[3.0, 12.0]), "3 12 ");
         let changes = Column::changes("", [-0.5123, 0.02, -1e-9, f64::NAN].map(Some));

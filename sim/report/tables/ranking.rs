@@ -69,6 +69,7 @@ pub fn ranking(results: &Results) -> Sheet {
     let meanings: BTreeSet<_> =
         verdicts.iter().filter_map(|own| meaning(own.winner().and(Some(own.objective))?)).collect();
     notes.extend(meanings.into_iter().map(String::from));
+    notes.extend(rows.prices_note().filter(|_| shows(Metric::Cost)));
     notes.extend(rows.lags().then(|| LAG.into()));
     notes.extend(shows(Metric::CatchUp).then(|| CATCH_UP.into()));
     let copies = worst_copies::table(&rows);

@@ -18,6 +18,7 @@ pub struct ShownPoints<'a> {
     /// Each with its position in the sweep.
     points: Vec<(usize, &'a Params)>,
     of: usize,
+    heading: fn(&SweptKey, &[SweptKey]) -> String,
 }
 
 impl<'a> ShownPoints<'a> {
@@ -25,7 +26,12 @@ impl<'a> ShownPoints<'a> {
     pub fn new(keys: &'a [SweptKey], all: &[(usize, &'a Params)], most: usize) -> Self {
         let params: Vec<_> = all.iter().map(|&(_, params)| params).collect();
         let points = subgrid(keys, &params, most).into_iter().map(|at| all[at]).collect();
-        Self { keys, points, of: all.len() }
+        Self { keys, points, of: all.len(), heading: param_label }
+    }
+
+    /// For readers who have not seen the scenario, keys are headed as the figures' axes are.
+    pub fn in_words(self) -> Self {
+        Self { heading: param_words, ..self }
     }
 
     pub fn has(&self, point: usize) -> bool {
@@ -54,7 +60,7 @@ impl<'a> ShownPoints<'a> {
             let (short, exact) = (cells(param_value), cells(exact));
             let cells = if distinct(&short) < distinct(&exact) { exact } else { short };
             let numeric = values.iter().flatten().all(|value| value.is_number());
-            Column { numeric, ..Column::text(&param_label(&key.key, self.keys), cells) }
+            Column { numeric, ..Column::text(&(self.heading)(key, self.keys), cells) }
         };
         self.keys.iter().map(column).collect()
     }
@@ -85,22 +91,42 @@ impl<'a> ShownPoints<'a> {
     }
 }
 
-/// The end of a key, with as many parts as tell it from the others, and at least two.
-pub fn param_label(key: &str, all: &[SweptKey]) -> String {
+/// Its label, or else its end, with as many parts as tell it from the others, and at least two.
+pub fn param_label(SweptKey { key, label, .. }: &SweptKey, all: &[SweptKey]) -> String {
     let ends = key.rmatch_indices('.').skip(1).map(|(dot, _)| &key[dot..]);
     let mut unique =
         ends.filter(|end| all.iter().filter(|other| other.key.ends_with(end)).count() == 1);
-    unique.next().map_or(key, |end| &end[1..]).into()
+    label.as_deref().or_else(|| Some(&unique.next()?[1..])).unwrap_or(key).into()
+}
+
+/// Its label, or else words such as `rate of camera`.
+pub fn param_words(key: &SweptKey, all: &[SweptKey]) -> String {
+    if let Some(label) = &key.label {
+        return label.clone();
+    }
+    let short = param_label(key, all);
+    match short.rsplit_once('.') {
+        Some(("objective", "wan")) => "weight of WAN traffic".into(),
+        Some(("objective", metric)) => format!("weight of {metric}"),
+        Some(("repeat", index)) => format!("{index} count"),
+        Some(("recovery", "checkpoint_every")) => "checkpoint interval".into(),
+        Some(("recovery", "detect_after")) => "time to detect a failure".into(),
+        Some(("runtime" | "recovery", what)) => what.replace('_', " "),
+        Some((owner, "cpu")) => format!("CPU of {owner}"),
+        Some((owner, "for")) => format!("length of {owner}"),
+        Some((owner, "at")) => format!("time of {owner}"),
+        Some((owner, what @ ("nodes" | "cores" | "replicas"))) => {
+            format!("number of {what} of {owner}")
+        }
+        Some((owner, what)) => format!("{} of {owner}", what.replace('_', " ")),
+        None => short,
+    }
 }
 
 /// `camera.rate = 50/s, uplink.latency = 10 ms`.
 pub fn describe(keys: &[SweptKey], params: &Params) -> String {
     let setting = |key: &SweptKey| {
-        Some(format!(
-            "{} = {}",
-            param_label(&key.key, keys),
-            param_value(key, params.get(&key.key)?)
-        ))
+        Some(format!("{} = {}", param_label(key, keys), param_value(key, params.get(&key.key)?)))
     };
     keys.iter().filter_map(setting).collect::<Vec<_>>().join(", ")
 }

@@ -93,6 +93,7 @@ impl Checker<'_> {
             Shape::Changes => self.changes(value),
             Shape::Placer => self.placer(value),
             Shape::Figures => self.table(value, &[&figure_keys()]),
+            Shape::Labels => self.labels(value),
             Shape::Sweep => Ok(value.clone()),
         }
     }
@@ -184,6 +185,15 @@ impl Checker<'_> {
                     .suggest(last, CHANGES.iter().map(|key| key.name))),
             }
         })
+    }
+
+    fn labels(&self, value: &Value) -> Checked {
+        if value.table().is_none() {
+            return Err(expected(value, "a table"));
+        }
+        let flat = flatten(value, &|_| false);
+        let flat = value.with_table(flat.iter().map(|(key, value)| (key.as_str(), value.clone())));
+        self.entries(&flat, |_, label| self.shaped(label, &Shape::Text))
     }
 
     fn placer(&self, value: &Value) -> Checked {

@@ -83,13 +83,14 @@ impl Study<'_> {
             Ok(Capacities {
                 name: index.name.clone(),
                 figures: self.scenario.figures.clone(),
-                params: index.params.clone(),
+                params: index.swept_keys(),
                 varied: varied.as_ref().map(|key| Varied {
                     key: SweptKey {
                         key: key.key.clone(),
                         unit: key.dimension.map(|dimension| dimension.unit().into()),
                         log: search::is_wide(key.range),
                         axis: 0,
+                        label: index.figures.names.get(&key.key).cloned(),
                     },
                     whole: key.whole,
                     range: key.range,

@@ -1,6 +1,7 @@
 //! The figures and the HTML page, as `run` and `report` write them.
 
 mod fronts;
+mod paper;
 mod planners;
 mod recovery;
 mod scaling;

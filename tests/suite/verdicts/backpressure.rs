@@ -144,7 +144,12 @@ fn a_sweep_shows_where_the_lag_begins() {
         // What is still held back when the wait ends was not lost.
         assert!(rows.len() == 4 && rows.iter().all(|row| row["series"] == "near (falls behind)"));
     }
-    assert!(printed(&sandbox).contains("falls short at 2 of 4 sweep points"));
+    let text = printed(&sandbox);
+    assert!(
+        text.contains("But at feed.rate = 300/s the winner is overloaded at the end"),
+        "{text}"
+    );
+    assert!(text.contains("Likewise at 1 more sweep point."), "{text}");
 }
 
 #[test]

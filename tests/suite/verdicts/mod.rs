@@ -1,6 +1,7 @@
 //! The verdict, and inputs to which it would be easy to give a confident wrong answer.
 
 mod backpressure;
+mod caveats;
 mod combining;
 mod faults;
 mod files;

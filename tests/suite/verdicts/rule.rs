@@ -75,9 +75,8 @@ fn an_overload_counts_only_if_it_lasts_to_the_end() {
         "is overloaded at the end: operator detect on box gets 101/s but can serve 100/s"
     );
     let (sandbox, json) = run(CAMERA, &[&surge("0.5 s")]);
-    assert!(
-        printed(&sandbox).contains("But it is overloaded for a time: at 199 s, operator detect")
-    );
+    assert!(!printed(&sandbox).contains("overloaded"), "too brief for the verdict");
+    assert_near(json["runs"][5]["overloaded_s"].as_f64().unwrap(), 0.5, 1e-9);
     assert!(winner(&json, 0) == "near" && json["runs"][5]["overloaded"].is_string());
 }
 
