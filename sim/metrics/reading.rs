@@ -51,7 +51,7 @@ impl Metric {
         match row.run {
             Absent => self.of_span(&run.totals),
             Recorded(_) => run.fields.get(self),
-            Derived(value) => value(run, estimate),
+            Derived(value) => finite(value(run, estimate)),
         }
     }
 
@@ -61,7 +61,7 @@ impl Metric {
             Absent => None,
             _ if self.lacks_delivery(span) => None,
             Recorded(_) => span.fields.get(self),
-            Derived(value) => value(span),
+            Derived(value) => finite(value(span)),
         }
     }
 
@@ -69,7 +69,7 @@ impl Metric {
         match self.definition().sink {
             Absent => None,
             Recorded(_) => sink.fields.get(self),
-            Derived(value) => value(sink),
+            Derived(value) => finite(value(sink)),
         }
     }
 
@@ -77,13 +77,18 @@ impl Metric {
         match self.definition().series {
             Absent => None,
             Recorded(_) => interval.fields.get(self),
-            Derived(value) => value(interval),
+            Derived(value) => finite(value(interval)),
         }
     }
 
     fn lacks_delivery(self, span: &Totals) -> bool {
         self.definition().needs == Needs::Delivery && span.latency_s.is_none()
     }
+}
+
+/// As in a recorded field, a division by zero gives no value.
+fn finite(value: Option<f64>) -> Option<f64> {
+    value.filter(|value| value.is_finite())
 }
 
 impl Measured {

@@ -3,7 +3,7 @@
 //!
 //! A row is its meaning, then `Variant(name, unit, heading, label)`, then the fields of
 //! [`Definition`] that it sets. Fields and CSV columns come in the order of the rows, so a new row
-//! goes last. `EDGEPLACE_UPDATE_DOCS=1 cargo test --lib metrics` rewrites `docs/results.md`.
+//! goes last. `EDGEPLACE_UPDATE_DOCS=1 cargo test --lib manual` rewrites `docs/results.md`.
 
 use super::definition::ColumnDetail::{MeanOnly, WithChange, WithInterval};
 use super::definition::MetricSource::{Derived, Recorded};

@@ -105,7 +105,9 @@ pub fn merge(
     }
     index.figures = settings.unwrap_or(index.figures);
     if index.builds.iter().map(|build| build.executable).collect::<BTreeSet<_>>().len() > 1 {
-        index.notes.push("these runs come from different builds of edgeplace".into());
+        let note = "these runs come from different builds of edgeplace, so a metric that one of \
+                    them did not measure is averaged over the other runs alone";
+        index.notes.push(note.into());
     }
     let shards = shards.iter().map(Shard::to_string).collect();
     let description = Description { index: index.json(), resolved, shard: false };

@@ -105,7 +105,7 @@ fn operator(
 }
 
 fn aggregate(window: TimeWindow) -> String {
-    let [over, every] = [window.over, window.every].map(|it| quoted(&exact(Dimension::Time, it.0)));
+    let [over, every] = [window.over, window.every].map(|it| quoted(&format!("{} s", it.0)));
     match over == every {
         true => format!("{{ over = {over} }}"),
         false => format!("{{ over = {over}, every = {every} }}"),

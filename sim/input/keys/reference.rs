@@ -1,6 +1,6 @@
 //! Writes the tables of `docs/scenarios.md` from the rows.
 
-use super::{FIGURES, Fallback, Key, SCENARIO, Shape};
+use super::{Fallback, Key, SCENARIO, Shape};
 use super::{application, figures, mobility, runtime, study, topology};
 use crate::input::quantity::Dimension;
 use crate::manual;
@@ -82,9 +82,7 @@ fn the_manual_has_every_kind_of_quantity() {
 fn the_page_on_figures_names_their_keys() {
     let (page, keys) = (include_str!("../../../docs/figures.md"), figures::figure_keys());
     let inner = keys.iter().flat_map(|key| key.shape.keys().copied());
-    for Key { name, .. } in
-        keys.iter().copied().chain(inner).filter(|key| !FIGURES.contains(&key.name))
-    {
+    for Key { name, .. } in keys.iter().copied().chain(inner) {
         let named = page.contains(&format!("`{name}`")) || page.contains(&format!("{name} = "));
         assert!(named, "docs/figures.md lacks `{name}`");
     }
