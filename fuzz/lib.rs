@@ -11,6 +11,8 @@ mod estimate;
 mod import;
 #[path = "../sim/input/mod.rs"]
 mod input;
+#[path = "../sim/metrics/mod.rs"]
+mod metrics;
 #[path = "../sim/model/mod.rs"]
 mod model;
 #[path = "../sim/placers/mod.rs"]

@@ -59,6 +59,15 @@ fn a_module_uses_only_the_modules_before_it() {
     }
 }
 
+/// No other check builds them.
+#[test]
+fn the_fuzz_targets_have_every_module_that_a_scenario_may_use() {
+    let library = std::fs::read_to_string(project("fuzz/lib.rs")).unwrap();
+    for module in MODULES.iter().take_while(|&&module| module != "export") {
+        assert!(library.contains(&format!("mod {module};")), "fuzz/lib.rs lacks {module}");
+    }
+}
+
 #[test]
 fn the_core_does_no_io_and_only_the_command_line_prints() {
     for module in MODULES.iter().filter(|&&module| module != "cli") {
