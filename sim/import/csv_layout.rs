@@ -102,7 +102,7 @@ impl CsvRow {
         self.cells().all(|cell| {
             is_missing(cell)
                 || cell == "%"
-                || cell.starts_with(['(', '['])
+                || cell.starts_with(['(', '[']) && timestamp::form(cell).is_none()
                 || is_time_unit(cell)
                 || Dimension::Rate.scale(cell.strip_prefix('1').unwrap_or(cell)).is_ok()
                 || others.iter().any(|dimension| dimension.scale(cell).is_ok())

@@ -306,6 +306,13 @@ fn a_row_of_units_or_a_rule_leaves_the_header_its_names() {
 }
 
 #[test]
+fn a_time_in_brackets_is_no_unit() {
+    let text = "time,rate\n[28/Jan/2024:11:55:00 +0000],n/a\n[28/Jan/2024:11:56:00 +0000],5\n\
+                [28/Jan/2024:11:57:00 +0000],7\n";
+    assert_eq!(read(text, "gaps = 'zero'").0[..3], [(0.0, 0.0), (60.0, 5.0), (120.0, 7.0)]);
+}
+
+#[test]
 fn a_space_before_the_unit_parts_no_columns() {
     let waits = read("iat\n500 ms\n0.25 s\n1500 ms\n", "holds = 'inter-arrival'").0;
     assert_eq!(waits, [(0.0, 2.0), (1.0, 0.0), (2.0, 1.0), (3.0, 0.0)]);
