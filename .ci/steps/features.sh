@@ -2,13 +2,9 @@
 # The library builds without the command line, and with no feature it needs no drawing crate.
 set -euo pipefail
 
-# Nothing here is run, so nothing is optimised.
-plain=(--quiet --locked --no-default-features
-    --config profile.dev.opt-level=0 --config 'profile.dev.package."*".opt-level=0')
-cargo build "${plain[@]}"
-# `cli` includes `report`, so it is the default build.
+# `cli` includes `report`, so it is the default build. Its lints have checked most dependencies.
 for features in "" report; do
-    cargo clippy "${plain[@]}" --features "$features" -- -D warnings
+    cargo clippy --quiet --locked --no-default-features --features "$features" -- -D warnings
 done
 
 drawing='^(plotters|resvg|usvg|krilla|tiny-skia|png|dejavu|ttf-parser)\b'
